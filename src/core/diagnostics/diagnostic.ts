@@ -1,0 +1,54 @@
+/** A place in a manifest. Lines and columns count from 1. */
+export interface Span {
+  file: string
+  line: number
+  column: number
+  length: number
+  /** The whole line, so that a diagnostic can be drawn without the file. */
+  lineText: string
+}
+
+/** A problem in the user's terms. Plain data: the terminal, run records and the API all carry it. */
+export interface Diagnostic {
+  severity: 'error' | 'warning'
+  message: string
+  /** What to change. */
+  hint?: string | undefined
+  span?: Span | undefined
+  /** For example `step 2 of 3 (filter)`. */
+  step?: string | undefined
+  /** Set where a program needs to tell this problem from others. */
+  code?: 'unknown-column' | undefined
+}
+
+export type Details = Omit<Diagnostic, 'severity' | 'message'>
+
+/** A failure that the user can act on. Anything else that is thrown is a fault of ours or of the machine. */
+export class HydraError extends Error {
+  override readonly name = 'HydraError'
+  readonly diagnostics: readonly Diagnostic[]
+
+  constructor(diagnostics: readonly Diagnostic[], options?: ErrorOptions) {
+    super(diagnostics.map(headline).join('\n'), options)
+    this.diagnostics = diagnostics
+  }
+}
+
+export function problem(message: string, details: Details = {}, options?: ErrorOptions): HydraError {
+  return new HydraError([{ severity: 'error', message, ...details }], options)
+}
+
+export function headline({ step, message }: Diagnostic): string {
+  return step ? `${step}: ${message}` : message
+}
+
+export function diagnosticsOf(error: unknown): readonly Diagnostic[] {
+  if (error instanceof HydraError) return error.diagnostics
+  return [{ severity: 'error', message: error instanceof Error ? error.message : String(error) }]
+}
+
+/** The same failure, placed where it has no place yet. */
+export function placed(error: unknown, { span, step }: Pick<Diagnostic, 'span' | 'step'>): HydraError {
+  const diagnostics = diagnosticsOf(error).map((one) => (one.span ? one : { ...one, span, step: one.step ?? step }))
+  return new HydraError(diagnostics, { cause: error instanceof HydraError ? error.cause : error })
+}

@@ -1,0 +1,106 @@
+import * as z from 'zod'
+import { columnName, columnNames, count, field, mapOf, typeSetting } from '../settings/fields.ts'
+
+export const LOAD_MODES = ['append', 'replace', 'upsert'] as const
+export type LoadMode = (typeof LOAD_MODES)[number]
+
+/** What a connector can do, as data, so that nothing has to ask for it by name or load its driver to know. */
+export interface Abilities {
+  /** Whether a source can tell its columns without its rows being read. */
+  readonly hasHeader: boolean
+  /** Whether a source gains from being told which columns and rows the job needs. */
+  readonly readsSelectively?: boolean
+  /**
+   * How an existing target holds values: all as `text`; `loose`, each in a type of its own; or `strict`, in the
+   * declared type of its column.
+   */
+  readonly typing: 'text' | 'loose' | 'strict'
+  /** The loads that it cannot do in place. For these, the old rows are read, combined with the new, and all written. */
+  readonly rewritesFor: readonly ('append' | 'upsert' | 'new-columns')[]
+  /** The type in which a rewrite holds a column whose old and new values differ in type. By default, text. */
+  readonly mixesAs?: 'json'
+  /** Whether `replace` keeps the target's columns, as it does for a database's table. */
+  readonly replaceKeepsColumns: boolean
+}
+
+export const incrementalSettings = {
+  column: field(columnName, 'Column', 'A number, date or time that grows when a row is added or changed.'),
+  lookback: field(
+    z.number().min(0, 'cannot be negative').optional(),
+    'Look back',
+    'How far before the mark to start: in seconds on a time (by default 600), or in units on a number (by default 1,000).',
+  ),
+}
+
+export const extractSettings = {
+  incremental: field(
+    z.object(incrementalSettings).optional(),
+    'Incremental',
+    'Reads only what is new since the last successful run.',
+  ),
+  limit: field(count.optional(), 'Limit', 'Reads no more than this many rows.'),
+  batch_size: field(count.optional(), 'Batch size', 'A hint. It never changes the result.'),
+}
+
+export const declaredColumns = field(
+  mapOf(typeSetting, columnName).optional(),
+  'Columns',
+  'Fixes the columns and their types, whatever the rows happen to hold. Other keys are left out.',
+)
+
+const loadShape = {
+  mode: field(
+    z.enum(LOAD_MODES).default('append'),
+    'Mode',
+    'Add the rows, make them the whole target, or update by key.',
+  ),
+  key: field(columnNames.optional(), 'Key', 'For `upsert`: the columns that identify a row.'),
+  on_new_column: field(
+    z.enum(['fail', 'add', 'ignore']).default('fail'),
+    'On new column',
+    'What to do with a column that the target lacks.',
+  ),
+  batch_size: extractSettings.batch_size,
+}
+
+export type LoadSettings = z.infer<z.ZodObject<typeof loadShape>>
+
+/** The `load` of a destination: the connector's own keys, then those that all share. */
+export function loadSettings<Shape extends z.ZodRawShape>(own: Shape) {
+  return z.object({ ...own, ...loadShape }).superRefine((settings, context) => {
+    const { mode, key } = settings as LoadSettings
+    if (mode === 'upsert' && !key) context.addIssue('needs key, since mode is upsert')
+    if (mode !== 'upsert' && key)
+      context.addIssue({ code: 'custom', path: ['key'], message: 'only has a meaning with mode: upsert' })
+  })
+}
+
+export interface SourceSettings {
+  readonly extract: { readonly limit?: number | undefined; readonly columns?: ReadonlyMap<string, string> | undefined }
+}
+
+export interface DestinationSettings {
+  readonly load: LoadSettings
+}
+
+/** A connector's settings and abilities. The connector itself is loaded only when a job uses it. */
+export interface Endpoint<
+  Source extends SourceSettings = SourceSettings,
+  Destination extends DestinationSettings = DestinationSettings,
+> {
+  readonly type: string
+  readonly aliases?: readonly string[]
+  readonly label: string
+  /** For example `local file`. */
+  readonly place: string
+  readonly abilities: Abilities
+  readonly source: z.ZodType<Source>
+  /** Or else why there is none, and what to use instead. */
+  readonly destination: z.ZodType<Destination> | { readonly refusal: string }
+}
+
+export function defineEndpoint<Source extends SourceSettings, Destination extends DestinationSettings>(
+  endpoint: Endpoint<Source, Destination>,
+): Endpoint<Source, Destination> {
+  return endpoint
+}

@@ -1,0 +1,58 @@
+import type * as z from 'zod'
+import { field, filledText } from '../settings/fields.ts'
+import { extractSettings, loadSettings } from './endpoint.ts'
+
+export const basePath = field(
+  filledText.optional(),
+  'Folder',
+  "The folder that holds the file. If relative, it starts at the project's root, or else where the command runs.",
+  'path',
+)
+
+export const fileExtractSettings = {
+  table: field(
+    filledText,
+    'File path',
+    "A file, or a pattern such as `sales_*.csv`. With no `base_path`, it starts at the job's folder.",
+    'path',
+  ),
+  filename_column: field(
+    filledText.optional(),
+    'File name column',
+    "Adds a last column of this name, with each row's file name.",
+  ),
+  ...extractSettings,
+}
+
+export const fileLoadSettings = loadSettings({
+  table: field(
+    filledText,
+    'File path',
+    "The file to write. With no `base_path`, it starts at the job's folder.",
+    'path',
+  ),
+})
+
+function isEncoding(label: string): boolean {
+  try {
+    return Boolean(new TextDecoder(label))
+  } catch {
+    return false
+  }
+}
+
+export const encoding = field(
+  filledText.refine(isEncoding, 'must be an encoding, such as utf-8, windows-1252 or utf-16').default('utf-8'),
+  'Encoding',
+  'How the text is encoded, such as `windows-1252` or `utf-16`.',
+)
+
+export interface FileSourceSettings {
+  readonly connection: { readonly base_path?: string | undefined }
+  readonly extract: z.infer<z.ZodObject<typeof fileExtractSettings>>
+}
+
+export interface FileDestinationSettings {
+  readonly connection: { readonly base_path?: string | undefined }
+  readonly load: z.infer<typeof fileLoadSettings>
+}

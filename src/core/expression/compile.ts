@@ -1,0 +1,109 @@
+import { fillTemplate } from '../placeholders/placeholder.ts'
+import { joined, type Sql, sql } from '../sql/sql.ts'
+import { BOOL, nullOf, STR, type ValueType } from '../values/types.ts'
+import { arithmetic, requireNumber } from './arithmetic.ts'
+import { comparison, membership } from './comparison.ts'
+import { Call } from './functions/function.ts'
+import { functionOf } from './functions/index.ts'
+import { inRange } from './tokens.ts'
+import { childrenOf, type Expression, ExpressionError, type ExpressionKind, type Range } from './tree.ts'
+import { constant, numberConstant, requireTest, type Scope, type Typed } from './typed.ts'
+
+export interface CompileScope extends Scope {
+  /** Throws if there is no such column. */
+  column(name: string, range: Range): { name: string; type: ValueType; value: Sql }
+}
+
+type Compilers = { [Kind in ExpressionKind]: (node: Expression<Kind>, scope: CompileScope) => Typed }
+
+const COMPILERS: Compilers = {
+  number: ({ text, range }) => numberConstant(text, range),
+  text: ({ template, range }, { bindings }) =>
+    constant(
+      inRange(range, () => fillTemplate(template, bindings)),
+      STR,
+      range,
+    ),
+  bool: ({ value, range }) => constant(String(value), BOOL, range),
+  null: ({ range }) => ({ sql: nullOf(STR), type: STR, range, isNull: true }),
+  placeholder({ placeholder, range }, { bindings }) {
+    const { text, type } = inRange(range, () => bindings.resolve(placeholder))
+    return constant(text, type, range)
+  },
+  column({ name, range }, scope) {
+    const found = scope.column(name, range)
+    return { sql: found.value, type: found.type, range, column: found.name }
+  },
+  list({ range }) {
+    throw new ExpressionError('a list can only follow "in"', range)
+  },
+  negate({ operand, range }, scope) {
+    if (operand.kind === 'number') return numberConstant(`-${operand.text}`, range)
+    const { sql: value, type } = requireNumber(compile(operand, scope), '"-"')
+    if (type.kind === 'int') scope.mayFail()
+    return { sql: type.kind === 'float' ? sql`(0 - ${value})` : sql`(-${value})`, type, range }
+  },
+  arithmetic: ({ operator, left, right, range }, scope) =>
+    arithmetic(operator, compile(left, scope), compile(right, scope), range, scope),
+  comparison: ({ operator, left, right, range }, scope) =>
+    comparison(operator, compile(left, scope), compile(right, scope), range, scope),
+  in({ operand, list, range }, scope) {
+    if (list.kind !== 'list') {
+      throw new ExpressionError(
+        `"in" needs a list, like ['a', 'b']`,
+        list.range,
+        "To look inside text, use contains(s, 'part').",
+      )
+    }
+    return membership(
+      compile(operand, scope),
+      list.items.map((item) => compile(item, scope)),
+      range,
+      scope,
+    )
+  },
+  not: ({ operand, range }, scope) => ({
+    sql: sql`(NOT ${requireTest(compile(operand, scope), '"not"')})`,
+    type: BOOL,
+    range,
+    isTest: true,
+  }),
+  logic({ operator, operands, range }, scope) {
+    let mayFail = false
+    const watched: CompileScope = {
+      ...scope,
+      mayFail: () => {
+        mayFail = true
+        scope.mayFail()
+      },
+    }
+    const tests = operands.map((operand) => requireTest(compile(operand, watched), `"${operator}"`))
+    if (!mayFail)
+      return {
+        sql: sql`(${joined(tests, operator === 'and' ? sql` AND ` : sql` OR `)})`,
+        type: BOOL,
+        range,
+        isTest: true,
+      }
+    // The engine may try the operands in any order. With CASE, those on the left protect those on the right.
+    const [settles, result] = operator === 'and' ? [sql`NOT `, sql`false`] : [sql``, sql`true`]
+    const branches = tests.map((test) => sql`WHEN ${settles}${test} THEN ${result}`)
+    return { sql: sql`CASE ${joined(branches, sql` `)} ELSE NOT ${result} END`, type: BOOL, range, isTest: true }
+  },
+  call(node, scope) {
+    const args = node.args.map((arg) => compile(arg, scope))
+    const [value, type] = functionOf(node).compile(new Call(node.name, args, node.range, scope))
+    return { sql: value, type, range: node.range }
+  },
+}
+
+/** Checks an expression's types and writes its SQL. Throws an `ExpressionError` at the first mistake. */
+export function compile(node: Expression, scope: CompileScope): Typed {
+  return (COMPILERS[node.kind] as (node: Expression, scope: CompileScope) => Typed)(node, scope)
+}
+
+/** The mistakes that show with no columns at hand: unknown functions, and wrong numbers of arguments. */
+export function checkCalls(node: Expression): void {
+  if (node.kind === 'call') functionOf(node)
+  for (const child of childrenOf(node)) checkCalls(child)
+}

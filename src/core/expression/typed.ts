@@ -1,0 +1,174 @@
+import { quoted } from '../diagnostics/wording.ts'
+import type { Bindings } from '../placeholders/placeholder.ts'
+import { failure } from '../sql/failure.ts'
+import { once } from '../sql/slot.ts'
+import { literal, type Sql, sql } from '../sql/sql.ts'
+import { conversion } from '../values/convert.ts'
+import {
+  BOOL,
+  commonType,
+  DATETIME,
+  decimal,
+  FLOAT,
+  INT,
+  isDated,
+  isNumeric,
+  MAX_PRECISION,
+  nullOf,
+  STR,
+  sameType,
+  sqlType,
+  typeName,
+  type ValueType,
+} from '../values/types.ts'
+import { ExpressionError, type Range } from './tree.ts'
+
+/** A part of an expression whose types have been checked. */
+export interface Typed {
+  readonly sql: Sql
+  readonly type: ValueType
+  readonly range: Range
+  /** The literal `null`, which takes the type of whatever it meets. */
+  readonly isNull?: boolean
+  /** A bool that cannot be null. */
+  readonly isTest?: boolean
+  /** A literal's text. */
+  readonly literal?: string
+  /** The column's name, when the part is nothing more than a column. */
+  readonly column?: string
+  /** Text that came from a literal by `+`, and so may be joined further. */
+  readonly isJoined?: boolean
+}
+
+/** What compiling a part may need, or have to report, beyond its operands. */
+export interface Scope {
+  readonly bindings: Bindings
+  /** Says that the part can stop the run on some values. */
+  mayFail(): void
+  /** Has the engine confirm a condition on constants before any row is read. */
+  confirm(condition: Sql, error: ExpressionError): void
+}
+
+export function describe({ column, literal, type, isNull }: Typed): string {
+  if (isNull) return 'null'
+  const kind = type.kind === 'str' ? 'text' : typeName(type)
+  if (column !== undefined) return `column ${quoted(column)} (${kind})`
+  return literal === undefined ? kind : type.kind === 'str' ? `the text ${quoted(literal)}` : literal
+}
+
+export function mismatch(message: string, range: Range, operands: readonly Typed[], wanted = 'float'): ExpressionError {
+  const text = operands.find(({ type, isNull }) => type.kind === 'str' && !isNull)
+  const hint =
+    text?.column !== undefined
+      ? `Add a cast step before this one, such as cast: {mapping: {${text.column}: ${wanted}}}.`
+      : 'Convert one side first, with a cast step or with int(), float(), str() or date().'
+  return new ExpressionError(message, range, hint)
+}
+
+export function constant(text: string, type: ValueType, range: Range): Typed {
+  const value = type.kind === 'str' ? literal(text) : sql`CAST(${literal(text)} AS ${sqlType(type)})`
+  return { sql: value, type, range, literal: text, isJoined: type.kind === 'str' }
+}
+
+export function numberConstant(text: string, range: Range): Typed {
+  if (!/^-?\d+$/.test(text)) {
+    if (!Number.isFinite(Number(text))) throw new ExpressionError(`${text} is too large for a float`, range)
+    return constant(text, FLOAT, range)
+  }
+  if (BigInt.asIntN(64, BigInt(text)) === BigInt(text)) return constant(text, INT, range)
+  const exact = asDecimalConstant(constant(text, FLOAT, range))
+  if (exact.type.kind !== 'decimal')
+    throw new ExpressionError(`this number has more than ${MAX_PRECISION} digits`, range)
+  return exact
+}
+
+/** Beside a decimal, `1.2` means exactly 1.2, and not the float nearest to it. */
+function asDecimalConstant(part: Typed): Typed {
+  const digits = part.type.kind === 'float' ? /^[+-]?0*(\d*)\.?(\d*)$/.exec(part.literal ?? '?') : null
+  const [, whole = '', fraction = ''] = digits ?? []
+  const precision = Math.max(1, whole.length) + fraction.length
+  if (!digits || precision > MAX_PRECISION) return part
+  return constant(part.literal ?? '', decimal(precision, fraction.length), part.range)
+}
+
+/** Lets literals take the type of what they stand beside. */
+export function adaptLiterals(parts: readonly Typed[], scope: Scope): Typed[] {
+  const others = parts.filter(({ isNull }) => !isNull)
+  const dated = others.find(({ type }) => isDated(type) || type.kind === 'time')
+  const hasDecimal = others.some(({ type }) => type.kind === 'decimal')
+  return parts.map((part) => {
+    if (part.isNull) return others[0] ? { ...part, sql: nullOf(others[0].type), type: others[0].type } : part
+    if (dated && part.type.kind === 'str' && part.literal !== undefined) return readLiteral(part, dated.type, scope)
+    return hasDecimal ? asDecimalConstant(part) : part
+  })
+}
+
+function readLiteral(part: Typed, like: ValueType, scope: Scope): Typed {
+  const type = like.kind === 'date' && /\d:\d/.test(part.literal ?? '') ? DATETIME : like
+  const value = conversion(STR, type)?.convert(part.sql) ?? nullOf(type)
+  const example = type.kind === 'time' ? '09:30' : '2025-03-04'
+  scope.confirm(
+    sql`${value} IS NOT NULL`,
+    new ExpressionError(`${describe(part)} is not a ${typeName(type)}`, part.range, `Write it like '${example}'.`),
+  )
+  return { sql: value, type, range: part.range }
+}
+
+/** The type in which two values can be compared, or chosen between. */
+export function sharedType(a: ValueType, b: ValueType): ValueType | undefined {
+  if (isNumeric(a) && isNumeric(b)) return commonType(a, b) ?? FLOAT
+  if (isDated(a) && isDated(b) && !sameType(a, b)) return a.kind === 'date' ? b : b.kind === 'date' ? a : undefined
+  return commonType(a, b)
+}
+
+/** The parts as values of one type. `what` names the function or operator that needs it. */
+export function unify(
+  given: readonly Typed[],
+  what: string,
+  range: Range,
+  scope: Scope,
+): { type: ValueType; values: Sql[] } {
+  const parts = adaptLiterals(given, scope)
+  const first = parts[0] as Typed
+  const type = parts.reduce((type, part) => {
+    const shared = sharedType(type, part.type)
+    if (shared) return shared
+    const typed = [first, part].find(({ type }) => type.kind !== 'str')
+    const wanted = typed && !isNumeric(typed.type) ? typeName(typed.type) : undefined
+    throw mismatch(`${what} cannot mix ${describe(first)} with ${describe(part)}`, range, [first, part], wanted)
+  }, first.type)
+  return {
+    type,
+    values: parts.map((part) => (sameType(part.type, type) ? part.sql : sql`CAST(${part.sql} AS ${sqlType(type)})`)),
+  }
+}
+
+/** By the rules of `cast`, for standard spellings. */
+export function converted(part: Typed, type: ValueType, range: Range, scope: Scope): Typed {
+  const found = conversion(part.type, type)
+  if (!found) throw new ExpressionError(`${describe(part)} cannot become ${typeName(type)}`, range)
+  const { convert, isFault } = found
+  if (!isFault) return { sql: convert(part.sql), type, range }
+  scope.mayFail()
+  const refusal = failure(`a value cannot become ${typeName(type)}`, sqlType(type))
+  const value = once(
+    part.sql,
+    (input) => sql`coalesce(${convert(input)}, CASE WHEN ${isFault(input)} THEN ${refusal} END)`,
+  )
+  return { sql: value, type, range }
+}
+
+/** A condition that is true or false, and never null. */
+export function test(condition: Sql, range: Range): Typed {
+  return { sql: sql`coalesce(${condition}, false)`, type: BOOL, range, isTest: true }
+}
+
+export function requireTest(part: Typed, what: string): Sql {
+  if (part.isNull) return sql`false`
+  if (part.type.kind === 'bool') return part.isTest ? part.sql : sql`coalesce(${part.sql}, false)`
+  throw new ExpressionError(
+    `${what} needs a test that is true or false, not ${describe(part)}`,
+    part.range,
+    'Compare it with something, as in x > 0 or x is not null.',
+  )
+}

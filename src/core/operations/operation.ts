@@ -1,0 +1,76 @@
+import * as z from 'zod'
+import type { Span } from '../diagnostics/diagnostic.ts'
+import type { Relation } from '../relation/relation.ts'
+import type { Planning } from '../relation/request.ts'
+import type { FailureDetails, StepContext } from '../relation/step.ts'
+import { described, field, text } from '../settings/fields.ts'
+
+export type Family = 'Choose' | 'Change' | 'Reshape' | 'Combine' | 'Escape' | 'Advanced'
+
+/** One step of a job, read and validated. */
+export interface Step {
+  readonly operation: Operation
+  readonly settings: unknown
+  readonly name: string | undefined
+  /** Where a key or value of its settings stands; by default, where the operation is named. */
+  locate(details?: Pick<FailureDetails, 'at' | 'within'>): Span
+}
+
+/** A source, and the steps that its rows go through. */
+export interface Stream {
+  readonly from: string
+  readonly steps?: readonly Step[] | undefined
+}
+
+export interface OperationContext extends StepContext {
+  /** The operation's other inputs, planned, in the order that it listed them. */
+  readonly inputs: readonly Relation[]
+  readonly sourceNames: readonly string[]
+}
+
+/** A worked example. The manual shows it, and a test runs it. Tables are CSV. */
+export interface Example {
+  readonly input: string
+  /** A second source, named `other`. */
+  readonly other?: string
+  /** One line of YAML for each step. The last is the operation's own. */
+  readonly steps: readonly string[]
+  readonly output: string
+}
+
+export interface Operation<Settings = unknown> {
+  readonly name: string
+  readonly aliases?: readonly string[]
+  readonly label: string
+  readonly family: Family
+  readonly summary: string
+  /** The rules that a user needs beyond the summary and the settings' help, in Markdown. */
+  readonly details?: string
+  readonly settings: z.ZodType<Settings>
+  readonly example: Example
+  /**
+   * What each row of the result depends on: one row of the input; rows before it too; rows anywhere; or, for
+   * `all-rows`, on the input being complete, so that running on only the new rows would give a wrong figure.
+   */
+  readonly reach: 'row' | 'earlier-rows' | 'any-rows' | 'all-rows'
+  /** Whether the columns come out as they went in, so that later steps can be checked even if this one is wrong. */
+  readonly keepsColumns?: boolean
+  /** Whether it has something to do when its input has no columns, as with an empty reply. Others are passed over. */
+  readonly takesNoColumns?: boolean
+  inputs?(settings: Settings): readonly Stream[]
+  plan(input: Relation, settings: Settings, step: OperationContext): Relation | Planning<Relation>
+}
+
+export function defineOperation<Settings>(operation: Operation<Settings>): Operation<Settings> {
+  return operation
+}
+
+export const stepList = described(z.custom<readonly Step[]>(), { widget: 'steps' })
+
+export const stream = described(
+  z.object({
+    from: field(text, 'Source', 'The name of a source.', 'source'),
+    steps: field(stepList.optional(), 'Steps', 'Steps that apply to that stream only.'),
+  }),
+  { shorthand: 'from', label: 'Right', help: "A source's name, or `{from: NAME, steps: […]}` to transform it first." },
+)

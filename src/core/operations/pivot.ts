@@ -1,0 +1,78 @@
+import * as z from 'zod'
+import { counted } from '../diagnostics/wording.ts'
+import { AGGREGATE_FUNCTIONS, groupRows } from '../relation/aggregates.ts'
+import { describeValues, offenders } from '../relation/checks.ts'
+import { columnTerm, kept, orderKeys } from '../relation/order.ts'
+import { type Column, newColumn, type Relation, selectNode, textIn, valueIn } from '../relation/relation.ts'
+import { firstRow, type Planning, query } from '../relation/request.ts'
+import { requireColumns, requireDistinctNames, type StepContext } from '../relation/step.ts'
+import { columnName, columnNames, field } from '../settings/fields.ts'
+import { joined, literal, NULL, sql } from '../sql/sql.ts'
+import { defineOperation } from './operation.ts'
+import { requireNarrowEnough } from './wide-tables.ts'
+
+export const pivot = defineOperation({
+  name: 'pivot',
+  label: 'Pivot',
+  family: 'Reshape',
+  summary: 'Turns the values of one column into columns.',
+  details: `Rows and new columns come out sorted. The column for null is named \`null\`, and a cell with no rows is null. The result can have up to 10,000 columns.`,
+  settings: z.object({
+    index: field(columnNames, 'Index', 'The columns that make a row of the result.'),
+    column: field(columnName, 'Column', 'The column whose values name the new columns.'),
+    values: field(columnName, 'Values', 'The column that fills the cells.'),
+    aggfunc: field(
+      z.enum(AGGREGATE_FUNCTIONS).optional(),
+      'Function',
+      'How to combine several rows for one cell. Without it, they are an error.',
+    ),
+  }),
+  example: {
+    input: 'shop,month,sales\nOslo,jan,5\nOslo,feb,7\nLund,jan,2\n',
+    steps: ['pivot: {index: shop, column: month, values: sales}'],
+    output: 'shop,feb,jan\nLund,,2\nOslo,7,5\n',
+  },
+  reach: 'all-rows',
+  *plan(input, settings, step) {
+    const keys = requireColumns(input, [...settings.index, settings.column], step)
+    const [values] = requireColumns(input, [settings.values], step)
+    const cell = { name: 'cell', func: settings.aggfunc ?? 'any', column: values } as const
+    const cells = kept({
+      ...groupRows(input, keys, [cell, { name: 'rows', func: 'count', column: undefined }], step),
+      order: 'flow',
+    })
+    const [header, value, rows] = cells.columns.slice(-3) as [Column, Column, Column]
+    const index = keys.slice(0, -1)
+
+    const [distinct] = yield* firstRow(sql`SELECT count(*) FROM (SELECT DISTINCT ${header.slot} FROM ${cells.node})`)
+    requireNarrowEnough(Number(distinct) + index.length, step)
+    if (!settings.aggfunc)
+      yield* requireSingleRows({ ...cells, order: keys.map((key) => columnTerm(key)) }, keys, rows, step)
+    const names = yield* query(
+      sql`SELECT ${textIn(header)} FROM ${cells.node} GROUP BY ${header.slot} ORDER BY ${orderKeys([columnTerm(header)])}`,
+    )
+
+    const added = names.map(([name = null]) => {
+      const isThisCell = sql`${textIn(header)} IS NOT DISTINCT FROM ${name === null ? NULL : literal(name)}`
+      return {
+        column: newColumn(name ?? 'null', value.type),
+        value: sql`any_value(CASE WHEN ${isThisCell} THEN ${valueIn(value)} END)`,
+      }
+    })
+    const columns = [...index, ...added.map(({ column }) => column)]
+    requireDistinctNames(columns, step, `Change that value of ${header.name}, or rename the index column, first.`)
+    const slots = index.map(({ slot }) => slot)
+    const computed = new Map(added.map(({ column, value }) => [column.slot, value]))
+    const node = selectNode(slots, computed, sql`FROM ${cells.node} GROUP BY ${joined(slots)}`)
+    return { node, columns, order: index.map((column) => columnTerm(column)), isGuarded: false, size: cells.size }
+  },
+})
+
+function* requireSingleRows(cells: Relation, keys: readonly Column[], rows: Column, step: StepContext): Planning<void> {
+  const [first] = yield* offenders(cells, sql`${rows.slot} > 1`, [rows, ...keys].map(textIn))
+  if (!first) return
+  const [count, ...values] = first.values
+  throw step.error(`${counted(Number(count), 'row')} fall in the cell for ${describeValues(keys, values)}`, {
+    hint: 'Say how to combine them, such as aggfunc: sum or aggfunc: first.',
+  })
+}

@@ -1,0 +1,150 @@
+import type { Check, PlanNode, SourceTable, StoreNode } from '../relation/node.ts'
+import { type Fragment, identifier, joined, type Reference, type Sql, sql } from '../sql/sql.ts'
+import { isNode, type Needed, prune, referencesIn } from './prune.ts'
+
+/** The engine plans a deep query in more than linear time, so a long job is cut into pieces of this depth. */
+const MAX_DEPTH = 100
+const CHECK_PREFIX = 'check #'
+
+/** A temporary table to fill before the statement that reads it. */
+export interface Preparation {
+  readonly node: PlanNode
+  readonly table: string
+  readonly text: string
+  /** The tables that nothing needs once this one is filled. */
+  readonly frees: readonly string[]
+}
+
+export interface Program {
+  readonly preparations: readonly Preparation[]
+  /** The query, for whoever runs it to wrap in `COPY` or to read. */
+  readonly text: string
+  /** Upstream first. */
+  readonly checks: readonly Check[]
+  readonly sources: ReadonlySet<SourceTable>
+}
+
+export interface Tables {
+  /** The tables that earlier statements left for later ones. */
+  readonly kept: ReadonlyMap<PlanNode, string>
+  newName(): string
+}
+
+/** The check that an engine's message names, if it names one. */
+export function trippedCheck({ checks }: Program, engineMessage: string): Check | undefined {
+  return checks[Number(new RegExp(`^Invalid Input Error: ${CHECK_PREFIX}(\\d+)`).exec(engineMessage)?.[1])]
+}
+
+/** Turns a `SELECT` over plan nodes into SQL text, with the temporary tables that it needs first. */
+export function compileQuery(query: Sql, { kept, newName }: Tables): Program {
+  const needed = prune(query, (node) => kept.has(node))
+  const checks = needed.flatMap(({ node }) => (node.kind === 'select' && node.check) || [])
+  const nameOf = namer(checks)
+  const definitions = new Map<PlanNode, Definition>()
+  const preparations: (Omit<Preparation, 'frees'> & { reads: string[] })[] = []
+
+  for (const one of needed) {
+    const { node, inputs, isNumbered } = one
+    const depth = 1 + Math.max(0, ...inputs.map((input) => definitions.get(input)?.depth ?? 0))
+    const isStored = node.kind === 'store' ? isNumbered || node.when !== 'if-numbered' : depth > MAX_DEPTH
+    let table = kept.get(node)
+    if (table === undefined && isStored) {
+      table = newName()
+      const { text, reads } = withDefinitions(
+        sql`${body(one)}${node.kind === 'store' ? node.orderBy : sql``}`,
+        definitions,
+        nameOf,
+      )
+      preparations.push({ node, table, text, reads })
+    }
+    const text = (table === undefined ? body(one) : fromTable(table, one)).render(nameOf)
+    definitions.set(node, table === undefined ? { text, inputs, depth } : { text, inputs: [], depth: 0, table })
+  }
+
+  const { text, reads } = withDefinitions(query, definitions, nameOf)
+  const stillRead = new Set([
+    ...reads,
+    ...kept.values(),
+    ...preparations.filter(({ node }) => isKeptAfterwards(node)).map(({ table }) => table),
+  ])
+  const freeing = preparations.toReversed().map(({ reads, ...preparation }) => {
+    const frees = reads.filter((table) => !stillRead.has(table))
+    for (const table of reads) stillRead.add(table)
+    return { ...preparation, frees }
+  })
+  const sources = new Set(needed.flatMap(({ node }) => (node.kind === 'scan' ? node.source : [])))
+  return { preparations: freeing.reverse(), text, checks, sources }
+}
+
+export function isKeptAfterwards(node: PlanNode): node is StoreNode {
+  return node.kind === 'store' && node.when === 'once'
+}
+
+interface Definition {
+  readonly text: string
+  readonly inputs: readonly PlanNode[]
+  readonly depth: number
+  readonly table?: string
+}
+
+function namer(checks: readonly Check[]): (reference: Reference) => string {
+  const names = new Map<Reference, string>(checks.map((check, index) => [check, `'${CHECK_PREFIX}${index}'`]))
+  const counts = { c: 0, t: 0 }
+  return (reference) => {
+    const prefix = isNode(reference) ? 't' : 'c'
+    const name = names.get(reference) ?? `${prefix}${++counts[prefix]}`
+    names.set(reference, name)
+    return name
+  }
+}
+
+function withDefinitions(
+  query: Sql,
+  definitions: ReadonlyMap<PlanNode, Definition>,
+  nameOf: (reference: Reference) => string,
+): { text: string; reads: string[] } {
+  const lines: string[] = []
+  const reads: string[] = []
+  const seen = new Set<PlanNode>()
+  const define = (node: PlanNode): void => {
+    const definition = seen.has(node) ? undefined : definitions.get(node)
+    if (!definition) return
+    seen.add(node)
+    definition.inputs.forEach(define)
+    if (definition.table) reads.push(definition.table)
+    lines.push(`${nameOf(node)} AS NOT MATERIALIZED (${definition.text})`)
+  }
+  referencesIn(query).filter(isNode).forEach(define)
+  return { text: `${lines.length > 0 ? `WITH\n  ${lines.join(',\n  ')}\n` : ''}${query.render(nameOf)}`, reads }
+}
+
+const selectList = (items: readonly Fragment[]): Sql => (items.length > 0 ? joined(items) : sql`1 AS nothing`)
+const aliased = (slots: readonly Fragment[]): Sql => (slots.length > 0 ? sql` AS source(${joined(slots)})` : sql``)
+
+function fromTable(table: string, { node, slots, isNumbered }: Needed): Sql {
+  const rowNumber = isNumbered && node.kind === 'store' ? [sql`rowid AS ${node.rowNumber}`] : []
+  return sql`SELECT ${selectList([...slots, ...rowNumber])} FROM ${identifier(table)}${aliased(slots)}`
+}
+
+function body({ node, slots, isNumbered }: Needed): Sql {
+  if (node.kind === 'store') return sql`SELECT ${selectList(slots)} FROM ${node.input}`
+  if (node.kind === 'scan') {
+    const position = isNumbered ? [sql`row_number() OVER () AS ${node.position}`] : []
+    return sql`SELECT ${selectList([...slots, ...position])} FROM ${node.source.scan?.() ?? sql`the_source`}${aliased(node.slots)}`
+  }
+  if (node.kind === 'select') {
+    const items = slots.map((slot) => {
+      const value = node.computed.get(slot)
+      return value ? sql`${value} AS ${slot}` : slot
+    })
+    return sql`SELECT ${selectList(items)} ${node.clauses}`
+  }
+  const used = new Set(slots)
+  const branches = node.branches.map((branch) => {
+    const items = node.slots.flatMap((slot, index) =>
+      used.has(slot) ? sql`${branch.values[index] as Sql} AS ${slot}` : [],
+    )
+    return sql`SELECT ${selectList(items)} FROM ${branch.node}`
+  })
+  return joined(branches, sql` UNION ALL `)
+}

@@ -1,0 +1,157 @@
+import { counted, quoted } from '../diagnostics/wording.ts'
+import { anyOf, deferred, joined, literal, type Sql, sql } from '../sql/sql.ts'
+import { type Conversion, type ConversionOptions, conversion } from '../values/convert.ts'
+import { sameType, typeName, type ValueType } from '../values/types.ts'
+import { adviceOnBadValue } from './bad-value.ts'
+import { offenders, setAside, tripwire } from './checks.ts'
+import { judgeSpellings, longForm } from './local-spellings.ts'
+import type { Check } from './node.ts'
+import { type Column, newColumn, project, type Relation, textIn, valueIn } from './relation.ts'
+import { firstRow, type Planning } from './request.ts'
+import type { StepContext } from './step.ts'
+
+export type OnError = 'fail' | 'set_null' | 'reject'
+export type Target = ConversionOptions & { readonly type: ValueType }
+
+/** One column on its way to another type. Its options change if a local spelling turns out to fit. */
+class Converting {
+  readonly from: Column
+  readonly to: Column
+  options: ConversionOptions
+  advice: string | undefined
+
+  constructor(from: Column, { type, ...options }: Target) {
+    this.from = from
+    this.to = newColumn(from.name, type)
+    this.options = options
+  }
+
+  get conversion(): Conversion | undefined {
+    return conversion(this.from.type, this.to.type, this.options)
+  }
+
+  get value(): Sql {
+    return deferred(() => this.conversion?.convert(valueIn(this.from)) ?? sql`NULL`)
+  }
+
+  get isBad(): Sql {
+    const isFault = this.conversion?.isFault?.(valueIn(this.from)) ?? sql`false`
+    return sql`CASE WHEN ${this.to.slot} IS NULL THEN coalesce(${isFault}, false) ELSE false END`
+  }
+}
+
+/** Converts columns where they stand, by the rules of `cast`. */
+export function convertColumns(
+  input: Relation,
+  targets: ReadonlyMap<Column, Target>,
+  step: StepContext,
+  onError: OnError = 'fail',
+): Relation {
+  const changes = Array.from(targets)
+    .filter(([column, target]) => !sameType(column.type, target.type) || target.strip)
+    .map(([column, target]) => new Converting(column, target))
+  if (changes.length === 0) return input
+  for (const { from, to, conversion } of changes) {
+    if (conversion) continue
+    const message = `column ${quoted(from.name)} is ${typeName(from.type)}, which cannot become ${typeName(to.type)}`
+    throw step.error(message, { at: from.name })
+  }
+  const replacements = new Map(changes.map(({ from, to }) => [from, to]))
+  const columns = input.columns.map((column) => replacements.get(column) ?? column)
+  const computed = new Map(changes.map((change) => [change.to.slot, change.value]))
+  const fallible = changes.filter((change) => change.conversion?.isFault)
+  if (fallible.length === 0) return project(input, { computed, columns })
+
+  const both = project(input, { computed, columns: [...input.columns, ...replacements.values()] })
+  const isBad = anyOf(fallible.map((change) => change.isBad))
+  let areFaultsHandled = false
+  const check: Check = {
+    kind: 'check',
+    *investigate() {
+      const faults = yield* countFaults(both, fallible)
+      if (faults.size === 0) return false
+      if (yield* adoptLocalSpellings(input, [...faults.keys()], step)) return true
+      if (onError === 'fail') yield* failAtFirst(both, faults, step)
+      else if (onError === 'reject') yield* setAside(both, input.columns, isBad, reasons([...faults.keys()]), step)
+      else yield* reportNulls(both, faults, step)
+      areFaultsHandled = true
+      return true
+    },
+  }
+  const afterwards = onError === 'reject' ? sql`NOT ${isBad}` : sql`true`
+  return project(both, {
+    columns,
+    check,
+    where: deferred(() => (areFaultsHandled ? afterwards : tripwire(isBad, check))),
+  })
+}
+
+function* countFaults(both: Relation, changes: readonly Converting[]): Planning<Map<Converting, number>> {
+  const counts = yield* firstRow(
+    sql`SELECT ${joined(changes.map(({ isBad }) => sql`count_if(${isBad})`))} FROM ${both.node}`,
+  )
+  return new Map(
+    changes.map((change, index) => [change, Number(counts[index])] as const).filter(([, count]) => count > 0),
+  )
+}
+
+function* adoptLocalSpellings(input: Relation, changes: readonly Converting[], step: StepContext): Planning<boolean> {
+  let adopted = false
+  for (const change of changes) {
+    const { keepsTime, ...stated } = change.options
+    const { fits, advice } = yield* judgeSpellings(input, change.from, change.to.type, stated, step)
+    change.advice = advice
+    if (!fits) continue
+    change.options = { ...change.options, ...fits }
+    const form = longForm(change.to.type, { ...stated, ...fits })
+    step.note(
+      `column ${quoted(change.from.name)} was read in the one local spelling that fits all its values. To state it, cast with ${form}`,
+    )
+    adopted = true
+  }
+  return adopted
+}
+
+function* failAtFirst(both: Relation, faults: ReadonlyMap<Converting, number>, step: StepContext): Planning<void> {
+  const changes = [...faults.keys()]
+  const texts = changes.map(({ isBad, from }) => sql`CASE WHEN ${isBad} THEN ${textIn(from)} END`)
+  const [first] = yield* offenders(both, anyOf(changes.map(({ isBad }) => isBad)), texts)
+  const index = first?.values.findIndex((value) => value !== null) ?? -1
+  const [change, value] = [changes[index], first?.values[index]]
+  if (!change || typeof value !== 'string') throw step.error('a source changed while it was being read')
+  const { from, to, options, advice } = change
+  const others = (faults.get(change) ?? 1) - 1
+  const more = others > 0 ? `, and ${counted(others, 'other value')} cannot either` : ''
+  throw step.error(
+    `column ${quoted(from.name)}: ${quoted(value)}${first?.place} cannot become ${typeName(to.type)}${more}`,
+    {
+      at: from.name,
+      hint:
+        both.origin?.source.adviseOn?.(value) ??
+        advice ??
+        adviceOnBadValue(value, to.type, {
+          strip: options.strip,
+          decimal: options.decimal,
+          thousands: options.thousands,
+        }),
+    },
+  )
+}
+
+function* reportNulls(both: Relation, faults: ReadonlyMap<Converting, number>, step: StepContext): Planning<void> {
+  for (const [{ from, isBad, advice }, count] of faults) {
+    const [first] = yield* offenders(both, isBad, [textIn(from)])
+    const example = `${quoted(first?.values[0] ?? '')}${first?.place}`
+    step.warn(
+      `column ${quoted(from.name)}: ${counted(count, 'bad value')} set to null, starting with ${example}. ${advice ?? ''}`.trim(),
+    )
+  }
+}
+
+function reasons(changes: readonly Converting[]): Sql {
+  const each = changes.map(({ from, to, isBad }) => {
+    const reason = sql`${literal(`${from.name}: `)} || ${textIn(from)} || ${literal(` cannot become ${typeName(to.type)}`)}`
+    return sql`CASE WHEN ${isBad} THEN ${reason} END`
+  })
+  return sql`concat_ws('; ', ${joined(each)})`
+}

@@ -1,0 +1,82 @@
+import { quoted } from '../diagnostics/wording.ts'
+import { joined, type Sql, sql } from '../sql/sql.ts'
+import { readText, type Spelling, stripped } from '../values/convert.ts'
+import { LOCAL_DAY_FORMATS } from '../values/dates.ts'
+import { NUMBER, standardNumber } from '../values/numbers.ts'
+import { isBlank, matches, SPACE } from '../values/text.ts'
+import { DATETIME, isDated, isNumeric, typeName, type ValueType } from '../values/types.ts'
+import { offenders } from './checks.ts'
+import { type Column, type Relation, valueIn } from './relation.ts'
+import { firstRow, type Planning } from './request.ts'
+import type { StepContext } from './step.ts'
+
+const NUMBER_SPELLINGS: readonly Spelling[] = [
+  { decimal: ',', thousands: '.' },
+  { decimal: '.', thousands: ',' },
+  { decimal: ',', thousands: ' ' },
+  { decimal: '.', thousands: ' ' },
+  { decimal: '.', thousands: "'" },
+]
+const DATE_SPELLINGS: readonly Spelling[] = LOCAL_DAY_FORMATS.map((format) => ({ format }))
+
+export interface Verdict {
+  /** The one local spelling that reads every value. */
+  fits?: Spelling
+  /** Failing that, what is left over by the one that comes closest, if it beats the standard spelling. */
+  advice?: string
+}
+
+/** The long form of a cast that states a spelling. */
+export function longForm(type: ValueType, spelling: Spelling): string {
+  const name = type.kind === 'decimal' ? `"${typeName(type)}"` : typeName(type)
+  const options = Object.entries(spelling).filter(([, value]) => value !== undefined)
+  return `{${[`type: ${name}`, ...options.map(([key, value]) => `${key}: ${JSON.stringify(value)}`)].join(', ')}}`
+}
+
+/** Numbers are judged as numbers and dates as moments, whatever the target: `1.234` is never an int. */
+function reading(text: Sql, type: ValueType, spelling: Spelling): Sql {
+  if (isDated(type)) return readText(text, DATETIME, spelling)
+  if (spelling.decimal) return standardNumber(text, spelling)
+  return sql`CASE WHEN ${matches(text, `${SPACE}*(${NUMBER})${SPACE}*`)} THEN ${text} END`
+}
+
+/** Tries the local spellings on the whole of a text column. Throws if two fit and disagree. */
+export function* judgeSpellings(
+  input: Relation,
+  column: Column,
+  type: ValueType,
+  stated: Spelling,
+  step: StepContext,
+): Planning<Verdict> {
+  const isStated = (stated.decimal ?? stated.thousands ?? stated.format) !== undefined
+  if (column.type.kind !== 'str' || isStated || !(isNumeric(type) || isDated(type))) return {}
+  const original = valueIn(column)
+  const read = (spelling: Spelling): Sql => reading(stripped(original, stated), type, spelling)
+  const isUnread = (spelling: Spelling): Sql => sql`${read(spelling)} IS NULL AND NOT ${isBlank(original)}`
+  const candidates = isNumeric(type) ? NUMBER_SPELLINGS : DATE_SPELLINGS
+  const counts = [{}, ...candidates].map((spelling) => sql`count(*) FILTER (${isUnread(spelling)})`)
+  const [standardMisses = 0, ...misses] = (yield* firstRow(sql`SELECT ${joined(counts)} FROM ${input.node}`)).map(
+    Number,
+  )
+  const fewest = Math.min(...misses)
+  const [best, ...rivals] = candidates.filter((_, index) => misses[index] === fewest)
+  if (!best || fewest >= standardMisses) return {}
+  const form = (spelling: Spelling): string => longForm(type, { ...stated, ...spelling })
+  if (fewest > 0) {
+    const [left] = yield* offenders(input, isUnread(best), [original])
+    return {
+      advice: `${form(best)} reads more of this column, but not ${quoted(left?.values[0] ?? '')}${left?.place}.`,
+    }
+  }
+  // Spellings that share a decimal mark cannot both fit and disagree.
+  const rival = rivals.find(({ decimal }) => decimal === undefined || decimal !== best.decimal)
+  const [disputed] = rival ? yield* offenders(input, sql`${read(best)} <> ${read(rival)}`, [original]) : []
+  if (!rival || !disputed) return { fits: best }
+  throw step.error(
+    `column ${quoted(column.name)}: ${quoted(disputed.values[0] ?? '')}${disputed.place} can be read in two ways, and no other value settles it`,
+    {
+      at: column.name,
+      hint: `Say which in a cast: ${form(best)} or ${form(rival)}.`,
+    },
+  )
+}

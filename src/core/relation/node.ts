@@ -1,0 +1,75 @@
+import type { Slot } from '../sql/slot.ts'
+import type { Sql } from '../sql/sql.ts'
+import type { Field } from '../values/field.ts'
+import type { Planning } from './request.ts'
+
+/** What the planner knows of a source. */
+export interface SourceTable {
+  readonly fields: readonly Field[]
+  /** Set when the fields come from a first batch only, so that others may exist. */
+  readonly isSample?: boolean | undefined
+  /** Roughly how many bytes it holds, so that a join can hash its smaller side. */
+  readonly size: number
+  /** Something to select from, with the fields as its columns, in order. Absent until the source has been read. */
+  readonly scan?: (() => Sql) | undefined
+  /** Advice on a value that no step can read, such as a setting that would make it null. */
+  readonly adviseOn?: ((value: string) => string | undefined) | undefined
+}
+
+/**
+ * Something that a statement assumes of its rows. Clean data never pays for more than the test itself; when the
+ * test fails the statement stops, and the check looks at the data to find out why.
+ */
+export interface Check {
+  readonly kind: 'check'
+  /** Set when a failure does not name this check, so that any unexplained failure must be put to it. */
+  readonly isAnonymous?: boolean | undefined
+  /** Throws the user's error, or adapts the plan and returns true, or returns false if nothing here is wrong. */
+  investigate(engineMessage: string): Planning<boolean>
+}
+
+interface NodeBase {
+  /** The columns that it can give. Only those that something uses are computed. */
+  readonly slots: readonly Slot[]
+}
+
+export interface ScanNode extends NodeBase {
+  readonly kind: 'scan'
+  readonly source: SourceTable
+  /** The row's number in the source, from 1. Using it makes the scan serial, so only error reports do. */
+  readonly position: Slot
+}
+
+export interface SelectNode extends NodeBase {
+  readonly kind: 'select'
+  /** The slots that are computed here. The others are passed through. */
+  readonly computed: ReadonlyMap<Slot, Sql>
+  /** `FROM` and what follows it. */
+  readonly clauses: Sql
+  readonly check?: Check | undefined
+}
+
+export interface UnionNode extends NodeBase {
+  readonly kind: 'union'
+  /** Each branch has one value for each slot. */
+  readonly branches: readonly { readonly node: PlanNode; readonly values: readonly Sql[] }[]
+}
+
+/** Rows put in a temporary table. */
+export interface StoreNode extends NodeBase {
+  readonly kind: 'store'
+  readonly input: PlanNode
+  readonly orderBy: Sql
+  /** The row's place in the table. */
+  readonly rowNumber: Slot
+  /**
+   * - `if-numbered`: only when something uses the row number.
+   * - `always`: for each statement that reads it.
+   * - `once`: with all its columns, for every later statement.
+   */
+  readonly when: 'if-numbered' | 'always' | 'once'
+  /** The input holds a user's own SQL, which needs the engine's optimiser, and one thread to be repeatable. */
+  readonly isUserSql?: boolean | undefined
+}
+
+export type PlanNode = ScanNode | SelectNode | UnionNode | StoreNode

@@ -1,0 +1,64 @@
+import { newSlot, type Slot } from '../sql/slot.ts'
+import { deferred, EMPTY, joined, type Sql, sql } from '../sql/sql.ts'
+import { numberKeys } from '../values/order.ts'
+import type { StoreNode } from './node.ts'
+import { type Column, type OrderTerm, type Relation, slotsOf, valueIn } from './relation.ts'
+
+export type KeyedRelation = Relation & { readonly order: readonly OrderTerm[] }
+export type NumberedRelation = KeyedRelation & { readonly rowNumber: Slot }
+
+export function ascendingBy(slot: Slot): OrderTerm {
+  return { slot, keys: sql`${slot}` }
+}
+
+/** Nulls come last in both directions. Text is in text order, unless `isPlainText` vouches that it spells no number. */
+export function columnTerm(column: Column, descending = false, isPlainText = (): boolean => false): OrderTerm {
+  const value = valueIn(column)
+  const direction = descending ? sql` DESC` : EMPTY
+  const plain = sql`${value}${direction}`
+  if (column.type.kind !== 'str') return { slot: column.slot, keys: plain }
+  const [rough, rest] = numberKeys(value)
+  // Going down, other text comes before numbers, so its missing number goes first, and real nulls need a key.
+  const numbers = descending ? sql`${value} IS NULL, ${rough} DESC NULLS FIRST, ${rest} DESC` : sql`${rough}, ${rest}`
+  return { slot: column.slot, keys: deferred(() => (isPlainText() ? plain : sql`${numbers}, ${plain}`)) }
+}
+
+export function orderKeys(terms: readonly OrderTerm[]): Sql {
+  return joined(terms.map(({ keys }) => keys))
+}
+
+/** The `ORDER BY` that a statement over the relation needs, if any. */
+export function orderBy({ order }: Relation): Sql {
+  return order === 'flow' || order.length === 0 ? EMPTY : sql` ORDER BY ${orderKeys(order)}`
+}
+
+/** `SELECT values` over the relation, in its order. */
+export function selectInOrder(relation: Relation, values: readonly Sql[]): Sql {
+  return sql`SELECT ${joined(values)} FROM ${relation.node}${orderBy(relation)}`
+}
+
+/** Puts the rows in a temporary table, in order, and orders them by their place in it. */
+export function stored(input: Relation, when: StoreNode['when']): NumberedRelation {
+  const rowNumber = newSlot()
+  const slots = slotsOf({ ...input, order: 'flow' })
+  const node: StoreNode = { kind: 'store', input: input.node, slots, orderBy: orderBy(input), rowNumber, when }
+  const isGuarded = input.isGuarded && when === 'if-numbered'
+  return { ...input, node, order: [ascendingBy(rowNumber)], rowNumber, isGuarded }
+}
+
+/** With one number that gives each row's place. That costs nothing unless the number is used in the end. */
+export function numbered(input: Relation): NumberedRelation {
+  const [only, ...others] = input.order === 'flow' ? [] : input.order
+  const isNumbered = input.node.kind === 'store' && only?.slot === input.node.rowNumber && others.length === 0
+  return isNumbered ? { ...input, order: [only], rowNumber: only.slot } : stored(input, 'if-numbered')
+}
+
+/** With an order that survives a join, a grouping or a sort. */
+export function keyed(input: Relation): KeyedRelation {
+  return input.order === 'flow' ? numbered(input) : { ...input, order: input.order }
+}
+
+/** Computed once for all later statements, in the same order. */
+export function kept(input: Relation): Relation {
+  return { ...stored(input, 'once'), order: 'flow' }
+}

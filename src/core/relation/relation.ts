@@ -1,0 +1,112 @@
+import { newSlot, type Slot } from '../sql/slot.ts'
+import { EMPTY, type Sql, sql } from '../sql/sql.ts'
+import type { Field } from '../values/field.ts'
+import { asText } from '../values/text.ts'
+import { nullOf, type ValueType } from '../values/types.ts'
+import type { Check, PlanNode, SelectNode, SourceTable } from './node.ts'
+
+export interface Column extends Field {
+  readonly slot: Slot
+}
+
+export interface OrderTerm {
+  readonly slot: Slot
+  /** The `ORDER BY` keys that put the slot in order. */
+  readonly keys: Sql
+}
+
+/** The rows at one point of a job. */
+export interface Relation {
+  readonly node: PlanNode
+  readonly columns: readonly Column[]
+  /** `flow` when the rows arrive in their order; otherwise the terms that restore it, with no ties. */
+  readonly order: 'flow' | readonly OrderTerm[]
+  /** Set while each row still is a row of one source. */
+  readonly origin?: { readonly source: SourceTable; readonly position: Slot } | undefined
+  /** Whether a check upstream still has to see every row. */
+  readonly isGuarded: boolean
+  /** Roughly how many bytes it holds. */
+  readonly size: number
+}
+
+export function newColumn(name: string, type: ValueType): Column {
+  return { name, type, slot: newSlot() }
+}
+
+/** The column's values, in its type. Use this to compute; use the slot only to pass the column on. */
+export function valueIn({ slot, native }: Column): Sql {
+  return native?.read?.(sql`${slot}`) ?? sql`${slot}`
+}
+
+export function textIn(column: Column): Sql {
+  return asText(valueIn(column), column.type)
+}
+
+export function scanned(source: SourceTable): Relation {
+  const columns = source.fields.map((field) => ({ ...field, slot: newSlot() }))
+  const position = newSlot()
+  const node: PlanNode = { kind: 'scan', source, position, slots: columns.map(({ slot }) => slot) }
+  return { node, columns, order: 'flow', origin: { source, position }, isGuarded: false, size: source.size }
+}
+
+/** A table with these columns and no rows. */
+export function withoutRows(fields: readonly Field[]): Relation {
+  const columns = fields.map(({ name, type }) => newColumn(name, type))
+  const node = selectNode([], new Map(columns.map(({ slot, type }) => [slot, nullOf(type)])), sql`WHERE false`)
+  return { node, columns, order: 'flow', isGuarded: false, size: 0 }
+}
+
+export function selectNode(
+  passed: readonly Slot[],
+  computed: ReadonlyMap<Slot, Sql>,
+  clauses: Sql,
+  check?: Check,
+): SelectNode {
+  return { kind: 'select', slots: [...passed, ...computed.keys()], computed, clauses, check }
+}
+
+/** The slots that make up a relation: its columns, and the hidden ones that keep its order and origin. */
+export function slotsOf({ columns, order, origin }: Relation): Slot[] {
+  const hidden = order === 'flow' ? [] : order
+  return [...new Set([...[...columns, ...hidden].map(({ slot }) => slot), ...(origin ? [origin.position] : [])])]
+}
+
+export interface Projection {
+  /** New slots, computed from the input's. */
+  computed?: ReadonlyMap<Slot, Sql>
+  /** The result's columns, if they are not the input's. */
+  columns?: readonly Column[]
+  /** A join that neither adds nor repeats rows. The input's order must not be `flow`. */
+  join?: Sql
+  where?: Sql
+  check?: Check | undefined
+}
+
+/** The same rows in the same order, or fewer of them, with other columns. */
+export function project(
+  input: Relation,
+  { computed = new Map(), columns = input.columns, join, where, check }: Projection,
+): Relation {
+  const clauses = sql`FROM ${input.node}${join ? sql` ${join}` : EMPTY}${where ? sql` WHERE ${where}` : EMPTY}`
+  const node = selectNode(slotsOf(input), computed, clauses, check)
+  return { ...input, node, columns, isGuarded: input.isGuarded || check !== undefined }
+}
+
+/** Gives some columns new values, where they stand. */
+export function withValues(input: Relation, values: ReadonlyMap<Column, { value: Sql; type?: ValueType }>): Relation {
+  if (values.size === 0) return input
+  const computed = new Map<Slot, Sql>()
+  const columns = input.columns.map((column) => {
+    const change = values.get(column)
+    if (!change) return column
+    const changed = newColumn(column.name, change.type ?? column.type)
+    computed.set(changed.slot, change.value)
+    return changed
+  })
+  return project(input, { computed, columns })
+}
+
+/** `columns` with `column` in the place of `replaced`, or else at the end. */
+export function replacedOrAdded(columns: readonly Column[], replaced: Column | undefined, column: Column): Column[] {
+  return replaced ? columns.map((one) => (one === replaced ? column : one)) : [...columns, column]
+}

@@ -1,0 +1,55 @@
+import type { Sql } from '../sql/sql.ts'
+import type { SourceTable } from './node.ts'
+import type { Relation } from './relation.ts'
+
+/** A row of an answer. Every value arrives as the engine's text for it. */
+export type TextRow = readonly (string | null)[]
+
+/** What the planner can ask of the world, and what it gets back. */
+export interface Exchanges {
+  source: { request: { name: string }; answer: SourceTable }
+  /** One that reads no source can be answered before any data is there. */
+  query: { request: { query: Sql }; answer: TextRow[] }
+  /** Whether a condition on constants is true. One that the engine refuses, as with a bad pattern, is not. */
+  confirm: { request: { condition: Sql }; answer: boolean }
+  /** Where a source's row stands, such as `orders.csv, line 12`. */
+  locate: { request: { source: SourceTable; row: number }; answer: string }
+  /** Sets rows aside, and gives their count. */
+  reject: { request: { rows: Relation; step: string }; answer: number }
+}
+
+export type RequestKind = keyof Exchanges
+export type Request<Kind extends RequestKind = RequestKind> = {
+  [One in Kind]: { kind: One } & Exchanges[One]['request']
+}[Kind]
+
+/** Pure work that may need answers: it yields a request as data, and goes on from the answer. */
+export type Planning<Result> = Generator<Request, Result, unknown>
+
+/** Thrown into a planning whose request needs data, when there is none. */
+export class DataNeeded extends Error {}
+
+export function* ask<Kind extends RequestKind>(request: Request<Kind>): Planning<Exchanges[Kind]['answer']> {
+  return (yield request as Request) as Exchanges[Kind]['answer']
+}
+
+export function* query(statement: Sql): Planning<TextRow[]> {
+  return yield* ask<'query'>({ kind: 'query', query: statement })
+}
+
+export function* firstRow(statement: Sql): Planning<TextRow> {
+  return (yield* query(statement))[0] ?? []
+}
+
+export function* isConfirmed(condition: Sql): Planning<boolean> {
+  return yield* ask<'confirm'>({ kind: 'confirm', condition })
+}
+
+/** Runs a test of the data, unless there is none yet. For tests that do not decide what the columns are. */
+export function* whenDataIsThere(test: Planning<void>): Planning<void> {
+  try {
+    yield* test
+  } catch (error) {
+    if (!(error instanceof DataNeeded)) throw error
+  }
+}
