@@ -1,0 +1,121 @@
+import type { RunEvent } from '../core/api/events.ts'
+import type { InputFile } from '../core/api/run-record.ts'
+import type { DestinationSettings, LoadMode, SourceSettings } from '../core/endpoints/endpoint.ts'
+import type { Bindings, BoundValue } from '../core/placeholders/placeholder.ts'
+import type { Predicate } from '../core/plan/predicate.ts'
+import type { SourceTable } from '../core/relation/node.ts'
+import type { Relation } from '../core/relation/relation.ts'
+import type { Planning } from '../core/relation/request.ts'
+import type { StepContext } from '../core/relation/step.ts'
+import type { Sql } from '../core/sql/sql.ts'
+import type { Field } from '../core/values/field.ts'
+import type { Engine } from '../engine/engine.ts'
+import type { Places } from '../project/places.ts'
+import type { Scratch } from '../storage/scratch.ts'
+
+/** What a run lends to its connectors. */
+export interface ConnectorContext {
+  readonly engine: Engine
+  readonly scratch: Scratch
+  readonly places: Places
+  readonly bindings: Bindings
+  readonly signal: AbortSignal
+  emit(event: RunEvent): void
+  /** Answers a planning's requests until it is done. */
+  drive<Result>(planning: Planning<Result>): Promise<Result>
+  /** Writes a query's rows to a file with the engine's `COPY`, running the plan's checks. Gives the number of rows. */
+  copy(query: Sql, path: string, options: Sql): Promise<number>
+}
+
+/** A source's rows, ready for the engine to scan any number of times. */
+export interface SourceRows extends SourceTable {
+  readonly scan: () => Sql
+  /** The files that were read, for the run's record. */
+  readonly files?: readonly InputFile[] | undefined
+  /**
+   * For a scan that is handed out before it is known to be right. Runs beside each statement that uses it, calls
+   * `onDoubt` as soon as that statement is void, and resolves to true once `scan` gives something that can be trusted.
+   */
+  readonly verify?: ((onDoubt: () => void) => Promise<boolean>) | undefined
+  /** The number of rows. Asked last of all, so it also throws if the source changed while it was read. */
+  count(): Promise<number>
+  /** Where a row stands, given its number from 1: `orders.csv, line 12`. */
+  locate(row: number): Promise<string>
+}
+
+/** Less than everything. Apart from `limit`, a connector may ignore any of it: the job's own steps still apply. */
+export interface ReadRequest {
+  /** The columns that the job uses. The others must still be in the scan, but may be null. */
+  readonly columns?: ReadonlySet<string> | undefined
+  /** Rows for which this is false may be left out. It is never set together with `limit`. */
+  readonly filter?: Predicate | undefined
+  /** Set when the job's result is the same in whatever order the rows come. */
+  readonly isUnordered?: boolean | undefined
+  /** For an incremental load: the lowest value that is wanted. `filter` says the same, as a predicate. */
+  readonly since?: BoundValue | undefined
+  readonly limit?: number | undefined
+}
+
+export interface Source {
+  /** The columns, from the header, the catalog or a first batch. Undefined if even that would have an effect. */
+  describe(): Promise<SourceTable | undefined>
+  read(request: ReadRequest): Promise<SourceRows>
+  /** What `read` would ask of the server, for `explain`. Holds no secret. */
+  explain?(request: ReadRequest): Promise<string>
+  close?(): Promise<void>
+}
+
+/** A destination that exists. */
+export interface Target {
+  readonly fields: readonly Field[]
+  /** Its rows. Needed from a connector whose abilities ask for rewrites. */
+  read?(): Promise<SourceRows>
+}
+
+export interface Load {
+  /**
+   * Named and typed as the target's columns, where it has them. For `upsert`, no key is null and none repeats.
+   * For a rewrite, these are the old rows and the new together, and the mode is `replace`.
+   */
+  readonly rows: Relation
+  readonly mode: LoadMode
+  readonly key: readonly string[]
+  /** What `describe` gave. It is not asked for a `replace` that does not keep the columns. */
+  readonly target: Target | undefined
+  /** The columns that are to be added to the target. */
+  readonly added: readonly Field[]
+  /** For errors that point at the destination's manifest. */
+  readonly step: StepContext
+}
+
+/** A load that is complete, and that nobody else can see yet. */
+export interface Staged {
+  readonly rowCount: number
+  /** Whether a `replace` takes the place of something that had rows. */
+  readonly replacesRows: boolean
+  commit(): Promise<void>
+  abort(): Promise<void>
+}
+
+export interface Destination {
+  /** A full path, or a server and a table. Holds no secret. */
+  readonly location: string
+  /** Throws if a load could not even start. Changes nothing. */
+  probe(): Promise<void>
+  /** Waits for other runs on the same target to end. Called before any source is read, since one may be this target. */
+  claim?(): Promise<void>
+  /** Undefined if there is no target yet. */
+  describe(): Promise<Target | undefined>
+  /** If it throws, it has left nothing behind. */
+  stage(load: Load): Promise<Staged>
+  close(): Promise<void>
+}
+
+/** Opening does no I/O that could fail on the user's account: that waits for the first call. */
+export interface Connector<
+  From extends SourceSettings = SourceSettings,
+  To extends DestinationSettings = DestinationSettings,
+> {
+  openSource(settings: From, context: ConnectorContext): Source
+  openDestination?(settings: To, context: ConnectorContext): Destination
+}

@@ -1,0 +1,157 @@
+import { counted } from '../../core/diagnostics/wording.ts'
+import type { CsvReadOptions } from '../../core/endpoints/csv.ts'
+import type { SourceTable } from '../../core/relation/node.ts'
+import { joined, type Sql, sql } from '../../core/sql/sql.ts'
+import { distinctNames } from '../../core/values/field.ts'
+import { STR } from '../../core/values/types.ts'
+import type { ConnectorContext, SourceRows } from '../connector.ts'
+import { reading } from '../files/file-source.ts'
+import { type DataFile, isGzip } from '../files/format.ts'
+import { placeIn } from './errors.ts'
+import { type Layout, readLayout } from './layout.ts'
+import { type Normalized, normalize } from './normalize.ts'
+import { countRegularRows, mayBeRegular } from './regular.ts'
+import { RowReader } from './rows.ts'
+import { scanCsv } from './scan.ts'
+
+/** A smaller file is checked before the engine starts on it; a larger one while it works. */
+const CHECKED_FIRST_BYTES = 1 << 20
+const TYPICAL_GZIP_RATIO = 5
+const NULL_WORDS = /^\s*(?:#?N\/?A|NULL|None|nil|NaN|\\N|-+|\.|\?)\s*$/i
+
+function adviseOn(value: string): string | undefined {
+  return NULL_WORDS.test(value)
+    ? `If it means null, add it to the source: connection: {null_values: [${JSON.stringify(value)}]}.`
+    : undefined
+}
+
+/**
+ * One CSV file. The engine reads a regular one as it is; any other is first rewritten as a regular one, and both
+ * ways give the same rows.
+ */
+export class CsvFile {
+  readonly layout: Layout
+  readonly #file: DataFile
+  readonly #options: CsvReadOptions
+  readonly #context: ConnectorContext
+  #whole: Promise<Normalized> | undefined
+
+  private constructor(file: DataFile, layout: Layout, options: CsvReadOptions, context: ConnectorContext) {
+    this.layout = layout
+    this.#file = file
+    this.#options = options
+    this.#context = context
+  }
+
+  static async open(file: DataFile, options: CsvReadOptions, context: ConnectorContext): Promise<CsvFile> {
+    return new CsvFile(file, await readLayout(file, options, context.signal), options, context)
+  }
+
+  /** For each field of a line, its column's name; undefined where it has neither a name nor any value. */
+  async names(sample?: Normalized): Promise<(string | undefined)[]> {
+    const { names } = this.layout
+    const hasBlanks = this.#options.header && !names.every(Boolean)
+    const isFilled = hasBlanks ? (sample ?? (await this.#normalizeWhole())).isFilled : []
+    const distinct = distinctNames(names.map((name, index) => name || `column_${index + 1}`))
+    return distinct.map((name, index) => (hasBlanks && !names[index] && !isFilled[index] ? undefined : name))
+  }
+
+  async describe(sample?: Normalized): Promise<SourceTable> {
+    const fields = (await this.names(sample)).flatMap((name) => (name === undefined ? [] : { name, type: STR }))
+    return { fields, size: this.#file.size * (isGzip(this.#file.path) ? TYPICAL_GZIP_RATIO : 1), adviseOn }
+  }
+
+  async read(limit?: number): Promise<SourceRows> {
+    const [file, layout, options, { signal }] = [this.#file, this.layout, this.#options, this.#context]
+    let normalized =
+      limit !== undefined
+        ? await this.#normalize(limit)
+        : mayBeRegular(layout, options)
+          ? undefined
+          : await this.#normalizeWhole()
+    const names = await this.names(normalized)
+    let checking: Promise<number> | undefined
+
+    const check = (onDoubt?: () => void): Promise<number> =>
+      (checking ??= reading(file, async () => {
+        const count = normalized ? undefined : await countRegularRows(file.path, layout, options, signal)
+        if (count !== undefined) return count
+        onDoubt?.()
+        normalized ??= await this.#normalizeWhole()
+        this.#reportSkipped(normalized)
+        return normalized.rowCount
+      }))
+    if (normalized || file.size < CHECKED_FIRST_BYTES) await check()
+
+    return {
+      ...(await this.describe(normalized)),
+      scan: () => (normalized ? selectNamed(scanCsv(normalized.csv), names) : this.#directScan()),
+      async verify(onDoubt) {
+        const before = normalized
+        await check(onDoubt)
+        return normalized !== before
+      },
+      count: check,
+      locate: (row) => this.#locate(row),
+    }
+  }
+
+  #directScan(): Sql {
+    const { names, delimiter, quote, newline, quotesAll } = this.layout
+    const { header, null_values } = this.#options
+    return scanCsv({
+      path: this.#file.path,
+      width: names.length,
+      hasHeader: header,
+      delimiter: delimiter || ',',
+      quote,
+      newline,
+      nullValues: null_values,
+      quotedNulls: quotesAll,
+    })
+  }
+
+  #normalize(limit?: number): Promise<Normalized> {
+    const { scratch, signal } = this.#context
+    return normalize(this.#file, this.layout, this.#options, scratch.file('csv'), signal, limit)
+  }
+
+  #normalizeWhole(): Promise<Normalized> {
+    this.#whole ??= this.#normalize()
+    return this.#whole
+  }
+
+  #reportSkipped({ blankLines }: Normalized): void {
+    const { titleLines, preamble } = this.layout
+    const blankAbove = Math.max(
+      0,
+      (preamble.match(/\r\n?|\n/g)?.length ?? 0) -
+        titleLines -
+        this.#options.skip_rows -
+        Number(/^"?sep=/i.test(preamble)),
+    )
+    const skipped = [
+      titleLines > 0 && counted(titleLines, 'title line'),
+      blankLines + blankAbove > 0 && counted(blankLines + blankAbove, 'blank line'),
+    ].filter(Boolean)
+    if (skipped.length > 0)
+      this.#context.emit({
+        kind: 'notice',
+        level: 'info',
+        message: `${this.#file.name}: skipped ${skipped.join(' and ')}`,
+      })
+  }
+
+  /** Only errors need a row's line, so it is found by reading the file again. */
+  async #locate(wanted: number): Promise<string> {
+    let count = 0
+    for await (const rows of new RowReader(this.#file, this.layout, this.#options).batches(this.#context.signal)) {
+      for (const { line } of rows) if (++count === wanted) return placeIn(this.#file, line)
+    }
+    return `${this.#file.name}, row ${wanted}`
+  }
+}
+
+function selectNamed(scan: Sql, names: readonly (string | undefined)[]): Sql {
+  return sql`(SELECT ${joined(names.flatMap((name, index) => (name === undefined ? [] : sql`f${index}`)))} FROM ${scan})`
+}

@@ -1,0 +1,45 @@
+import { joined, literal, type Sql, sql } from '../../core/sql/sql.ts'
+import { exactPath, isGzip } from '../files/format.ts'
+
+/** A file that is known, or assumed, to hold exactly `width` fields in every row. */
+export interface RegularCsv {
+  readonly path: string
+  readonly width: number
+  readonly hasHeader: boolean
+  readonly delimiter?: string
+  readonly quote?: string
+  readonly newline?: string
+  /** Texts that are null, besides an empty field; and whether they are so even in quotes. */
+  readonly nullValues?: readonly string[]
+  readonly quotedNulls?: boolean
+  /** The engine can misjudge where a row starts if a cell holds a line break, unless it reads on one thread. */
+  readonly hasLineBreaks?: boolean
+  /** In bytes, if a row may be longer than the engine's own limit. */
+  readonly longestRow?: number
+}
+
+export const ENGINE_LINE_LIMIT = 2_000_000
+
+/** Every option is stated: left to itself, the engine guesses, and its guesses change values and drop lines. */
+export function scanCsv({
+  path,
+  width,
+  hasHeader,
+  delimiter = ',',
+  quote = '"',
+  newline = '\n',
+  nullValues = [],
+  ...more
+}: RegularCsv): Sql {
+  const columns = Array.from({ length: width }, (_, index) => sql`f${index}: 'VARCHAR'`)
+  const options = [
+    sql`auto_detect = false, hive_partitioning = false, columns = {${joined(columns)}}`,
+    sql`header = ${hasHeader ? sql`true` : sql`false`}, delim = ${literal(delimiter)}, quote = ${literal(quote)}, escape = ${literal(quote)}`,
+    sql`new_line = ${literal(JSON.stringify(newline).slice(1, -1))}, compression = ${literal(isGzip(path) ? 'gzip' : 'none')}`,
+    sql`nullstr = [${joined(['', ...nullValues].map(literal))}], allow_quoted_nulls = ${more.quotedNulls ? sql`true` : sql`false`}`,
+  ]
+  if (more.hasLineBreaks) options.push(sql`parallel = false`)
+  const longestRow = (more.longestRow ?? 0) + 16
+  if (longestRow > ENGINE_LINE_LIMIT) options.push(sql`max_line_size = ${longestRow}, buffer_size = ${longestRow * 2}`)
+  return sql`read_csv(${exactPath(path)}, ${joined(options)})`
+}

@@ -1,0 +1,116 @@
+import { problem } from '../../core/diagnostics/diagnostic.ts'
+import { quoted } from '../../core/diagnostics/wording.ts'
+import type { SourceTable } from '../../core/relation/node.ts'
+import { failure } from '../../core/sql/failure.ts'
+import { identifier, joined, literal, NULL, type Sql, sql } from '../../core/sql/sql.ts'
+import { conversion } from '../../core/values/convert.ts'
+import { type Field, pairByName, sameNativeType } from '../../core/values/field.ts'
+import { commonType, DATETIME, STR, sameType, sqlType, typeName, type ValueType } from '../../core/values/types.ts'
+import type { SourceRows } from '../connector.ts'
+import type { DataFile } from './format.ts'
+
+interface Stack {
+  name: string
+  field: Field
+  /** Its place in each table that has it. */
+  places: Map<number, number>
+}
+
+function meet(a: Field, b: Field, file: DataFile | undefined): Field {
+  if (sameType(a.type, b.type) && sameNativeType(a, b)) return a
+  const kinds = [a.type.kind, b.type.kind]
+  const areDates = kinds.includes('date') && kinds.includes('datetime')
+  const type: ValueType | undefined =
+    commonType(a.type, b.type) ?? (areDates ? DATETIME : kinds.includes('str') ? STR : undefined)
+  if (type) return { name: a.name, type }
+  throw problem(
+    `column ${quoted(b.name)} is ${typeName(b.type)} in ${file?.name}, and ${typeName(a.type)} in the files before it`,
+  )
+}
+
+function lineUpFields(tables: readonly SourceTable[], files: readonly DataFile[]): Stack[] {
+  const stacks: Stack[] = []
+  tables.forEach(({ fields }, index) => {
+    const pairs = pairByName(fields, stacks)
+    fields.forEach((field, place) => {
+      const stack = pairs.get(field) ?? { name: field.name, field, places: new Map() }
+      if (!pairs.has(field)) stacks.push(stack)
+      stack.field = meet(stack.field, field, files[index])
+      stack.places.set(index, place)
+    })
+  })
+  return stacks
+}
+
+/** The columns of several files, lined up by name. */
+export function combineTables(tables: readonly SourceTable[], files: readonly DataFile[]): SourceTable {
+  const size = tables.reduce((sum, table) => sum + table.size, 0)
+  return { ...tables[0], fields: lineUpFields(tables, files).map(({ field }) => field), size }
+}
+
+const positional = (place: number): Sql => identifier(`f${place}`)
+
+function valueAs(place: number, from: Field, to: Field): Sql {
+  if (sameType(from.type, to.type) && sameNativeType(from, to)) return positional(place)
+  const value = from.native?.read?.(positional(place)) ?? positional(place)
+  const { convert, isFault } = conversion(from.type, to.type) ?? { convert: () => value }
+  if (!isFault) return convert(value)
+  const refusal = failure(
+    `a value of column ${quoted(to.name)} does not fit ${typeName(to.type)}, its type in another file`,
+    sqlType(to.type),
+  )
+  return sql`CASE WHEN ${convert(value)} IS NOT NULL OR ${value} IS NULL THEN ${convert(value)} ELSE ${refusal} END`
+}
+
+/** The rows of several files, one file after another, with a last column of file names if `nameColumn` is set. */
+export function combineRows(
+  parts: readonly SourceRows[],
+  files: readonly DataFile[],
+  nameColumn?: { name: string; of(file: DataFile): string },
+): SourceRows {
+  const [only] = parts
+  if (only && parts.length === 1 && !nameColumn) return only
+  const stacks = lineUpFields(parts, files)
+  const branch = (part: SourceRows, index: number): Sql => {
+    const values = stacks.map(({ field, places }) => {
+      const place = places.get(index)
+      return place === undefined ? NULL : valueAs(place, part.fields[place] as Field, field)
+    })
+    if (nameColumn) values.push(literal(nameColumn.of(files[index] as DataFile)))
+    const alias =
+      part.fields.length > 0 ? sql` AS part(${joined(part.fields.map((_, place) => positional(place)))})` : sql``
+    return sql`SELECT ${values.length > 0 ? joined(values) : sql`1`} FROM ${part.scan()}${alias}`
+  }
+  const table = combineTables(parts, files)
+  return {
+    ...table,
+    fields: [...table.fields, ...(nameColumn ? [{ name: nameColumn.name, type: STR }] : [])],
+    scan: () => unionAll(parts.map(branch)),
+    async verify(onDoubt) {
+      let hasChanged = false
+      for (const part of parts) if (await part.verify?.(onDoubt)) hasChanged = true
+      return hasChanged
+    },
+    async count() {
+      let total = 0
+      for (const part of parts) total += await part.count()
+      return total
+    },
+    async locate(row) {
+      let rest = row
+      for (const part of parts) {
+        const count = await part.count()
+        if (rest <= count) return part.locate(rest)
+        rest -= count
+      }
+      return `row ${row}`
+    },
+  }
+}
+
+/** As a balanced tree, so that thousands of files do not nest thousands deep. */
+function unionAll(branches: readonly Sql[]): Sql {
+  if (branches.length <= 16) return sql`(${joined(branches, sql` UNION ALL `)})`
+  const half = Math.ceil(branches.length / 2)
+  return sql`(${unionAll(branches.slice(0, half))} UNION ALL ${unionAll(branches.slice(half))})`
+}

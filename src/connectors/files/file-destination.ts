@@ -1,0 +1,112 @@
+import { mkdir, rm, rmdir, writeFile } from 'node:fs/promises'
+import { dirname, resolve } from 'node:path'
+import { problem } from '../../core/diagnostics/diagnostic.ts'
+import type { FileDestinationSettings } from '../../core/endpoints/files.ts'
+import { EngineError } from '../../engine/engine.ts'
+import { baseFolder } from '../../project/places.ts'
+import { beside, commitFile, inspectTarget, writeTarget } from '../../storage/atomic.ts'
+import { errorCode, fileError } from '../../storage/file-errors.ts'
+import { acquireLock, type Lock } from '../../storage/lock.ts'
+import type { ConnectorContext, Destination, Load, Staged } from '../connector.ts'
+import { reading } from './file-source.ts'
+import { dataFile } from './find-files.ts'
+import type { DataFile, ExistingFile, FormatWriter } from './format.ts'
+
+/** Writes beside the target, and renames: it holds its old content or all of the new. */
+export class FileDestination implements Destination {
+  readonly location: string
+  readonly #writer: FormatWriter
+  readonly #context: ConnectorContext
+  #claim: { path: string; lock: Lock; madeFolder: string | undefined } | undefined
+  #existing: ExistingFile | undefined
+
+  constructor(writer: FormatWriter, { connection, load }: FileDestinationSettings, context: ConnectorContext) {
+    this.location = resolve(baseFolder(context.places, connection.base_path), load.table)
+    this.#writer = writer
+    this.#context = context
+  }
+
+  async probe(): Promise<void> {
+    await this.#current()
+  }
+
+  async claim(): Promise<void> {
+    const { engine, signal, emit } = this.#context
+    await this.#writing(async () => {
+      const path = await writeTarget(this.location)
+      const madeFolder = await mkdir(dirname(path), { recursive: true })
+      const onWait = (): void =>
+        emit({ kind: 'notice', level: 'info', message: `waiting for another run to finish with ${this.location}` })
+      this.#claim = { path, madeFolder, lock: await acquireLock(beside(path, 'hydra-lock'), engine, signal, onWait) }
+      // Whatever has this name was left by a run that was killed.
+      await rm(beside(path, 'hydra-new'), { force: true })
+    })
+  }
+
+  async describe(): Promise<ExistingFile | undefined> {
+    const file = await this.#current()
+    this.#existing = file && (await reading(file, () => this.#writer.inspect(file)))
+    return this.#existing
+  }
+
+  async stage(load: Load): Promise<Staged> {
+    if (!this.#claim) throw new TypeError('A file is claimed before it is staged')
+    const { path, lock } = this.#claim
+    const staged = beside(path, 'hydra-new')
+    const abort = (): Promise<void> => rm(staged, { force: true })
+    const old = await this.#current()
+    try {
+      // Private until it is complete, if the old file may be. The commit gives it that file's permissions.
+      await this.#writing(() => writeFile(staged, '', { flag: 'wx', mode: old ? 0o600 : 0o666 }))
+      const existing = load.target && this.#existing
+      const rowCount = await this.#writing(() =>
+        existing ? existing.write(load, staged) : this.#writer.create(load, staged, old),
+      )
+      const commit = (): Promise<void> => this.#writing(() => lock.confirm().then(() => commitFile(staged, path)))
+      return {
+        rowCount,
+        replacesRows: rowCount === 0 && load.mode === 'replace' && (await this.#hasRows()),
+        commit,
+        abort,
+      }
+    } catch (error) {
+      await abort()
+      throw error
+    }
+  }
+
+  async close(): Promise<void> {
+    if (!this.#claim) return
+    const { path, lock, madeFolder } = this.#claim
+    await lock.release()
+    // A run that wrote nothing leaves no folder behind. One that holds anything refuses to go.
+    for (let folder = dirname(path); madeFolder && folder.length >= madeFolder.length; folder = dirname(folder)) {
+      await rmdir(folder).catch(() => undefined)
+    }
+  }
+
+  /** A file of zero bytes has nothing to keep, so it counts as missing. */
+  async #current(): Promise<DataFile | undefined> {
+    const stats = await this.#writing(async () => inspectTarget(await writeTarget(this.location)))
+    return stats && stats.size > 0 ? dataFile(this.location, stats, this.#context.places) : undefined
+  }
+
+  async #hasRows(): Promise<boolean> {
+    try {
+      return ((await (await (await this.describe())?.read())?.count()) ?? 0) > 0
+    } catch {
+      return true
+    }
+  }
+
+  async #writing<Result>(work: () => Promise<Result>): Promise<Result> {
+    try {
+      return await work()
+    } catch (error) {
+      const isAboutFile = error instanceof EngineError && /^IO Error.*(?:write|\.hydra-)/i.test(error.message)
+      if (isAboutFile)
+        throw problem(`cannot write ${this.location}: ${error.message.split(': ').at(-1)}`, {}, { cause: error })
+      throw errorCode(error) ? fileError(error, 'write', this.location) : error
+    }
+  }
+}

@@ -1,0 +1,83 @@
+import { stat } from 'node:fs/promises'
+import { basename } from 'node:path'
+import { problem } from '../../core/diagnostics/diagnostic.ts'
+import { quoted } from '../../core/diagnostics/wording.ts'
+import type { FileSourceSettings } from '../../core/endpoints/files.ts'
+import type { SourceTable } from '../../core/relation/node.ts'
+import { STR } from '../../core/values/types.ts'
+import { fileError } from '../../storage/file-errors.ts'
+import type { ConnectorContext, Source, SourceRows } from '../connector.ts'
+import { combineRows, combineTables } from './combine.ts'
+import { findFiles } from './find-files.ts'
+import type { DataFile, FormatReader } from './format.ts'
+
+/** Runs `work` on a file, which must not be empty, and puts a system error in plain words. */
+export async function reading<Result>(file: DataFile, work: () => Promise<Result>): Promise<Result> {
+  if (file.size === 0) throw problem(`${file.name} is empty`, { hint: 'It has zero bytes. Is it still being written?' })
+  return work().catch((error: unknown) => Promise.reject(fileError(error, 'read', file.name)))
+}
+
+export function fileSource(
+  reader: FormatReader,
+  settings: FileSourceSettings,
+  { places, emit }: ConnectorContext,
+): Source {
+  const { filename_column: nameColumn } = settings.extract
+  let finding: Promise<DataFile[]> | undefined
+  const files = (): Promise<DataFile[]> => (finding ??= findFiles(settings, places))
+  const requireFreeName = ({ fields }: SourceTable): void => {
+    if (fields.some(({ name }) => name === nameColumn))
+      throw problem(`filename_column is ${quoted(nameColumn ?? '')}, and the file has such a column already`)
+  }
+
+  return {
+    async describe() {
+      const tables: SourceTable[] = []
+      for (const file of await files()) tables.push(await reading(file, () => reader.describe(file)))
+      const table = combineTables(tables, await files())
+      requireFreeName(table)
+      return nameColumn === undefined ? table : { ...table, fields: [...table.fields, { name: nameColumn, type: STR }] }
+    },
+
+    async read({ limit }) {
+      const all = await files()
+      const parts: SourceRows[] = []
+      let left = limit
+      for (const file of all) {
+        const part = await reading(file, () => reader.read(file, left))
+        requireFreeName(part)
+        parts.push(part)
+        if (left !== undefined) left -= await part.count()
+      }
+      const rows = combineRows(
+        parts,
+        all,
+        nameColumn === undefined ? undefined : { name: nameColumn, of: ({ path }) => basename(path) },
+      )
+      const width = rows.fields.length - (nameColumn === undefined ? 0 : 1)
+      const narrow = all.filter((_, index) => (parts[index]?.fields.length ?? 0) < width)
+      if (narrow[0])
+        emit({
+          kind: 'notice',
+          level: 'info',
+          message: `${narrow.length} of ${all.length} files, such as ${narrow[0].name}, lack some of the columns: null in their rows`,
+        })
+      return {
+        ...rows,
+        files: all.map(({ name, ...file }) => file),
+        async count() {
+          const count = await rows.count()
+          await Promise.all(all.map(requireUnchanged))
+          return count
+        },
+      }
+    },
+  }
+}
+
+/** A file is read more than once, and one that is still being written would give a short table. */
+async function requireUnchanged({ path, name, size, modifiedAt }: DataFile): Promise<void> {
+  const now = await stat(path).catch(() => undefined)
+  if (now?.size === size && now.mtime.toISOString() === modifiedAt) return
+  throw problem(`${name} changed while it was being read`, { hint: 'Run the job again once the file is complete.' })
+}

@@ -1,0 +1,48 @@
+import type { InputFile } from '../../core/api/run-record.ts'
+import type { FileDestinationSettings, FileSourceSettings } from '../../core/endpoints/files.ts'
+import type { SourceTable } from '../../core/relation/node.ts'
+import type { Column, Relation } from '../../core/relation/relation.ts'
+import { literal, type Sql } from '../../core/sql/sql.ts'
+import type { ConnectorContext, Load, SourceRows, Target } from '../connector.ts'
+
+export interface DataFile extends InputFile {
+  /** How messages name it. */
+  readonly name: string
+}
+
+/** A file that is being added to, or rewritten. It knows its own layout, which the new version keeps. */
+export interface ExistingFile extends Target {
+  read(): Promise<SourceRows>
+  /** Writes the file's new version to `staged`, and gives the number of `load`'s rows. */
+  write(load: Load, staged: string): Promise<number>
+}
+
+export interface FormatReader {
+  describe(file: DataFile): Promise<SourceTable>
+  read(file: DataFile, limit: number | undefined): Promise<SourceRows>
+}
+
+export interface FormatWriter {
+  inspect(file: DataFile): Promise<ExistingFile>
+  /** Writes a file afresh, and gives the number of rows. `old` is the file that it will replace. */
+  create(load: Load, staged: string, old: DataFile | undefined): Promise<number>
+}
+
+/** What is particular to a format. Paths, patterns, locks and the atomic replace are the same for all. */
+export interface FileFormat<From extends FileSourceSettings, To extends FileDestinationSettings> {
+  reader(settings: From, context: ConnectorContext): FormatReader
+  writer(settings: To, context: ConnectorContext): FormatWriter
+}
+
+export const isGzip = (path: string): boolean => /\.gz$/i.test(path)
+
+/** The engine takes every path for a pattern. */
+export function exactPath(path: string): Sql {
+  return literal(path.replace(/[*?[]/g, '[$&]'))
+}
+
+/** For each name, the column of `rows` that has it, if any. */
+export function columnsNamed(rows: Relation, names: readonly (string | undefined)[]): (Column | undefined)[] {
+  const byName = new Map(rows.columns.map((column) => [column.name, column]))
+  return names.map((name) => (name === undefined ? undefined : byName.get(name)))
+}

@@ -1,0 +1,67 @@
+import { createReadStream, createWriteStream } from 'node:fs'
+import { pipeline as pipeStreams } from 'node:stream'
+import { pipeline } from 'node:stream/promises'
+import { createGunzip, createGzip } from 'node:zlib'
+import { problem } from '../../core/diagnostics/diagnostic.ts'
+import { grouped } from '../../core/diagnostics/wording.ts'
+import { type DataFile, isGzip } from './format.ts'
+
+export type TextFile = Pick<DataFile, 'path' | 'name'>
+
+const CHUNK_BYTES = 1 << 18
+
+/** A file's bytes, uncompressed if its name ends in `.gz`. */
+export function byteChunks(path: string, signal: AbortSignal): AsyncIterable<Buffer> {
+  const bytes = createReadStream(path, { highWaterMark: CHUNK_BYTES, signal })
+  // A failure of either stream reaches whoever iterates over the last.
+  return isGzip(path) ? pipeStreams(bytes, createGunzip({ chunkSize: CHUNK_BYTES }), () => undefined) : bytes
+}
+
+/** A file's text, with no byte-order mark. */
+export async function* textChunks(file: TextFile, encoding: string, signal: AbortSignal): AsyncGenerator<string> {
+  const decoder = new TextDecoder(encoding, { fatal: true })
+  try {
+    for await (const bytes of byteChunks(file.path, signal)) yield decoder.decode(bytes, { stream: true })
+    yield decoder.decode()
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ERR_ENCODING_INVALID_ENCODED_DATA') throw error
+    throw wrongEncoding(file, encoding, await firstUndecodedLine(file.path, encoding, signal))
+  }
+}
+
+export function wrongEncoding({ name }: TextFile, encoding: string, line: number): Error {
+  return problem(`${name}, line ${grouped(line)}: this is not ${encoding} text`, {
+    hint: 'Set connection.encoding: windows-1252 for a CSV from Excel on Windows, utf-16 for its "Unicode text".',
+  })
+}
+
+async function firstUndecodedLine(path: string, encoding: string, signal: AbortSignal): Promise<number> {
+  const decoder = new TextDecoder(encoding)
+  let line = 1
+  for await (const bytes of byteChunks(path, signal)) {
+    const [before = '', after] = decoder.decode(bytes, { stream: true }).split('\ufffd', 2)
+    line += before.split('\n').length - 1
+    if (after !== undefined) break
+  }
+  return line
+}
+
+export type Piece = string | Uint8Array
+
+export interface PieceOptions {
+  compresses?: boolean
+  /** Adds to the end of the file. Two gzip streams, one after the other, are one. */
+  appends?: boolean
+  signal: AbortSignal
+}
+
+export async function writePieces(
+  pieces: AsyncIterable<Piece>,
+  path: string,
+  { compresses, appends, signal }: PieceOptions,
+): Promise<void> {
+  const file = createWriteStream(path, { flags: appends ? 'a' : 'w', highWaterMark: 4 * CHUNK_BYTES })
+  await (compresses
+    ? pipeline(pieces, createGzip({ chunkSize: CHUNK_BYTES }), file, { signal })
+    : pipeline(pieces, file, { signal }))
+}

@@ -1,0 +1,15 @@
+import type { Endpoint } from '../core/endpoints/endpoint.ts'
+import type { Connector } from './connector.ts'
+
+/** By the endpoint's type. Each is loaded on first use, so that a job pays only for its own drivers. */
+const CONNECTORS: Readonly<Record<string, () => Promise<{ connector: Connector }>>> = {
+  csv: () => import('./csv/index.ts'),
+  json: () => import('./json/index.ts'),
+  parquet: () => import('./parquet/index.ts'),
+}
+
+export async function connectorFor({ type }: Endpoint): Promise<Connector> {
+  const load = CONNECTORS[type]
+  if (!load) throw new TypeError(`The endpoint ${type} has no connector`)
+  return (await load()).connector
+}

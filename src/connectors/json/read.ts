@@ -1,0 +1,28 @@
+import { parseJsonPath } from '../../core/values/json.ts'
+import type { ConnectorContext, SourceRows } from '../connector.ts'
+import { type TextFile, textChunks } from '../files/text-streams.ts'
+import { JsonCursor } from './cursor.ts'
+import { type JsonTableOptions, jsonTable } from './json-table.ts'
+import { splitRows } from './split-rows.ts'
+
+export const isJsonLines = (path: string): boolean => /\.(?:jsonl|ndjson)(?:\.gz)?$/i.test(path)
+
+export interface JsonReadOptions extends Pick<JsonTableOptions, 'limit' | 'staysWhole' | 'keepsKinds'> {
+  readonly encoding: string
+  readonly jsonPath?: string | undefined
+}
+
+export function readJsonFile(
+  file: TextFile,
+  { encoding, jsonPath, ...options }: JsonReadOptions,
+  context: ConnectorContext,
+): Promise<SourceRows> {
+  const cursor = new JsonCursor(file.name, textChunks(file, encoding, context.signal))
+  // The name says that a lone object is a row, whatever arrays it holds.
+  const path = jsonPath === undefined ? (isJsonLines(file.path) ? [] : undefined) : parseJsonPath(jsonPath)
+  return jsonTable(
+    splitRows(cursor, path),
+    { ...options, name: file.name, hasLongNumbers: () => cursor.hasLongNumbers },
+    context,
+  )
+}

@@ -1,0 +1,145 @@
+import { listed, quoted } from '../../core/diagnostics/wording.ts'
+import type { JsonCursor } from './cursor.ts'
+
+export interface JsonRow {
+  readonly text: string
+  readonly line: number
+}
+
+const BATCH_ROWS = 2000
+
+/** The dotted paths of the arrays in a value, outside other arrays. */
+export function arrayPaths(value: unknown, holds: (items: unknown[]) => boolean = () => true, prefix = ''): string[] {
+  if (Array.isArray(value)) return holds(value) ? [prefix] : []
+  if (typeof value !== 'object' || value === null) return []
+  return Object.entries(value).flatMap(([key, inner]) => arrayPaths(inner, holds, prefix ? `${prefix}.${key}` : key))
+}
+
+function parsed(text: string): unknown {
+  try {
+    return JSON.parse(text)
+  } catch {
+    return undefined
+  }
+}
+
+export const holdsObjects = (items: unknown[]): boolean =>
+  items.some((item) => typeof item === 'object' && item !== null && !Array.isArray(item))
+
+/**
+ * The rows of JSON text: the items of an array, or objects one after another. With `path`, they are looked for at
+ * that place in each value at the top. With none, a lone object that wraps rows is refused, not read as one row.
+ */
+export async function* splitRows(cursor: JsonCursor, path: readonly string[] | undefined): AsyncGenerator<JsonRow[]> {
+  try {
+    const first = await cursor.next()
+    if (first === '') throw cursor.error('there is nothing but white space: the file is empty')
+    if (first !== '[' && first !== '{')
+      throw cursor.error(`this is not JSON with rows: it starts with ${quoted(first)}, not "[" or "{"`)
+    if (!path && first === '{') yield [await unwrappedObject(cursor)]
+    while ((await cursor.next()) !== '')
+      yield* path?.length ? descend(cursor, path, 0) : cursor.peek() === '[' ? items(cursor) : objects(cursor)
+  } finally {
+    await cursor.close()
+  }
+}
+
+async function unwrappedObject(cursor: JsonCursor): Promise<JsonRow> {
+  const row = { line: cursor.line, text: await cursor.wholeValue() }
+  const paths = (await cursor.next()) === '' ? arrayPaths(parsed(row.text), holdsObjects) : []
+  if (paths.length === 0) return row
+  cursor.line = row.line
+  throw cursor.error(
+    `this is one object, with arrays at ${listed(paths)}`,
+    `Say where the rows are, as in extract.json_path: ${paths[0]}. With "$", the object is one row.`,
+  )
+}
+
+function notAnObject(cursor: JsonCursor, found: string): Error {
+  if (found === ']' || found === ',')
+    return cursor.error(
+      `expected an object, but found ${quoted(found)}`,
+      'JSON allows a comma only between the items of an array.',
+    )
+  return cursor.error(`a row must be an object, and this one starts with ${quoted(found)}`)
+}
+
+/** The loops over rows stay synchronous for as long as there is text at hand. */
+async function* objects(cursor: JsonCursor): AsyncGenerator<JsonRow[]> {
+  let rows: JsonRow[] = []
+  for (let next = cursor.peek(); next !== '' && next !== '['; next = cursor.peek() ?? (await cursor.next())) {
+    if (next !== '{') throw notAnObject(cursor, next ?? '')
+    rows.push({ line: cursor.line, text: cursor.value() ?? (await cursor.wholeValue()) })
+    if (rows.length < BATCH_ROWS) continue
+    yield rows
+    rows = []
+  }
+  yield rows
+}
+
+async function* items(cursor: JsonCursor): AsyncGenerator<JsonRow[]> {
+  cursor.skip()
+  if ((await cursor.next()) === ']') return cursor.skip()
+  let rows: JsonRow[] = []
+  for (;;) {
+    const next = cursor.peek() ?? (await cursor.next())
+    if (next !== '{') throw next === '' ? cursor.cutShort() : notAnObject(cursor, next)
+    rows.push({ line: cursor.line, text: cursor.value() ?? (await cursor.wholeValue()) })
+    if (cursor.peek() === ',') cursor.skip()
+    else if ((await cursor.expect(',', ']')) === ']') return yield rows
+    if (rows.length < BATCH_ROWS) continue
+    yield rows
+    rows = []
+  }
+}
+
+async function* descend(cursor: JsonCursor, path: readonly string[], depth: number): AsyncGenerator<JsonRow[]> {
+  const opening = await cursor.next()
+  const here = path.slice(0, depth).join('.')
+  if (depth === path.length) {
+    if (opening === '[') return yield* items(cursor)
+    const row = { line: cursor.line, text: await cursor.wholeValue() }
+    if (opening === '{') return yield [row]
+    if (row.text === 'null') return
+    throw cursor.error(
+      `json_path finds ${quoted(row.text)} at ${quoted(here)}, which is neither an array nor an object`,
+    )
+  }
+  const others: string[] = []
+  let isFound = false
+  if (opening === '{' || opening === '[') {
+    const closing = opening === '{' ? '}' : ']'
+    cursor.skip()
+    if ((await cursor.next()) === closing) cursor.skip()
+    else {
+      for (let index = 0, mark = ','; mark === ','; index++, mark = await cursor.expect(',', closing)) {
+        const key = opening === '[' ? String(index) : await readKey(cursor)
+        if (key === path[depth]) {
+          if (isFound) throw cursor.error(`the key ${quoted(key)} is given twice`)
+          isFound = true
+          yield* descend(cursor, path, depth + 1)
+        } else {
+          const text = await cursor.wholeValue()
+          if (!isFound && opening === '{')
+            others.push(...arrayPaths(parsed(text), undefined, here ? `${here}.${key}` : key))
+        }
+      }
+    }
+  }
+  if (isFound) return
+  const hint =
+    others.length > 0
+      ? `There are arrays at ${listed(others)}.`
+      : opening === '[' && depth === 0
+        ? 'The file is an array already: remove json_path.'
+        : 'No key there holds an array.'
+  throw cursor.error(`json_path finds nothing at ${quoted(path.slice(0, depth + 1).join('.'))}`, hint)
+}
+
+async function readKey(cursor: JsonCursor): Promise<string> {
+  const written = await cursor.wholeValue()
+  const key = parsed(written)
+  if (typeof key !== 'string') throw cursor.error(`expected a key in double quotes, but found ${quoted(written)}`)
+  await cursor.expect(':')
+  return key
+}

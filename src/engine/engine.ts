@@ -1,0 +1,143 @@
+import { type DuckDBConnection, DuckDBInstance } from '@duckdb/node-api'
+import { problem } from '../core/diagnostics/diagnostic.ts'
+import type { TextRow } from '../core/relation/request.ts'
+
+export interface EngineOptions {
+  threads?: number | undefined
+  /** Such as `512MB`. Past it, the engine spills to `spillFolder`. */
+  memory?: string | undefined
+  spillFolder: string
+}
+
+export interface CallOptions {
+  signal?: AbortSignal | undefined
+  onProgress?: ((fraction: number) => void) | undefined
+}
+
+/** A statement failed. `message` is the engine's own. */
+export class EngineError extends Error {
+  override readonly name = 'EngineError'
+
+  /** Whether a value could be at fault, rather than the machine or the statement. */
+  get isAboutData(): boolean {
+    return /^(?:Conversion|Invalid Input|Out of Range|Invalid) Error/.test(this.message)
+  }
+}
+
+// The planner orders the work itself. These passes would move a filter ahead of a check that must see every row,
+// or choose a join's sides from estimates, which are the same for every CSV.
+const PASSES_OFF = [
+  'filter_pushdown',
+  'filter_pullup',
+  'join_filter_pushdown',
+  'join_order',
+  'build_side_probe_side',
+  'outer_join_simplification',
+  'join_elimination',
+  'projection_pullup',
+  'projection_placement',
+  'common_subplan',
+].join()
+const POLL_MILLISECONDS = 50
+
+/** One embedded DuckDB. It runs one statement at a time, on all its threads. */
+export class Engine {
+  readonly #instance: DuckDBInstance
+  readonly #connection: DuckDBConnection
+  #queue: Promise<unknown> = Promise.resolve()
+
+  private constructor(instance: DuckDBInstance, connection: DuckDBConnection) {
+    this.#instance = instance
+    this.#connection = connection
+  }
+
+  static async open({ threads, memory, spillFolder }: EngineOptions): Promise<Engine> {
+    const instance = await DuckDBInstance.create(':memory:', {
+      ...(threads === undefined ? {} : { threads: String(threads) }),
+      ...(memory === undefined ? {} : { memory_limit: memory }),
+      temp_directory: spillFolder,
+      autoinstall_known_extensions: 'false',
+      autoload_known_extensions: 'false',
+      disabled_optimizers: PASSES_OFF,
+      enable_external_file_cache: 'false',
+    })
+    const connection = await instance.connect()
+    await connection.run(
+      "SET TimeZone = 'UTC'; SET Calendar = 'gregorian'; SET max_expression_depth = 5000; SET enable_progress_bar = true; SET enable_progress_bar_print = false",
+    )
+    return new Engine(instance, connection)
+  }
+
+  /** Runs a statement, and gives the number of rows that it stored or wrote. */
+  async run(statement: string, options?: CallOptions): Promise<number> {
+    return Number((await this.rows(statement, options))[0]?.[0] ?? 0)
+  }
+
+  async rows(query: string, options?: CallOptions): Promise<TextRow[]> {
+    const reader = await this.#call((connection) => connection.runAndReadAll(query), options)
+    return reader.getRows().map((row) => row.map((value) => (value === null ? null : String(value))))
+  }
+
+  /** The names and engine types of a query's columns. Nothing is run. */
+  async describe(query: string, options?: CallOptions): Promise<{ name: string; type: string }[]> {
+    return (await this.rows(`DESCRIBE ${query}`, options)).map(([name, type]) => ({
+      name: name ?? '',
+      type: type ?? '',
+    }))
+  }
+
+  /** For a user's own SQL: with every optimisation, and on one thread, so that rows come in the same order each time. */
+  async repeatably<Result>(work: () => Promise<Result>): Promise<Result> {
+    const threads = await this.run("SELECT current_setting('threads')")
+    await this.run("SET disabled_optimizers = ''; SET threads = 1")
+    try {
+      return await work()
+    } finally {
+      await this.run(`SET disabled_optimizers = '${PASSES_OFF}'; SET threads = ${threads}`)
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.#queue
+    this.#connection.closeSync()
+    this.#instance.closeSync()
+  }
+
+  #call<Result>(work: (connection: DuckDBConnection) => Promise<Result>, options: CallOptions = {}): Promise<Result> {
+    const result = this.#queue.then(() => this.#watched(work, options))
+    this.#queue = result.catch(() => undefined)
+    return result
+  }
+
+  async #watched<Result>(
+    work: (connection: DuckDBConnection) => Promise<Result>,
+    { signal, onProgress }: CallOptions,
+  ): Promise<Result> {
+    signal?.throwIfAborted()
+    // An interrupt that arrives before the statement has started is lost, so it is repeated.
+    const poll = setInterval(() => {
+      if (signal?.aborted) this.#connection.interrupt()
+      else if (onProgress) onProgress(Math.max(0, this.#connection.progress.percentage) / 100)
+    }, POLL_MILLISECONDS)
+    const interrupt = (): void => this.#connection.interrupt()
+    signal?.addEventListener('abort', interrupt)
+    try {
+      return await work(this.#connection)
+    } catch (error) {
+      signal?.throwIfAborted()
+      throw explained(error as Error)
+    } finally {
+      clearInterval(poll)
+      signal?.removeEventListener('abort', interrupt)
+    }
+  }
+}
+
+function explained(cause: Error): Error {
+  const message = cause.message.replace(/^Failed to extract statements: /, '')
+  if (message.startsWith('Out of Memory Error')) {
+    const hint = 'Raise --memory, or lower --threads. If the disk is full, set TMPDIR to a folder with more room.'
+    return problem('the engine ran out of memory, or of room to spill to', { hint }, { cause })
+  }
+  return new EngineError(message, { cause })
+}

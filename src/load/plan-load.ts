@@ -1,0 +1,47 @@
+import type { Load, Target } from '../connectors/connector.ts'
+import { quoted } from '../core/diagnostics/wording.ts'
+import type { Abilities, LoadSettings } from '../core/endpoints/endpoint.ts'
+import { requireValues } from '../core/relation/checks.ts'
+import { keepOne } from '../core/relation/keep-one.ts'
+import { type Relation, withoutRows } from '../core/relation/relation.ts'
+import { requireColumns, type StepContext } from '../core/relation/step.ts'
+import { matchColumns } from './match-columns.ts'
+
+/** Whether the load depends on what the target holds now. */
+export function needsTarget(rows: Relation | undefined, { mode }: LoadSettings, abilities: Abilities): boolean {
+  return mode !== 'replace' || abilities.replaceKeepsColumns || rows?.columns.length === 0
+}
+
+/**
+ * What a destination is to be given. Undefined when there is nothing to give: a source with no rows has no columns
+ * either, and a target cannot be made of none.
+ */
+export function planLoad(
+  input: Relation,
+  target: Target | undefined,
+  settings: LoadSettings,
+  abilities: Abilities,
+  step: StepContext,
+): Load | undefined {
+  const { mode } = settings
+  if (input.columns.length === 0) {
+    return target && mode === 'replace'
+      ? { rows: withoutRows(target.fields), mode, key: [], target, added: [], step }
+      : undefined
+  }
+  const { rows, added } = target
+    ? matchColumns(input, target.fields, settings, abilities, step)
+    : { rows: input, added: [] }
+  if (mode !== 'upsert') return { rows, mode, key: [], target, added, step }
+
+  const key = requireColumns(rows, settings.key ?? [], step)
+  const lacking = target?.fields.length ? key.find(({ name }) => added.some((field) => field.name === name)) : undefined
+  if (lacking) throw step.error(`the target has no key column ${quoted(lacking.name)}`, { at: lacking.name })
+  const keyed = requireValues(rows, key, ({ name }, place) =>
+    step.error(`the key ${quoted(name)} is null in a row${place}`, {
+      at: name,
+      hint: 'Filter such rows out, or fill the key, before the upsert.',
+    }),
+  )
+  return { rows: keepOne(keyed, key, 'last'), mode, key: key.map(({ name }) => name), target, added, step }
+}

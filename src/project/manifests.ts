@@ -1,0 +1,65 @@
+import { readdir, readFile } from 'node:fs/promises'
+import { dirname, isAbsolute, join, relative } from 'node:path'
+import { type Diagnostic, diagnosticsOf, HydraError, problem } from '../core/diagnostics/diagnostic.ts'
+import { nearest } from '../core/diagnostics/nearest.ts'
+import { type JobTexts, MANIFEST_NAMES } from '../core/manifest/read-job.ts'
+import { errorCode, fileError } from '../storage/file-errors.ts'
+import type { Places } from './places.ts'
+
+/** A path as messages show it: from where the command runs, if it lies below that. */
+export function displayPath(path: string, workingFolder: string): string {
+  const short = relative(workingFolder, path)
+  return short.startsWith('..') || isAbsolute(short) ? path : short || '.'
+}
+
+export async function readManifestText(path: string, shownAs: string): Promise<string> {
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(await readFile(path))
+  } catch (error) {
+    if (errorCode(error) !== 'ERR_ENCODING_INVALID_ENCODED_DATA') throw fileError(error, 'read', shownAs)
+    throw problem(`${shownAs} is not UTF-8 text`, { hint: 'Save it again with the UTF-8 encoding.' })
+  }
+}
+
+export async function readJobTexts({ jobFolder, workingFolder }: Places): Promise<JobTexts> {
+  const folder = displayPath(jobFolder, workingFolder)
+  const names = await readdir(jobFolder).catch((error: unknown) => {
+    if (errorCode(error) === 'ENOENT') throw problem(`there is no job folder at ${jobFolder}`)
+    if (errorCode(error) !== 'ENOTDIR') throw fileError(error, 'read', folder)
+    throw problem(`${folder} is a file, and a job is a folder`, {
+      hint: `Name the folder that holds the manifests: ${dirname(folder)}`,
+    })
+  })
+  const texts: JobTexts = {}
+  const diagnostics: Diagnostic[] = []
+  const known = MANIFEST_NAMES.flatMap((name) => [`${name}.yaml`, `${name}.yml`])
+  const strays = names.filter((name) => /\.ya?ml/i.test(name) && !known.includes(name))
+  for (const name of MANIFEST_NAMES) {
+    const [file, twin] = [`${name}.yaml`, `${name}.yml`].filter((candidate) => names.includes(candidate))
+    // A misspelt transformations.yaml would otherwise run as a job with no steps.
+    const misspelt = nearest(`${name}.yaml`, strays)
+    try {
+      if (twin) throw problem(`${folder} holds both ${file} and ${twin}`, { hint: 'Keep one of them.' })
+      if (file)
+        texts[name] = {
+          file: join(folder, file),
+          text: await readManifestText(join(jobFolder, file), join(folder, file)),
+        }
+      else if (misspelt || name !== 'transformations') {
+        throw problem(
+          `${join(folder, `${name}.yaml`)} is missing`,
+          misspelt ? { hint: `Should ${misspelt} have that name?` } : {},
+        )
+      }
+    } catch (error) {
+      diagnostics.push(...diagnosticsOf(error))
+    }
+  }
+  if (!names.some((name) => known.includes(name))) {
+    throw problem(`${folder} is not a job`, {
+      hint: 'A job is a folder with sources.yaml, destinations.yaml and pipeline.yaml.',
+    })
+  }
+  if (diagnostics.length > 0) throw new HydraError(diagnostics)
+  return texts
+}

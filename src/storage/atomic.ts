@@ -1,0 +1,82 @@
+import { randomUUID } from 'node:crypto'
+import { constants, type Stats } from 'node:fs'
+import { access, chmod, chown, mkdir, open, readlink, realpath, rename, rm, stat, writeFile } from 'node:fs/promises'
+import { basename, dirname, join, resolve } from 'node:path'
+import { problem } from '../core/diagnostics/diagnostic.ts'
+import { errorCode, undefinedIfMissing } from './file-errors.ts'
+
+/** The file that a write to `path` should change: the end of its symbolic links, whether or not it exists yet. */
+export async function writeTarget(path: string): Promise<string> {
+  const real = await realpath(path).catch(undefinedIfMissing)
+  if (real !== undefined) return real
+  const folder = await writeTarget(dirname(path))
+  const link = await readlink(path).catch(() => undefined)
+  return link === undefined ? join(folder, basename(path)) : writeTarget(resolve(folder, link))
+}
+
+/** A hidden neighbour, on the same file system. Cut short, the name still fits where the file's own barely does. */
+export function beside(path: string, suffix: string): string {
+  return join(dirname(path), `.${Array.from(basename(path)).slice(-55).join('')}.${suffix}`)
+}
+
+/** What is at `path`, provided that it is a file which we may replace, or nothing in a folder that we may write to. */
+export async function inspectTarget(path: string): Promise<Stats | undefined> {
+  const stats = await stat(path).catch(undefinedIfMissing)
+  if (stats && !stats.isFile())
+    throw problem(`cannot write ${path}: it is ${stats.isDirectory() ? 'a folder' : 'not a regular file'}`)
+  if (stats) await access(path, constants.W_OK)
+  for (let folder = dirname(path); ; folder = dirname(folder)) {
+    const isThere = await access(folder, constants.W_OK).then(() => true, undefinedIfMissing)
+    if (isThere) return stats
+  }
+}
+
+async function flush(path: string, flags: string): Promise<void> {
+  const handle = await open(path, flags)
+  try {
+    await handle.sync()
+  } finally {
+    await handle.close()
+  }
+}
+
+/** Puts `staged` in the place of `path`, with its permissions. After a crash, `path` is the old file or the new. */
+export async function commitFile(staged: string, path: string): Promise<void> {
+  await flush(staged, 'r+')
+  const old = await stat(path).catch(undefinedIfMissing)
+  if (old) {
+    // Only root may give a file away, and some file systems have no owners.
+    await chown(staged, old.uid, old.gid)
+      .catch(() => chown(staged, -1, old.gid))
+      .catch(() => undefined)
+    await chmod(staged, old.mode & 0o7777)
+  }
+  await rename(staged, path)
+  // The file is in place by now, and Windows cannot flush a folder.
+  await flush(dirname(path), 'r').catch(() => undefined)
+}
+
+export interface WriteOptions {
+  /** For a new file. An existing one keeps its own. */
+  mode?: number
+  /** With `false`, it is not flushed to the disk: for files whose loss in a power cut costs less than the wait. */
+  isDurable?: boolean
+}
+
+/** Replaces a small file, or creates it with its folders. Readers see the old content or the new. */
+export async function writeAtomically(
+  path: string,
+  content: string | Uint8Array,
+  { mode, isDurable = true }: WriteOptions = {},
+): Promise<void> {
+  const target = await writeTarget(path)
+  await mkdir(dirname(target), { recursive: true })
+  const staged = beside(target, `${randomUUID()}.tmp`)
+  try {
+    await writeFile(staged, content, { flag: 'wx', mode })
+    await (isDurable ? commitFile(staged, target) : rename(staged, target))
+  } catch (error) {
+    if (errorCode(error) !== 'EEXIST') await rm(staged, { force: true })
+    throw error
+  }
+}

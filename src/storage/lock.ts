@@ -1,0 +1,96 @@
+import { type FileHandle, open, rm, stat } from 'node:fs/promises'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { problem } from '../core/diagnostics/diagnostic.ts'
+import { identifier, literal, sql } from '../core/sql/sql.ts'
+import { type Engine, EngineError } from '../engine/engine.ts'
+import { undefinedIfMissing } from './file-errors.ts'
+
+export interface Lock {
+  /** Throws if someone has removed the lock's file, and so may hold the lock too. */
+  confirm(): Promise<void>
+  release(): Promise<void>
+}
+
+const RETRY_MILLISECONDS = 25
+/** A lock file that is still unfinished after this long was left by a run that was killed as it made it. */
+const ABANDONED_MILLISECONDS = 2000
+
+/** The kernel's locks belong to a process, so they do not keep two runs in one process apart. */
+const heldHere = new Set<string>()
+let attachments = 0
+
+/**
+ * Waits for its turn at `path`. The lock is an empty database, which the engine opens with a kernel lock: that is
+ * freed even after `kill -9`, and needs no native add-on of its own.
+ */
+export async function acquireLock(
+  path: string,
+  engine: Engine,
+  signal: AbortSignal,
+  onWait?: () => void,
+): Promise<Lock> {
+  for (let attempt = 0; ; attempt++) {
+    if (!heldHere.has(path)) {
+      heldHere.add(path)
+      let lock: Lock | 'busy' | 'again' = 'again'
+      try {
+        while (lock === 'again') lock = await tryLock(path, engine)
+      } finally {
+        if (typeof lock === 'string') heldHere.delete(path)
+      }
+      if (lock !== 'busy') return lock
+    }
+    if (attempt * RETRY_MILLISECONDS === 1000) onWait?.()
+    await sleep(RETRY_MILLISECONDS, undefined, { signal })
+  }
+}
+
+async function tryLock(path: string, engine: Engine): Promise<Lock | 'busy' | 'again'> {
+  // A holder removes the file as it leaves. Only a file that was at the path before and after locking counts.
+  const file = await open(path, 'r').catch(undefinedIfMissing)
+  const name = identifier(`lock_${++attachments}`)
+  const detach = async (): Promise<void> => {
+    await engine.run(sql`DETACH ${name}`.render())
+    await file?.close()
+  }
+  try {
+    await engine.run(sql`ATTACH ${literal(path)} AS ${name} (TYPE duckdb)`.render())
+  } catch (error) {
+    const age = Date.now() - ((await file?.stat())?.mtimeMs ?? Date.now())
+    await file?.close()
+    if (!(error instanceof EngineError)) throw error
+    if (
+      /Could not set lock.*Conflicting lock|Resource temporarily unavailable|used by another process|already open/is.test(
+        error.message,
+      )
+    )
+      return 'busy'
+    if (!/not a valid DuckDB|Could not read enough bytes|Corrupt|No such file|File exists/i.test(error.message))
+      throw error
+    if (age > ABANDONED_MILLISECONDS) await rm(path, { force: true })
+    return 'busy'
+  }
+  if (!file || !(await isAt(file, path))) return detach().then(() => 'again')
+  return {
+    async confirm() {
+      if (!(await isAt(file, path))) throw problem(`the lock ${path} was removed while this run held it`)
+    },
+    async release() {
+      try {
+        // Windows refuses to remove an open file, which then stays for the next run to use.
+        if (await isAt(file, path)) await rm(path).catch(() => undefined)
+        await detach()
+      } finally {
+        heldHere.delete(path)
+      }
+    },
+  }
+}
+
+async function isAt(file: FileHandle, path: string): Promise<boolean> {
+  const [ours, there] = await Promise.all([
+    file.stat({ bigint: true }),
+    stat(path, { bigint: true }).catch(undefinedIfMissing),
+  ])
+  return ours.ino === there?.ino
+}
