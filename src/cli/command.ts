@@ -1,0 +1,52 @@
+import type { Command } from 'commander'
+import type { JobOptions } from '../index.ts'
+import { type OutputFlags, Terminal } from './terminal.ts'
+
+export const EXIT = { failed: 1, usage: 2, interrupted: 130 }
+
+export interface JobFlags extends OutputFlags {
+  threads?: string
+  memory?: string
+}
+
+export interface Invocation {
+  readonly terminal: Terminal
+  /** Aborted by Ctrl-C, or a request to terminate. */
+  readonly signal: AbortSignal
+}
+
+export function withOutputFlags(command: Command): Command {
+  return command
+    .option('--json', 'print one JSON object, and nothing else, on standard output')
+    .option('--verbose', 'show the stack trace of an error')
+}
+
+export function withJobFlags(command: Command): Command {
+  return withOutputFlags(
+    command
+      .argument('<job>', "the job's folder")
+      .option('--threads <count>', 'the most threads to use (default: one for each core)')
+      .option('--memory <size>', 'the most memory for the engine, such as 512MB; past it, rows spill to disk'),
+  )
+}
+
+export function numberFlag(text: string | undefined): number | undefined {
+  return text === undefined ? undefined : Number(text)
+}
+
+export function jobOptions({ threads, memory }: JobFlags, { terminal, signal }: Invocation): JobOptions {
+  return { threads: numberFlag(threads), memory, signal, onEvent: terminal.event }
+}
+
+/** Runs a command's body, and turns what it throws into a message and an exit code. It returns false to fail quietly. */
+export async function invoke(flags: OutputFlags, body: (invocation: Invocation) => Promise<unknown>): Promise<void> {
+  const terminal = new Terminal(flags)
+  const interruption = new AbortController()
+  // A second signal finds no handler, and ends the process at once.
+  for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => interruption.abort(new Error('interrupted')))
+  const isSuccess = await body({ terminal, signal: interruption.signal }).catch((error: unknown) => {
+    terminal.failure(error)
+    return false
+  })
+  if (isSuccess === false) process.exitCode = interruption.signal.aborted ? EXIT.interrupted : EXIT.failed
+}

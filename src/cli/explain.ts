@@ -1,0 +1,30 @@
+import type { Command } from 'commander'
+import { counted, printable } from '../core/diagnostics/wording.ts'
+import { type Explanation, explainJob } from '../index.ts'
+import { invoke, type JobFlags, jobOptions, withJobFlags } from './command.ts'
+import { paint } from './terminal.ts'
+import { IDLE } from './test.ts'
+
+export function addExplain(program: Command): void {
+  withJobFlags(program.command('explain'))
+    .summary("show a job's plan")
+    .description('Prints the columns and types after each step, and the SQL that the engine will run. Writes nothing.')
+    .action((job: string, flags: JobFlags) =>
+      invoke(flags, async (invocation) => {
+        const explanation = await explainJob(job, jobOptions(flags, invocation))
+        invocation.terminal.result({ status: 'succeeded', ...explanation }, () => explanationLines(explanation))
+      }),
+    )
+}
+
+function explanationLines({ stages, waiting, sql }: Explanation): string[] {
+  if (stages.length + waiting === 0) return [IDLE]
+  return [
+    ...stages.flatMap(({ label, columns }) => [
+      paint('bold', label),
+      `  ${columns.map(({ name, type }) => `${printable(name)} ${paint('dim', type)}`).join(', ')}`,
+    ]),
+    ...(waiting > 0 ? [`The columns of ${counted(waiting, 'more step')} depend on the data.`] : []),
+    ...(sql.length > 0 ? ['', paint('bold', 'SQL'), ...sql.map((statement) => `${statement};`)] : []),
+  ]
+}

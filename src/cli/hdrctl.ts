@@ -1,0 +1,37 @@
+#!/usr/bin/env node
+import { Command } from 'commander'
+import manifest from '../../package.json' with { type: 'json' }
+import { EXIT } from './command.ts'
+import { addExplain } from './explain.ts'
+import { addPreview } from './preview.ts'
+import { addRun } from './run.ts'
+import { addRuns } from './runs.ts'
+import { addTest } from './test.ts'
+import { addValidate } from './validate.ts'
+
+const GUIDE = `
+A job is a folder of manifests:
+  sources.yaml          where the rows come from
+  transformations.yaml  the steps, in order (optional)
+  destinations.yaml     where they can go
+  pipeline.yaml         which source feeds which destination
+
+Examples:
+  hdrctl test sales               check it against the real files, writing nothing
+  hdrctl preview sales --step 1   look at the rows after the first step
+  hdrctl run sales --memory 1GB   run it, spilling to disk past 1 GB
+
+Exit codes: 0 success, 1 failure, 2 wrong usage, 130 interrupted.`
+
+// A reader such as `head` may leave before everything is printed.
+process.stdout.on('error', () => undefined)
+
+const program = new Command('hdrctl')
+  .description(manifest.description)
+  .version(manifest.version)
+  .showHelpAfterError('Add --help to see the commands and their flags.')
+  .addHelpText('after', GUIDE)
+  .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : EXIT.usage))
+
+for (const add of [addValidate, addTest, addRun, addPreview, addExplain, addRuns]) add(program)
+await program.parseAsync()

@@ -1,0 +1,38 @@
+import type { Command } from 'commander'
+import { type JobRun, runJob } from '../index.ts'
+import { invoke, type JobFlags, jobOptions, withJobFlags } from './command.ts'
+import { IDLE } from './test.ts'
+
+export function addRun(program: Command): void {
+  withJobFlags(program.command('run'))
+    .summary('run a job')
+    .description(
+      'Makes the checks of "test", and then runs the job. The destination changes only if every step passes.',
+    )
+    .action((job: string, flags: JobFlags) =>
+      invoke(flags, async (invocation) => {
+        const { terminal } = invocation
+        const run = await runJob(job, { ...jobOptions(flags, invocation), onError: terminal.trace })
+        terminal.diagnostics(run.error?.diagnostics ?? [])
+        terminal.result(run, () =>
+          run.error ? [] : run.isIdle ? [IDLE] : ['  ✅ Pipeline completed successfully', ...figureLines(run)],
+        )
+        return !run.error
+      }),
+    )
+}
+
+export function duration({ startedAt, endedAt }: JobRun): string {
+  return `${((Date.parse(endedAt) - Date.parse(startedAt)) / 1000).toFixed(2)} s`
+}
+
+export function figureLines(run: JobRun): string[] {
+  return [
+    `  Rows read   : ${run.rowsRead}`,
+    ...(run.rowsRejected > 0 ? [`  Rows rejected: ${run.rowsRejected}`] : []),
+    ...run.rejected.map(({ step, rows, path }) => `    ${rows} at ${step}, kept in ${path}`),
+    `  Rows written: ${run.rowsWritten}`,
+    `  Time        : ${duration(run)}`,
+    ...(run.destination ? [`  Destination : ${run.destination}`] : []),
+  ]
+}

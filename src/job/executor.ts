@@ -1,0 +1,113 @@
+import type { SourceRows } from '../connectors/connector.ts'
+import { problem } from '../core/diagnostics/diagnostic.ts'
+import { compileQuery, isKeptAfterwards, type Program, trippedCheck } from '../core/plan/compile.ts'
+import type { PlanNode } from '../core/relation/node.ts'
+import { DataNeeded, type Planning } from '../core/relation/request.ts'
+import { identifier, type Sql } from '../core/sql/sql.ts'
+import { type CallOptions, type Engine, EngineError } from '../engine/engine.ts'
+
+export interface ExecutorOptions {
+  readonly engine: Engine
+  readonly signal: AbortSignal
+  /** Without data, a query that reads a source is refused with `DataNeeded`. */
+  hasData(): boolean
+  drive<Result>(planning: Planning<Result>): Promise<Result>
+  onProgress(fraction: number): void
+}
+
+/** What to do with a query's text once its temporary tables are filled. */
+export type Finish<Result> = (query: string, options: CallOptions) => Promise<Result>
+
+/**
+ * Runs queries over a plan. A plan makes bets: that a CSV is regular, that a column has the standard spelling. When
+ * one is lost, the executor has the plan find out why, and runs the query again.
+ */
+export class Executor {
+  readonly #options: ExecutorOptions
+  readonly #kept = new Map<PlanNode, string>()
+  #tableCount = 0
+  /** Counts the times that a plan has adapted, here or in a query that an investigation ran. */
+  #adaptations = 0
+
+  constructor(options: ExecutorOptions) {
+    this.#options = options
+  }
+
+  compile(query: Sql): Program {
+    return compileQuery(query, { kept: this.#kept, newName: () => `stored_${++this.#tableCount}` })
+  }
+
+  async execute<Result>(query: Sql, finish: Finish<Result>): Promise<Result> {
+    for (;;) {
+      const program = this.compile(query)
+      if (program.sources.size > 0 && !this.#options.hasData()) throw new DataNeeded()
+      try {
+        const outcome = await this.#attempt(program, finish)
+        if (outcome) return outcome.result
+      } catch (error) {
+        if (!(error instanceof EngineError && error.isAboutData && program.checks.length > 0)) throw error
+        await this.#investigate(program, error)
+      }
+    }
+  }
+
+  /** Undefined if a source turned out to need another scan, which it now has. */
+  async #attempt<Result>(program: Program, finish: Finish<Result>): Promise<{ result: Result } | undefined> {
+    const { engine, signal } = this.#options
+    const doubt = new AbortController()
+    const stop = (): void => doubt.abort(signal.reason)
+    signal.addEventListener('abort', stop)
+    const keeps = new Map<PlanNode, string>()
+    try {
+      signal.throwIfAborted()
+      const verifying = Promise.all(Array.from(program.sources, (source) => (source as SourceRows).verify?.(stop)))
+      verifying.catch(stop)
+      const [ran, verified] = await Promise.allSettled([this.#run(program, finish, doubt.signal), verifying])
+      signal.throwIfAborted()
+      if (verified.status === 'rejected') throw verified.reason
+      if (verified.value.includes(true)) return undefined
+      if (ran.status === 'rejected') throw ran.reason
+      for (const { node, table } of program.preparations) if (isKeptAfterwards(node)) keeps.set(node, table)
+      return { result: ran.value }
+    } finally {
+      signal.removeEventListener('abort', stop)
+      for (const { node, table } of program.preparations) {
+        if (keeps.has(node)) this.#kept.set(node, table)
+        else await engine.run(dropping(table))
+      }
+    }
+  }
+
+  async #run<Result>(
+    { preparations, text, sources }: Program,
+    finish: Finish<Result>,
+    signal: AbortSignal,
+  ): Promise<Result> {
+    const { engine, onProgress } = this.#options
+    const phase = (index: number): CallOptions => ({
+      signal,
+      onProgress:
+        sources.size > 0 ? (fraction) => onProgress((index + fraction) / (preparations.length + 1)) : undefined,
+    })
+    for (const [index, { node, table, text, frees }] of preparations.entries()) {
+      const fill = (): Promise<number> =>
+        engine.run(`CREATE TABLE ${identifier(table).render()} AS ${text}`, phase(index))
+      await (node.kind === 'store' && node.isUserSql ? engine.repeatably(fill) : fill())
+      for (const freed of frees) await engine.run(dropping(freed))
+    }
+    return finish(text, phase(preparations.length))
+  }
+
+  /** Returns once the plan has adapted. Otherwise throws the error that explains the failure best. */
+  async #investigate(program: Program, error: EngineError): Promise<void> {
+    const before = this.#adaptations
+    const named = trippedCheck(program, error.message)
+    for (const check of named ? [named] : program.checks.filter(({ isAnonymous }) => isAnonymous)) {
+      if (await this.#options.drive(check.investigate(error.message))) this.#adaptations++
+      if (this.#adaptations > before) return
+    }
+    throw named ? problem('a source changed while it was being read', {}, { cause: error }) : error
+  }
+}
+
+const dropping = (table: string): string => `DROP TABLE IF EXISTS ${identifier(table).render()}`

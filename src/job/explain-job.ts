@@ -1,0 +1,46 @@
+import { selectInOrder } from '../core/relation/order.ts'
+import { valueIn } from '../core/relation/relation.ts'
+import { typeName } from '../core/values/types.ts'
+import { openJob } from './open-job.ts'
+import type { JobOptions } from './options.ts'
+import { planSteps } from './pipeline.ts'
+import { Session } from './session.ts'
+
+export interface ColumnSummary {
+  readonly name: string
+  readonly type: string
+}
+
+export interface Explanation {
+  /** The columns after the source, and after each step whose columns are known without data. */
+  readonly stages: readonly { readonly label: string; readonly columns: readonly ColumnSummary[] }[]
+  /** The steps whose columns depend on the data. */
+  readonly waiting: number
+  /** The statements that give the last known stage. */
+  readonly sql: readonly string[]
+}
+
+/** A job's plan. Reads no rows beyond a first batch, and writes nothing. Throws a `HydraError`. */
+export async function explainJob(folder: string, options: JobOptions = {}): Promise<Explanation> {
+  const opened = await openJob(folder, options)
+  const { job } = opened
+  const ends = job.pipeline
+  if (!ends) return { stages: [], waiting: 0, sql: [] }
+  return Session.run(opened, options, async (session) => {
+    const { stages } = await planSteps(job, ends, session)
+    const rows = stages.at(-1)?.rows
+    const program = rows?.columns.length
+      ? session.executor.compile(selectInOrder(rows, rows.columns.map(valueIn)))
+      : undefined
+    return {
+      stages: stages.map(({ label, rows }) => ({
+        label,
+        columns: rows.columns.map(({ name, type }) => ({ name, type: typeName(type) })),
+      })),
+      waiting: job.steps.length + 1 - stages.length,
+      sql: program
+        ? [...program.preparations.map(({ table, text }) => `CREATE TABLE ${table} AS\n${text}`), program.text]
+        : [],
+    }
+  })
+}

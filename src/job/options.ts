@@ -1,0 +1,24 @@
+import type { RunEvent } from '../core/api/events.ts'
+import { problem } from '../core/diagnostics/diagnostic.ts'
+import { quoted } from '../core/diagnostics/wording.ts'
+import type { BindingOptions } from '../project/bindings.ts'
+
+export interface JobOptions extends BindingOptions {
+  /** Where a relative job path starts, and outside a project a relative `base_path`. By default, the process's own. */
+  workingFolder?: string | undefined
+  /** The most threads that the engine may use. By default, one for each core. */
+  threads?: number | undefined
+  /** The most memory that the engine may use, such as `512MB`. Past it, the engine spills to disk. */
+  memory?: string | undefined
+  signal?: AbortSignal | undefined
+  onEvent?: ((event: RunEvent) => void) | undefined
+}
+
+export function checkEngineOptions({ threads, memory }: JobOptions): void {
+  if (threads !== undefined && !(Number.isInteger(threads) && threads >= 1 && threads <= 1024)) {
+    throw problem('threads must be a whole number from 1 to 1,024')
+  }
+  if (memory !== undefined && !/^\d+(?:\.\d+)?\s*[KMGT]i?B$/i.test(memory)) {
+    throw problem(`${quoted(memory)} is not an amount of memory`, { hint: 'Write it like 512MB or 4GB.' })
+  }
+}

@@ -1,0 +1,113 @@
+import { join } from 'node:path'
+import type { ConnectorContext, SourceRows } from '../connectors/connector.ts'
+import type { RunEvent } from '../core/api/events.ts'
+import { problem } from '../core/diagnostics/diagnostic.ts'
+import type { Job } from '../core/manifest/read-job.ts'
+import type { Bindings } from '../core/placeholders/placeholder.ts'
+import type { Relation } from '../core/relation/relation.ts'
+import type { Exchanges, Planning, Request, RequestKind } from '../core/relation/request.ts'
+import { failureReason } from '../core/sql/failure.ts'
+import { literal, type Sql, sql } from '../core/sql/sql.ts'
+import { Engine, EngineError } from '../engine/engine.ts'
+import type { Places } from '../project/places.ts'
+import { Scratch } from '../storage/scratch.ts'
+import { Executor } from './executor.ts'
+import type { JobOptions } from './options.ts'
+import { Sources } from './sources.ts'
+
+type Answerers = { [Kind in RequestKind]: (request: Request<Kind>) => Promise<Exchanges[Kind]['answer']> }
+
+/** A job whose manifests have been read and bound. */
+export interface BoundJob {
+  readonly job: Job
+  readonly places: Places
+  readonly bindings: Bindings
+}
+
+/** Everything that one command on one job holds open, and the only loop that answers a plan's requests. */
+export class Session implements ConnectorContext {
+  readonly engine: Engine
+  readonly scratch: Scratch
+  readonly places: Places
+  readonly bindings: Bindings
+  readonly signal: AbortSignal
+  readonly emit: (event: RunEvent) => void
+  readonly executor: Executor
+  readonly sources: Sources
+  /** Whether sources are read, or only described. */
+  hasData = false
+  /** Takes the rows that a step sets aside, and gives their count. Only a run keeps them. */
+  onReject: (rows: Relation, step: string) => Promise<number> = async () => 0
+
+  private constructor({ job, places, bindings }: BoundJob, options: JobOptions, engine: Engine, scratch: Scratch) {
+    this.engine = engine
+    this.scratch = scratch
+    this.places = places
+    this.bindings = bindings
+    this.signal = options.signal ?? new AbortController().signal
+    this.emit = options.onEvent ?? (() => undefined)
+    this.sources = new Sources(job, this)
+    this.executor = new Executor({
+      engine,
+      signal: this.signal,
+      hasData: () => this.hasData,
+      drive: this.drive,
+      onProgress: (fraction) => this.emit({ kind: 'progress', fraction }),
+    })
+  }
+
+  /** Opens a session for `work`, and closes it whatever happens. */
+  static async run<Result>(
+    bound: BoundJob,
+    options: JobOptions,
+    work: (session: Session) => Promise<Result>,
+  ): Promise<Result> {
+    const scratch = await Scratch.create()
+    let session: Session | undefined
+    try {
+      const engine = await Engine.open({
+        threads: options.threads,
+        memory: options.memory,
+        spillFolder: join(scratch.folder, 'spill'),
+      })
+      session = new Session(bound, options, engine, scratch)
+      return await work(session)
+    } catch (error) {
+      throw error instanceof EngineError ? problem(failureReason(error.message), {}, { cause: error }) : error
+    } finally {
+      await session?.sources.close()
+      await session?.engine.close()
+      await scratch.remove()
+    }
+  }
+
+  readonly drive = async <Result>(planning: Planning<Result>): Promise<Result> => {
+    let step = planning.next()
+    while (!step.done) {
+      const request = step.value
+      const answer = (this.#answerers[request.kind] as (request: Request) => Promise<unknown>)(request)
+      step = await answer.then(
+        (value) => planning.next(value),
+        (error: unknown) => planning.throw(error),
+      )
+    }
+    return step.value
+  }
+
+  readonly copy = (query: Sql, path: string, options: Sql): Promise<number> => {
+    const target = sql`TO ${literal(path)} (${options}, USE_TMP_FILE false)`.render()
+    return this.executor.execute(query, (text, call) => this.engine.run(`COPY (${text}) ${target}`, call))
+  }
+
+  readonly #answerers: Answerers = {
+    source: ({ name }) => (this.hasData ? this.sources.read(name) : this.sources.describe(name)),
+    query: ({ query }) => this.executor.execute(query, (text, call) => this.engine.rows(text, call)),
+    confirm: ({ condition }) =>
+      this.engine.rows(this.executor.compile(sql`SELECT ${condition}`).text, { signal: this.signal }).then(
+        ([row]) => row?.[0] === 'true',
+        (error: unknown) => (error instanceof EngineError ? false : Promise.reject(error)),
+      ),
+    locate: ({ source, row }) => (source as SourceRows).locate(row),
+    reject: ({ rows, step }) => this.onReject(rows, step),
+  }
+}

@@ -1,0 +1,27 @@
+import { basename } from 'node:path'
+import { type Job, type JobTexts, type ManifestName, parseJob, readJob } from '../core/manifest/read-job.ts'
+import { readJobTexts } from '../project/manifests.ts'
+import { placesOf } from '../project/places.ts'
+import type { JobOptions } from './options.ts'
+
+export interface JobOutline {
+  readonly isIdle: boolean
+  /** The name of each manifest that the job has, such as `sources.yaml`. */
+  readonly files: Partial<Record<ManifestName, string>>
+  /** The operation of each step of the main stream. */
+  readonly operations: readonly string[]
+}
+
+export function outline(job: Job, texts: JobTexts): JobOutline {
+  const files = Object.fromEntries(Object.entries(texts).map(([name, { file }]) => [name, basename(file)]))
+  return { isIdle: job.isIdle, files, operations: job.steps.map(({ operation }) => operation.name) }
+}
+
+/** Checks a job's manifests and expressions. Opens no source and needs no secret. Throws a `HydraError`. */
+export async function validateJob(
+  folder: string,
+  { workingFolder }: Pick<JobOptions, 'workingFolder'> = {},
+): Promise<JobOutline> {
+  const texts = await readJobTexts(placesOf(folder, workingFolder))
+  return outline(readJob(parseJob(texts)), texts)
+}
