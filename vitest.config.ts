@@ -1,0 +1,10 @@
+import { defineConfig } from 'vitest/config'
+
+export default defineConfig({
+  test: {
+    include: ['test/**/*.test.ts'],
+    // Generous, so that only a hang fails: speed is for the benchmark to judge.
+    testTimeout: 180_000,
+    hookTimeout: 180_000,
+  },
+})
