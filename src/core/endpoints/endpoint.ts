@@ -76,7 +76,11 @@ export function loadSettings<Shape extends z.ZodRawShape>(own: Shape) {
 }
 
 export interface SourceSettings {
-  readonly extract: { readonly limit?: number | undefined; readonly columns?: ReadonlyMap<string, string> | undefined }
+  readonly extract: {
+    readonly limit?: number | undefined
+    readonly columns?: ReadonlyMap<string, string> | undefined
+    readonly incremental?: z.infer<z.ZodObject<typeof incrementalSettings>> | undefined
+  }
 }
 
 export interface DestinationSettings {
