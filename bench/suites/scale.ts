@@ -1,0 +1,50 @@
+import { statSync } from 'node:fs'
+import { compare, dataPath, duckdb, fileSource, fileTarget, hydra, ordersCsv } from '../harness.ts'
+import { CORE_WORKLOADS, customersCsv } from '../workloads.ts'
+
+const LARGE = 40_000_000
+const CAST = { cast: { mapping: { amount: 'float' } } }
+
+async function requireRows(path: string, expected: number): Promise<void> {
+  const [[count] = []] = await duckdb(`SELECT count(*) FROM '${path}'`)
+  if (Number(count) !== expected) throw new Error(`${path} has ${count} rows, not ${expected}`)
+}
+
+export default async function scale(): Promise<void> {
+  const customers = fileSource('csv', await customersCsv())
+  const job = async (name: string, rows: number, steps: readonly object[], ...flags: string[]) => {
+    const output = dataPath(`out-${name.replace(/\W+/g, '-')}.parquet`)
+    const sources = { orders: fileSource('csv', await ordersCsv(rows)), customers }
+    return { name, output, rows, command: hydra(name, { sources, steps, to: fileTarget('parquet', output) }, ...flags) }
+  }
+  const compareJobs = (title: string, jobs: Awaited<ReturnType<typeof job>>[], rounds?: number) =>
+    compare(title, jobs, () => Promise.all(jobs.map(({ output, rows }) => requireRows(output, rows))), rounds)
+
+  const sort = CORE_WORKLOADS.find(({ name }) => name === 'sort')?.steps ?? []
+  await compareJobs('Ten times the rows: a stable sort', [
+    await job('500,000 rows', 500_000, sort),
+    await job('5,000,000 rows', 5_000_000, sort),
+  ])
+
+  const chain = (count: number): object[] => [
+    CAST,
+    ...Array.from({ length: count }, (_, index) =>
+      index % 2 === 0
+        ? { derive: { column: 'amount', expr: '(amount + amount) / 2 + 1' } }
+        : { filter: { expr: 'amount > 0' } },
+    ),
+  ]
+  await compareJobs('Ten times the steps, on 500,000 rows', [
+    await job('100 steps', 500_000, chain(100)),
+    await job('1,000 steps', 500_000, chain(1000)),
+  ])
+
+  const megabytes = Math.round(statSync(await ordersCsv(LARGE)).size / 1e6)
+  const bounded = (name: string, step: object) => job(name, LARGE, [CAST, step], '--memory', '512MB')
+  const jobs = [
+    await bounded('sort', { sort: { by: 'amount' } }),
+    await bounded('join', { join: { right: 'customers', key: 'customer_id' } }),
+    await bounded('deduplicate', { deduplicate: { columns: 'order_id' } }),
+  ]
+  await compareJobs(`With --memory 512MB, on a CSV of ${megabytes.toLocaleString('en')} MB`, jobs, 1)
+}
