@@ -8,7 +8,9 @@ import { IDLE } from './test.ts'
 export function addExplain(program: Command): void {
   withJobFlags(program.command('explain'))
     .summary("show a job's plan")
-    .description('Prints the columns and types after each step, and the SQL that the engine will run. Writes nothing.')
+    .description(
+      'Prints the columns and types after each step, what is asked of each database, and the SQL that the engine will run. Writes nothing.',
+    )
     .action((job: string, flags: JobFlags) =>
       invoke(flags, async (invocation) => {
         const explanation = await explainJob(job, jobOptions(flags, invocation))
@@ -17,7 +19,7 @@ export function addExplain(program: Command): void {
     )
 }
 
-function explanationLines({ stages, waiting, sql }: Explanation): string[] {
+function explanationLines({ stages, waiting, pushed, sql }: Explanation): string[] {
   if (stages.length + waiting === 0) return [IDLE]
   return [
     ...stages.flatMap(({ label, columns }) => [
@@ -25,6 +27,7 @@ function explanationLines({ stages, waiting, sql }: Explanation): string[] {
       `  ${columns.map(({ name, type }) => `${printable(name)} ${paint('dim', type)}`).join(', ')}`,
     ]),
     ...(waiting > 0 ? [`The columns of ${counted(waiting, 'more step')} depend on the data.`] : []),
+    ...pushed.flatMap(({ source, request }) => ['', paint('bold', `Asked of ${source}`), request]),
     ...(sql.length > 0 ? ['', paint('bold', 'SQL'), ...sql.map((statement) => `${statement};`)] : []),
   ]
 }

@@ -2,7 +2,7 @@ import type { RunEvent } from '../core/api/events.ts'
 import type { InputFile } from '../core/api/run-record.ts'
 import type { DestinationSettings, LoadMode, SourceSettings } from '../core/endpoints/endpoint.ts'
 import type { Bindings, BoundValue } from '../core/placeholders/placeholder.ts'
-import type { Predicate } from '../core/plan/predicate.ts'
+import type { Demand } from '../core/plan/pushdown.ts'
 import type { SourceTable } from '../core/relation/node.ts'
 import type { Relation } from '../core/relation/relation.ts'
 import type { Planning } from '../core/relation/request.ts'
@@ -44,15 +44,10 @@ export interface SourceRows extends SourceTable {
 }
 
 /** Less than everything. Apart from `limit`, a connector may ignore any of it: the job's own steps still apply. */
-export interface ReadRequest {
-  /** The columns that the job uses. The others must still be in the scan, but may be null. */
-  readonly columns?: ReadonlySet<string> | undefined
-  /** Rows for which this is false may be left out. It is never set together with `limit`. */
-  readonly filter?: Predicate | undefined
-  /** Set when the job's result is the same in whatever order the rows come. */
-  readonly isUnordered?: boolean | undefined
-  /** For an incremental load: the lowest value that is wanted. `filter` says the same, as a predicate. */
+export interface ReadRequest extends Demand {
+  /** For an incremental load: the lowest value that is wanted. Where it safely can, `filter` says the same. */
   readonly since?: BoundValue | undefined
+  /** Never set together with `filter`. */
   readonly limit?: number | undefined
 }
 

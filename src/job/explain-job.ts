@@ -16,6 +16,8 @@ export interface Explanation {
   readonly stages: readonly { readonly label: string; readonly columns: readonly ColumnSummary[] }[]
   /** The steps whose columns depend on the data. */
   readonly waiting: number
+  /** What is asked of each server: only the columns, and where it is safe the rows, that the job needs. */
+  readonly pushed: readonly { readonly source: string; readonly request: string }[]
   /** The statements that give the last known stage. */
   readonly sql: readonly string[]
 }
@@ -25,9 +27,11 @@ export async function explainJob(folder: string, options: JobOptions = {}): Prom
   const opened = await openJob(folder, options)
   const { job } = opened
   const ends = job.pipeline
-  if (!ends) return { stages: [], waiting: 0, sql: [] }
+  if (!ends) return { stages: [], waiting: 0, pushed: [], sql: [] }
   return Session.run(opened, options, async (session) => {
-    const { stages } = await planSteps(job, ends, session)
+    const plan = await planSteps(job, ends, session)
+    const { stages } = plan
+    session.sources.narrowTo(plan)
     const rows = stages.at(-1)?.rows
     const program = rows?.columns.length
       ? session.executor.compile(selectInOrder(rows, rows.columns.map(valueIn)))
@@ -37,6 +41,7 @@ export async function explainJob(folder: string, options: JobOptions = {}): Prom
         label,
         columns: rows.columns.map(({ name, type }) => ({ name, type: typeName(type) })),
       })),
+      pushed: await session.sources.explain(),
       waiting: job.steps.length + 1 - stages.length,
       sql: program
         ? [...program.preparations.map(({ table, text }) => `CREATE TABLE ${table} AS\n${text}`), program.text]

@@ -8,7 +8,10 @@ import { kept } from '../core/relation/order.ts'
 import { type Relation, scanned } from '../core/relation/relation.ts'
 import { needsRewrite, rewrite } from '../load/rewrite.ts'
 import { fileError } from '../storage/file-errors.ts'
-import { type Ends, type Outlet, planSteps, withChecks } from './pipeline.ts'
+import { withChecks } from './checks.ts'
+import { IncrementalLoad } from './incremental-load.ts'
+import type { Outlet } from './outlet.ts'
+import { type Ends, planSteps } from './pipeline.ts'
 import type { Session } from './session.ts'
 
 /** What a run has done so far. It is filled in as the run goes, so that a failed run has it too. */
@@ -24,6 +27,8 @@ export interface MoveOptions {
   readonly tally: Tally
   /** Called when everything is staged, just before the destination changes. Throwing leaves it as it was. */
   beforeCommit?: (() => Promise<void>) | undefined
+  /** Has an incremental source ignore its mark, and read everything. */
+  fullRefresh?: boolean | undefined
   rejectsPath(index: number): string
 }
 
@@ -32,10 +37,10 @@ export async function moveRows(
   job: Job,
   ends: Ends,
   session: Session,
-  { tally, beforeCommit, rejectsPath }: MoveOptions,
+  { tally, beforeCommit, rejectsPath, fullRefresh = false }: MoveOptions,
 ): Promise<void> {
   const { sources } = session
-  sources.readsToDescribe = true
+  sources.takesSamples = false
   session.onReject = async (rows, step) => {
     const path = rejectsPath(tally.rejected.length + 1)
     const count = await writeRejected(rows, path, session)
@@ -43,10 +48,15 @@ export async function moveRows(
     return count
   }
   try {
-    await withChecks(job, ends, session, true, async ({ outlet }) => {
+    await withChecks(job, ends, session, true, async ({ plan, outlet }) => {
       tally.destination = outlet.destination.location
+      sources.narrowTo(plan)
+      const incremental = await IncrementalLoad.open(job, ends, session, outlet, fullRefresh)
+      if (incremental)
+        sources.requests.set(ends.from.name, incremental.narrow(sources.requests.get(ends.from.name) ?? {}, plan))
       session.hasData = true
-      const { result } = await planSteps(job, ends, session)
+      const { result } = await planSteps(job, ends, session, { narrow: incremental?.keepNewRows })
+      const saveMark = await incremental?.prepareMark()
       const load = await outlet.plan(result)
       const staged = load && (await stage(load, outlet, session))
       try {
@@ -58,6 +68,7 @@ export async function moveRows(
         await staged?.abort()
         throw error
       }
+      await saveMark?.()
       tally.rowsWritten = staged?.rowCount ?? 0
       const warn = (message: string): void =>
         session.emit({ kind: 'notice', level: 'warning', message: `${outlet.label}: ${message}` })

@@ -3,6 +3,8 @@ import { connectorFor } from '../connectors/index.ts'
 import { placed } from '../core/diagnostics/diagnostic.ts'
 import type { DeclaredSource } from '../core/manifest/read-endpoints.ts'
 import type { Job } from '../core/manifest/read-job.ts'
+import type { JobPlan } from '../core/plan/plan-job.ts'
+import { demandsOf } from '../core/plan/pushdown.ts'
 import type { SourceTable } from '../core/relation/node.ts'
 import { DataNeeded } from '../core/relation/request.ts'
 
@@ -16,8 +18,8 @@ interface Opened {
 
 /** A job's sources. Each is opened when it is first asked for, and described and read at most once. */
 export class Sources {
-  /** Whether a source with no header is read whole to learn its columns, as it will be read anyway. */
-  readsToDescribe = false
+  /** Whether a source with no header is described by a first batch. A run, which fetches it once, waits for the rows. */
+  takesSamples = true
   /** What to ask of each source, where that is less than everything. */
   readonly requests = new Map<string, ReadRequest>()
 
@@ -36,7 +38,7 @@ export class Sources {
 
   async describe(name: string): Promise<SourceTable> {
     const opened = await this.#open(name)
-    if (this.readsToDescribe && !opened.declared.endpoint.abilities.hasHeader) return this.read(name)
+    if (!this.takesSamples && !opened.declared.endpoint.abilities.hasHeader) throw new DataNeeded()
     opened.described ??= this.#placing(opened.declared, () => opened.source.describe())
     const table = await opened.described
     if (!table) throw new DataNeeded()
@@ -46,10 +48,8 @@ export class Sources {
   async read(name: string): Promise<SourceRows> {
     const opened = await this.#open(name)
     const { declared, source } = opened
-    const request = this.requests.get(name)
-    const limits = [opened.limit, request?.limit].filter((limit) => limit !== undefined)
     opened.read ??= this.#placing(declared, async () => {
-      const rows = await source.read({ ...request, limit: limits.length > 0 ? Math.min(...limits) : undefined })
+      const rows = await source.read(this.#requestFor(opened))
       const { verify } = rows
       return {
         ...rows,
@@ -58,6 +58,27 @@ export class Sources {
       }
     })
     return opened.read
+  }
+
+  /** From now on, sources that can read selectively are asked for no more than this plan, made without data, needs. */
+  narrowTo(plan: JobPlan): void {
+    const isSelective = (name: string): boolean =>
+      Boolean(this.#job.sources.get(name)?.endpoint.abilities.readsSelectively)
+    if (!plan.streams.some(({ from }) => isSelective(from))) return
+    for (const [name, demand] of demandsOf(plan, this.#context.bindings))
+      if (isSelective(name)) this.requests.set(name, demand)
+  }
+
+  /** What each source that has a server would ask of it. */
+  async explain(): Promise<{ source: string; request: string }[]> {
+    const requests = []
+    for (const [name, opened] of this.#opened) {
+      const request = await this.#placing(opened.declared, async () =>
+        opened.source.explain?.(this.#requestFor(opened)),
+      )
+      if (request !== undefined) requests.push({ source: name, request })
+    }
+    return requests
   }
 
   /** Forgets what was read, so that a source can be asked for more. */
@@ -73,6 +94,16 @@ export class Sources {
 
   async close(): Promise<void> {
     await Promise.allSettled(Array.from(this.#opened.values(), ({ source }) => source.close?.()))
+  }
+
+  #requestFor({ declared, limit }: Opened): ReadRequest {
+    const request = this.requests.get(declared.name) ?? {}
+    if (limit === undefined && request.limit === undefined) return request
+    // A limit counts the source's first rows, not the first that a filter keeps.
+    return {
+      columns: request.columns,
+      limit: Math.min(limit ?? Number.POSITIVE_INFINITY, request.limit ?? Number.POSITIVE_INFINITY),
+    }
   }
 
   async #open(name: string): Promise<Opened> {

@@ -1,8 +1,8 @@
 import type { Diagnostic } from '../core/diagnostics/diagnostic.ts'
 import type { LoadMode } from '../core/endpoints/endpoint.ts'
+import { withChecks } from './checks.ts'
 import { openJob } from './open-job.ts'
 import type { JobOptions } from './options.ts'
-import { withChecks } from './pipeline.ts'
 import { Session } from './session.ts'
 import { type JobOutline, outline } from './validate-job.ts'
 

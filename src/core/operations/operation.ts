@@ -57,6 +57,10 @@ export interface Operation<Settings = unknown> {
   readonly keepsColumns?: boolean
   /** Whether it has something to do when its input has no columns, as with an empty reply. Others are passed over. */
   readonly takesNoColumns?: boolean
+  /** Whether it executes code that the user wrote. Such a step is run only on request, and may use any column. */
+  readonly runsUserCode?: boolean
+  /** Whether it may read sources that `inputs` does not list. */
+  readonly readsAnySource?: boolean
   inputs?(settings: Settings): readonly Stream[]
   plan(input: Relation, settings: Settings, step: OperationContext): Relation | Planning<Relation>
 }

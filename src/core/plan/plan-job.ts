@@ -14,29 +14,60 @@ export interface Stage {
   readonly rows: Relation
 }
 
-export interface JobPlan {
+export interface PlannedStream extends Stream {
+  readonly steps: readonly Step[]
+  /** After the source, and then after each step whose columns are known. */
   readonly stages: readonly Stage[]
+}
+
+export interface JobPlan {
+  /** The main stream's. */
+  readonly stages: readonly Stage[]
+  /** The main stream, and then every other that enters it. */
+  readonly streams: readonly PlannedStream[]
   /** Absent when the columns cannot be known without data. The checks of the later steps then wait. */
   readonly result: Relation | undefined
+  /** Set when a step wanted to look at rows that were not there. */
+  readonly askedForData: boolean
   readonly warnings: readonly Diagnostic[]
 }
 
-/** Follows columns and types from the source through the steps. Throws a `HydraError` with every problem found. */
-export function* planJob(job: Job, main: Stream, context: PlanContext): Planning<JobPlan> {
-  const planner = new Planner(job, context)
-  const stages: Stage[] = []
-  const result = yield* planner.stream(main, '', stages)
-  if (planner.diagnostics.some(({ severity }) => severity === 'error')) throw new HydraError(planner.diagnostics)
-  return { stages, result, warnings: planner.diagnostics }
+export interface MainStream extends Stream {
+  /** Applied to the source's rows, before any step. */
+  readonly narrow?: ((rows: Relation) => Relation) | undefined
 }
 
-/** The sources that a stream names, its own first. */
-export function sourcesOf({ from, steps = [] }: Stream): string[] {
-  return [from, ...steps.flatMap(({ operation, settings }) => operation.inputs?.(settings).flatMap(sourcesOf) ?? [])]
+/** Follows columns and types from the source through the steps. Throws a `HydraError` with every problem found. */
+export function* planJob(job: Job, main: MainStream, context: PlanContext): Planning<JobPlan> {
+  const planner = new Planner(job, context)
+  let askedForData = false
+  const result = yield* watching(planner.stream(main, ''), () => {
+    askedForData = true
+  })
+  const { streams, diagnostics } = planner
+  if (diagnostics.some(({ severity }) => severity === 'error')) throw new HydraError(diagnostics)
+  return { stages: streams[0]?.stages ?? [], streams, result, askedForData, warnings: diagnostics }
+}
+
+/** Passes a planning's requests on, and tells when one is refused for lack of data, even if the planning copes. */
+function* watching<Result>(planning: Planning<Result>, onDataNeeded: () => void): Planning<Result> {
+  for (let step = planning.next(); ; ) {
+    if (step.done) return step.value
+    let answer: unknown
+    try {
+      answer = yield step.value
+    } catch (error) {
+      if (error instanceof DataNeeded) onDataNeeded()
+      step = planning.throw(error)
+      continue
+    }
+    step = planning.next(answer)
+  }
 }
 
 class Planner {
   readonly diagnostics: Diagnostic[] = []
+  readonly streams: PlannedStream[] = []
   readonly #job: Job
   readonly #context: PlanContext
   #hasSample = false
@@ -46,15 +77,18 @@ class Planner {
     this.#context = context
   }
 
-  *stream({ from, steps = [] }: Stream, prefix: string, stages: Stage[]): Planning<Relation | undefined> {
+  *stream({ from, steps = [], narrow }: MainStream, prefix: string): Planning<Relation | undefined> {
     const label = `source ${from}`
+    const stages: Stage[] = []
+    this.streams.push({ from, steps, stages })
     let rows = yield* this.#attempt(this.#source(this.#job.sources.get(from) as DeclaredSource, label))
+    if (rows && narrow) rows = narrow(rows)
     if (rows) stages.push({ label, rows })
     for (const [index, step] of steps.entries()) {
       const label = prefix + stepLabel(index, steps.length, step.operation.name)
       const inputs: (Relation | undefined)[] = []
       for (const other of step.operation.inputs?.(step.settings) ?? [])
-        inputs.push(yield* this.stream(other, `${label}, right side, `, []))
+        inputs.push(yield* this.stream(other, `${label}, right side, `))
       const known = inputs.filter((input) => input !== undefined)
       const result: Relation | undefined =
         rows && known.length === inputs.length ? yield* this.#attempt(this.#step(step, rows, known, label)) : undefined
