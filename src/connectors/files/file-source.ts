@@ -11,9 +11,8 @@ import { combineRows, combineTables } from './combine.ts'
 import { findFiles } from './find-files.ts'
 import type { DataFile, FormatReader } from './format.ts'
 
-/** Runs `work` on a file, which must not be empty, and puts a system error in plain words. */
-export async function reading<Result>(file: DataFile, work: () => Promise<Result>): Promise<Result> {
-  if (file.size === 0) throw problem(`${file.name} is empty`, { hint: 'It has zero bytes. Is it still being written?' })
+/** Runs `work` on a file, and puts a system error in plain words. */
+export function reading<Result>(file: DataFile, work: () => Promise<Result>): Promise<Result> {
   return work().catch((error: unknown) => Promise.reject(fileError(error, 'read', file.name)))
 }
 
@@ -24,7 +23,12 @@ export function fileSource(
 ): Source {
   const { filename_column: nameColumn } = settings.extract
   let finding: Promise<DataFile[]> | undefined
-  const files = (): Promise<DataFile[]> => (finding ??= findFiles(settings, places))
+  const files = (): Promise<DataFile[]> => (finding ??= findFiles(settings, places).then(requireContent))
+  const requireContent = (all: DataFile[]): DataFile[] => {
+    const empty = all.find((file) => file.size === 0 && !reader.mayBeEmpty?.(file))
+    if (empty) throw problem(`${empty.name} is empty`, { hint: 'It has zero bytes. Is it still being written?' })
+    return all
+  }
   const requireFreeName = ({ fields }: SourceTable): void => {
     if (fields.some(({ name }) => name === nameColumn))
       throw problem(`filename_column is ${quoted(nameColumn ?? '')}, and the file has such a column already`)

@@ -18,6 +18,8 @@ export interface ExistingFile extends Target {
 }
 
 export interface FormatReader {
+  /** Whether zero bytes are how this file would hold no rows. */
+  mayBeEmpty?(file: DataFile): boolean
   describe(file: DataFile): Promise<SourceTable>
   read(file: DataFile, limit: number | undefined): Promise<SourceRows>
 }

@@ -3,7 +3,7 @@ import type { SourceRows } from '../connector.ts'
 import { fileConnector } from '../files/file-connector.ts'
 import type { DataFile } from '../files/format.ts'
 import { declaredIn } from './json-table.ts'
-import { readJsonFile } from './read.ts'
+import { isJsonLines, readJsonFile } from './read.ts'
 import { jsonWriter } from './writer.ts'
 
 export const FIRST_BATCH_ROWS = 1000
@@ -18,6 +18,7 @@ export const connector = fileConnector<JsonSource, JsonDestination>({
       )
     return {
       read,
+      mayBeEmpty: ({ path }) => isJsonLines(path),
       async describe(file) {
         const batch = await read(file, FIRST_BATCH_ROWS)
         return { fields: batch.fields, size: file.size, isSample: true }

@@ -59,9 +59,10 @@ export async function jsonTable(
   })
   const hasMarks = options.hasLongNumbers()
   const json = hasMarks ? withLongNumbersMarked(sql`f2`) : sql`f2`
-  const { columns, extracted } = await context
+  const { columns: found, extracted } = await context
     .drive(jsonColumns({ ...options, from, json, order: sql`CAST(f0 AS BIGINT)`, hasMarks }))
     .catch((error: unknown) => explainBadRow(error, from, name, context))
+  const columns = rowCount > 0 ? found : []
   const values = columns.map(({ value }) => value(sql`cells`))
   return {
     fields: columns.map(({ name, type }) => ({ name, type })),

@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream'
 import { parseJsonPath } from '../../core/values/json.ts'
 import type { ConnectorContext, SourceRows } from '../connector.ts'
 import { type TextFile, textChunks } from '../files/text-streams.ts'
@@ -12,7 +13,7 @@ export interface JsonReadOptions extends Pick<JsonTableOptions, 'limit' | 'stays
   readonly jsonPath?: string | undefined
 }
 
-export function readJsonFile(
+export async function readJsonFile(
   file: TextFile,
   { encoding, jsonPath, ...options }: JsonReadOptions,
   context: ConnectorContext,
@@ -20,8 +21,9 @@ export function readJsonFile(
   const cursor = new JsonCursor(file.name, textChunks(file, encoding, context.signal))
   // The name says that a lone object is a row, whatever arrays it holds.
   const path = jsonPath === undefined ? (isJsonLines(file.path) ? [] : undefined) : parseJsonPath(jsonPath)
+  const hasNoLines = isJsonLines(file.path) && (await cursor.next()) === ''
   return jsonTable(
-    splitRows(cursor, path),
+    hasNoLines ? Readable.from([]) : splitRows(cursor, path),
     { ...options, name: file.name, hasLongNumbers: () => cursor.hasLongNumbers },
     context,
   )
