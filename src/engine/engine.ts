@@ -25,7 +25,8 @@ export class EngineError extends Error {
 }
 
 // The planner orders the work itself. These passes would move a filter ahead of a check that must see every row,
-// or choose a join's sides from estimates, which are the same for every CSV.
+// skip the check where they can prove a later step empty, or choose a join's sides from estimates, which are the
+// same for every CSV.
 const PASSES_OFF = [
   'filter_pushdown',
   'filter_pullup',
@@ -37,6 +38,7 @@ const PASSES_OFF = [
   'projection_pullup',
   'projection_placement',
   'common_subplan',
+  'statistics_propagation',
 ].join()
 const POLL_MILLISECONDS = 50
 

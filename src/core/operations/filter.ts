@@ -2,6 +2,7 @@ import * as z from 'zod'
 import { planExpression } from '../expression/plan-expression.ts'
 import { project } from '../relation/relation.ts'
 import { expression, field } from '../settings/fields.ts'
+import { sql } from '../sql/sql.ts'
 import { defineOperation } from './operation.ts'
 
 export const filter = defineOperation({
@@ -19,6 +20,8 @@ export const filter = defineOperation({
   keepsColumns: true,
   *plan(input, { expr }, step) {
     const { value, check } = yield* planExpression(expr, input, step, 'filter')
-    return project(input, { where: value, check })
+    // Given a test that is always false, the engine would read nothing, and the checks upstream would see no row.
+    const where = input.isGuarded ? sql`CASE WHEN ${value} THEN true ELSE random() < 0 END` : value
+    return project(input, { where, check })
   },
 })

@@ -139,7 +139,9 @@ export function groupRows(
     return result
   })
   const keys = by.map(({ slot }) => slot)
-  const clauses = sql`FROM ${rows.node} GROUP BY ${keys.length > 0 ? joined(keys) : sql`()`}`
+  // With no groups and no result in use, the engine would give its one row without reading any, or checking them.
+  const grouping = keys.length > 0 ? sql`GROUP BY ${joined(keys)}` : sql`HAVING count(*) >= 0`
+  const clauses = sql`FROM ${rows.node} ${grouping}`
   const sums = results.filter((_, index) => measures[index]?.func === 'sum')
   const node = selectNode(keys, computed, clauses, overflowCheck(rows, sums, step))
   const order = by.length > 0 ? by.map((column) => columnTerm(column)) : 'flow'
