@@ -2,7 +2,7 @@ import type { Load, Target } from '../connectors/connector.ts'
 import { quoted } from '../core/diagnostics/wording.ts'
 import type { Abilities, LoadSettings } from '../core/endpoints/endpoint.ts'
 import { requireValues } from '../core/relation/checks.ts'
-import { keepOne } from '../core/relation/keep-one.ts'
+import { lastOfEachKey } from './repeated-keys.ts'
 import { type Relation, withoutRows } from '../core/relation/relation.ts'
 import { requireColumns, type StepContext } from '../core/relation/step.ts'
 import { matchColumns } from './match-columns.ts'
@@ -43,5 +43,5 @@ export function planLoad(
       hint: 'Filter such rows out, or fill the key, before the upsert.',
     }),
   )
-  return { rows: keepOne(keyed, key, 'last'), mode, key: key.map(({ name }) => name), target, added, step }
+  return { rows: lastOfEachKey(keyed, key, step), mode, key: key.map(({ name }) => name), target, added, step }
 }

@@ -8,6 +8,7 @@ for (const [type, name, except] of [
   ['json', 'target.json'],
   ['json', 'target.jsonl.gz'],
   ['parquet', 'target.parquet'],
+  ['excel', 'target.xlsx'],
 ]) {
   conforms(name, {
     except,

@@ -149,7 +149,8 @@ const BEHAVIOURS = {
 
   async 'upsert keeps the last row of a repeated key'(it) {
     await it.load(lines('id,name', '1,first', '2,other', '1,second'), UPSERT)
-    await it.load(lines('id,name', '2,third', '2,fourth'), UPSERT)
+    const run = await it.load(lines('id,name', '2,third', '2,fourth'), UPSERT)
+    expect([run.rowsWritten, notices(run)]).toEqual([1, expect.stringMatching(/left out 1 row .*id = "2"/)])
     expect(await it.rows()).toEqual([
       ['1', 'second'],
       ['2', 'fourth'],

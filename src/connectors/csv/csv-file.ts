@@ -1,12 +1,11 @@
-import { counted } from '../../core/diagnostics/wording.ts'
 import type { CsvReadOptions } from '../../core/endpoints/csv.ts'
 import type { SourceTable } from '../../core/relation/node.ts'
 import { joined, type Sql, sql } from '../../core/sql/sql.ts'
-import { distinctNames } from '../../core/values/field.ts'
 import { STR } from '../../core/values/types.ts'
 import type { ConnectorContext, SourceRows } from '../connector.ts'
 import { reading } from '../files/file-source.ts'
 import { type DataFile, isGzip } from '../files/format.ts'
+import { adviseOnNullWord, columnNames, reportSkipped } from '../files/header-rules.ts'
 import { placeIn } from './errors.ts'
 import { type Layout, readLayout } from './layout.ts'
 import { type Normalized, normalize } from './normalize.ts'
@@ -17,13 +16,6 @@ import { scanCsv } from './scan.ts'
 /** A smaller file is checked before the engine starts on it; a larger one while it works. */
 const CHECKED_FIRST_BYTES = 1 << 20
 const TYPICAL_GZIP_RATIO = 5
-const NULL_WORDS = /^\s*(?:#?N\/?A|NULL|None|nil|NaN|\\N|-+|\.|\?)\s*$/i
-
-function adviseOn(value: string): string | undefined {
-  return NULL_WORDS.test(value)
-    ? `If it means null, add it to the source: connection: {null_values: [${JSON.stringify(value)}]}.`
-    : undefined
-}
 
 /**
  * One CSV file. The engine reads a regular one as it is; any other is first rewritten as a regular one, and both
@@ -52,13 +44,12 @@ export class CsvFile {
     const { names } = this.layout
     const hasBlanks = this.#options.header && !names.every(Boolean)
     const isFilled = hasBlanks ? (sample ?? (await this.#normalizeWhole())).isFilled : []
-    const distinct = distinctNames(names.map((name, index) => name || `column_${index + 1}`))
-    return distinct.map((name, index) => (hasBlanks && !names[index] && !isFilled[index] ? undefined : name))
+    return columnNames(names, (index) => isFilled[index] ?? true)
   }
 
   async describe(sample?: Normalized): Promise<SourceTable> {
     const fields = (await this.names(sample)).flatMap((name) => (name === undefined ? [] : { name, type: STR }))
-    return { fields, size: this.#file.size * (isGzip(this.#file.path) ? TYPICAL_GZIP_RATIO : 1), adviseOn }
+    return { fields, size: this.#file.size * (isGzip(this.#file.path) ? TYPICAL_GZIP_RATIO : 1), adviseOn: adviseOnNullWord }
   }
 
   async read(limit?: number): Promise<SourceRows> {
@@ -130,22 +121,13 @@ export class CsvFile {
         this.#options.skip_rows -
         Number(/^"?sep=/i.test(preamble)),
     )
-    const skipped = [
-      titleLines > 0 && counted(titleLines, 'title line'),
-      blankLines + blankAbove > 0 && counted(blankLines + blankAbove, 'blank line'),
-    ].filter(Boolean)
-    if (skipped.length > 0)
-      this.#context.emit({
-        kind: 'notice',
-        level: 'info',
-        message: `${this.#file.name}: skipped ${skipped.join(' and ')}`,
-      })
+    reportSkipped(this.#file.name, { 'title line': titleLines, 'blank line': blankLines + blankAbove }, this.#context)
   }
 
   /** Only errors need a row's line, so it is found by reading the file again. */
   async #locate(wanted: number): Promise<string> {
     let count = 0
-    for await (const rows of new RowReader(this.#file, this.layout, this.#options).batches(this.#context.signal)) {
+    for await (const rows of new RowReader(this.#file, this.layout, this.#options, wanted).batches(this.#context.signal)) {
       for (const { line } of rows) if (++count === wanted) return placeIn(this.#file, line)
     }
     return `${this.#file.name}, row ${wanted}`

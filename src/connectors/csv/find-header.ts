@@ -1,3 +1,4 @@
+import { headerIndex as findHeaderIndex, isFilled, isTitle } from '../files/header-rules.ts'
 import { CsvSyntaxError, type Marks, Tokenizer } from './tokenizer.ts'
 
 export const SEPARATORS = [',', ';', '\t', '|']
@@ -30,9 +31,6 @@ export interface Sample {
   readonly firstLine: number
 }
 
-const isFilled = (field: string): boolean => field.trim() !== ''
-const isTitle = ({ fields }: SampleLine): boolean => !fields.slice(1).some(isFilled)
-const isFigure = (field: string): boolean => /^\s*[-+]?[\d.,\s]*\p{Sc}?%?\s*$/u.test(field)
 const header = ({ lines, headerIndex }: Reading): SampleLine | undefined => lines[headerIndex]
 const width = (reading: Reading): number => header(reading)?.fields.length ?? 0
 const body = ({ lines, headerIndex }: Reading): readonly SampleLine[] => lines.slice(headerIndex + 1)
@@ -54,13 +52,12 @@ function split(sample: Sample, marks: Marks, hasHeader: boolean): Reading {
     if (!(thrown instanceof CsvSyntaxError)) throw thrown
     error = thrown
   }
-  // Under a lone first cell, a line of figures is data: a column of decimal commas, say, or one with no name.
-  const below = hasHeader ? lines.findIndex((line) => !isTitle(line)) : 0
-  const headerIndex = below > 0 && !lines[below]?.fields.every(isFigure) ? below : 0
+  const rows = hasHeader ? lines.map(({ fields }) => fields) : []
+  const below = rows.findIndex((fields) => !isTitle(fields))
   return {
     marks,
     lines,
-    headerIndex,
+    headerIndex: findHeaderIndex(rows),
     error,
     isCutShort: !error && !sample.isWholeFile && lines.length < Math.max(below, 0) + 2,
   }

@@ -1,4 +1,4 @@
-import { diagnosticsOf, HydraError } from '../../core/diagnostics/diagnostic.ts'
+import { aboutTarget } from '../files/about-target.ts'
 import { type CsvDestination, csvReadOptions } from '../../core/endpoints/csv.ts'
 import type { ConnectorContext } from '../connector.ts'
 import { columnsNamed, type DataFile, type ExistingFile, type FormatWriter, isGzip } from '../files/format.ts'
@@ -69,15 +69,6 @@ export function csvWriter({ connection, load }: CsvDestination, context: Connect
       return writeCsv({ rows, columns: rows.columns, opening }, staged, style, context)
     },
   }
-}
-
-/** The reader's advice names options that only a source has. */
-function aboutTarget(error: unknown): never {
-  if (!(error instanceof HydraError)) throw error
-  const hint = 'Rows cannot be added to this file as it is. Mend it, or use mode: replace.'
-  throw new HydraError(
-    diagnosticsOf(error).map((one) => (/skip_|short_rows/.test(one.hint ?? '') ? { ...one, hint } : one)),
-  )
 }
 
 async function edgesOf(file: DataFile, signal: AbortSignal): Promise<{ hasMark: boolean; endsWithNewline: boolean }> {

@@ -27,7 +27,8 @@ export class FileDestination implements Destination {
   }
 
   async probe(): Promise<void> {
-    await this.#current()
+    const old = await this.#current()
+    await this.#writing(async () => this.#writer.probe?.(old))
   }
 
   async claim(): Promise<void> {

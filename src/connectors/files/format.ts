@@ -25,7 +25,10 @@ export interface FormatReader {
 }
 
 export interface FormatWriter {
-  inspect(file: DataFile): Promise<ExistingFile>
+  /** Throws if the format forbids writing here, or over `old`. */
+  probe?(old: DataFile | undefined): Promise<void>
+  /** Undefined for a file that has nothing in it to keep. */
+  inspect(file: DataFile): Promise<ExistingFile | undefined>
   /** Writes a file afresh, and gives the number of rows. `old` is the file that it will replace. */
   create(load: Load, staged: string, old: DataFile | undefined): Promise<number>
 }
@@ -34,6 +37,16 @@ export interface FormatWriter {
 export interface FileFormat<From extends FileSourceSettings, To extends FileDestinationSettings> {
   reader(settings: From, context: ConnectorContext): FormatReader
   writer(settings: To, context: ConnectorContext): FormatWriter
+}
+
+/** Lets `describe` and `read` share the work of opening a file. */
+export function oncePerFile<Opened>(open: (file: DataFile) => Promise<Opened>): (file: DataFile) => Promise<Opened> {
+  const opened = new Map<DataFile, Promise<Opened>>()
+  return (file) => {
+    const opening = opened.get(file) ?? open(file)
+    opened.set(file, opening)
+    return opening
+  }
 }
 
 export const isGzip = (path: string): boolean => /\.gz$/i.test(path)

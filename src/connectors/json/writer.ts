@@ -1,21 +1,35 @@
 import { copyFile } from 'node:fs/promises'
-import { diagnosticsOf, HydraError } from '../../core/diagnostics/diagnostic.ts'
+import { aboutTarget } from '../files/about-target.ts'
+import { rowEdits } from '../files/row-edits.ts'
+import { upserted } from './upsert.ts'
 import { quoted } from '../../core/diagnostics/wording.ts'
 import type { JsonDestination } from '../../core/endpoints/json.ts'
 import { guarded, offenders } from '../../core/relation/checks.ts'
 import { selectInOrder } from '../../core/relation/order.ts'
-import { type Relation, textIn, valueIn } from '../../core/relation/relation.ts'
+import { type Column, type Relation, textIn, valueIn } from '../../core/relation/relation.ts'
 import type { StepContext } from '../../core/relation/step.ts'
-import { anyOf, joined, literal, NULL, sql } from '../../core/sql/sql.ts'
+import { anyOf, joined, literal, NULL, type Sql, sql } from '../../core/sql/sql.ts'
 import { asJson } from '../../core/values/text.ts'
 import type { ConnectorContext, Load } from '../connector.ts'
 import { columnsNamed, type DataFile, type ExistingFile, type FormatWriter, isGzip } from '../files/format.ts'
 import { byteChunks, type Piece, writePieces } from '../files/text-streams.ts'
 import { type Framing, VERBATIM, writeLines } from '../files/write-lines.ts'
-import { isJsonLines, readJsonFile } from './read.ts'
+import { isJsonLines, readJsonFile, splitFile } from './read.ts'
 
 const ARRAY: Framing = { opening: '[\n', between: ',\n', closing: '\n]\n', empty: '[]\n' }
 const LINES: Framing = { opening: '', between: '\n', closing: '\n', empty: '' }
+
+const jsonIn = (column: Column): Sql => asJson(valueIn(column), column.type)
+
+async function* framed(batches: AsyncIterable<readonly string[]>, framing: Framing): AsyncGenerator<string> {
+  let before = framing.opening
+  for await (const objects of batches) {
+    if (objects.length === 0) continue
+    yield before + objects.join(framing.between)
+    before = framing.between
+  }
+  yield framing.closing
+}
 
 function withFiniteFloats(rows: Relation, step: StepContext): Relation {
   const floats = rows.columns.filter(({ type }) => type.kind === 'float')
@@ -41,7 +55,7 @@ async function writeObjects(
 ): Promise<number> {
   const parts = columnsNamed(rows, names).flatMap((column, index) => [
     literal(`${index === 0 ? '' : ','}${JSON.stringify(names[index])}:`),
-    sql`coalesce(${column ? asJson(valueIn(column), column.type) : NULL}, 'null')`,
+    sql`coalesce(${column ? jsonIn(column) : NULL}, 'null')`,
   ])
   const object = sql`concat(${joined([literal('{'), ...parts, literal('}')])})`
   return writeLines(selectInOrder(withFiniteFloats(rows, step), [object]), path, framing, VERBATIM, context)
@@ -60,10 +74,10 @@ export function jsonWriter({ load: { table } }: JsonDestination, context: Connec
   }
 
   async function inspect(file: DataFile): Promise<ExistingFile> {
-    // Nested objects and mixed kinds stay as they are, so that a rewrite gives them back unchanged.
+    // Keys are written flat, so only those at the top can be lined up with.
     const old = await readJsonFile(
       file,
-      { encoding: 'utf-8', staysWhole: (name) => name !== '', keepsKinds: true },
+      { encoding: 'utf-8', staysWhole: (name) => name !== '' },
       context,
     ).catch(aboutTarget)
     return {
@@ -71,10 +85,18 @@ export function jsonWriter({ load: { table } }: JsonDestination, context: Connec
       read: async () => old,
       async write(load, staged) {
         const { length, isArray } = await contentOf(file, signal)
-        if (load.mode !== 'append' || (await old.count()) === 0)
-          return writeWhole(load, staged, isArray ? ARRAY : LINES)
-        const added = scratch.file('json')
+        const framing = isArray ? ARRAY : LINES
+        if (load.mode === 'replace' || (await old.count()) === 0) return writeWhole(load, staged, framing)
         const names = [...old.fields, ...load.added].map(({ name }) => name)
+        if (load.mode === 'upsert') {
+          const rows = withFiniteFloats(load.rows, load.step)
+          const { rowCount, batches } = await rowEdits({ ...load, rows }, old, jsonIn, context)
+          const columns = { given: namesOf(load), key: load.key, all: names }
+          const objects = upserted((await splitFile(file, { encoding: 'utf-8' }, signal)).rows, batches, columns)
+          await writePieces(framed(objects, framing), staged, { compresses, signal })
+          return rowCount
+        }
+        const added = scratch.file('json')
         const count = await writeObjects(
           load,
           names,
@@ -109,12 +131,4 @@ async function contentOf(file: DataFile, signal: AbortSignal): Promise<{ length:
     offset += bytes.length
   }
   return { length, isArray: lastBracket >= length }
-}
-
-/** The reader's advice names options that only a source has. */
-function aboutTarget(error: unknown): never {
-  if (!(error instanceof HydraError)) throw error
-  const hint =
-    'Rows can be added only to an array of objects, or to one object on each line, in UTF-8. Otherwise use mode: replace.'
-  throw new HydraError(diagnosticsOf(error).map((one) => ({ ...one, hint })))
 }

@@ -1,7 +1,7 @@
 import * as z from 'zod'
-import { count, field, text } from '../settings/fields.ts'
+import { field, text } from '../settings/fields.ts'
 import { defineEndpoint } from './endpoint.ts'
-import { basePath, encoding, fileExtractSettings, fileLoadSettings } from './files.ts'
+import { basePath, encoding, fileExtractSettings, fileLoadSettings, tableOptions } from './files.ts'
 
 const dialect = {
   base_path: basePath,
@@ -25,18 +25,7 @@ const SAME_MARKS = 'cannot have one character for delimiter and quotechar'
 export const csvReadOptions = z
   .object({
     ...dialect,
-    skip_rows: field(count.default(0), 'Skip lines', 'Lines to pass over at the top.'),
-    skip_footer: field(
-      count.optional(),
-      'Skip footer',
-      'Rows to pass over at the end. `0` keeps a last row that looks like a total.',
-    ),
-    header: field(
-      z.boolean().default(true),
-      'Header',
-      'With `false`, the first line is data, and the columns are `column_1`, `column_2`, ….',
-    ),
-    null_values: field(z.array(text).default([]), 'Null values', 'Texts that mean null, such as `NA`.'),
+    ...tableOptions,
     short_rows: field(
       z.enum(['fail', 'pad']).default('fail'),
       'Short rows',

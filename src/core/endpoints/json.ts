@@ -24,11 +24,9 @@ export const json = defineEndpoint({
   type: 'json',
   label: 'JSON',
   place: 'local file',
-  abilities: {
-    hasHeader: false,
+  abilities: {    hasHeader: false,
     typing: 'loose',
-    rewritesFor: ['upsert'],
-    mixesAs: 'json',
+    rewritesFor: [],
     replaceKeepsColumns: false,
   },
   source,

@@ -1,7 +1,7 @@
 import { literal, type Sql, sql } from '../sql/sql.ts'
 
 /** A string in JSON text, for patterns that must step over strings. */
-export const JSON_STRING = String.raw`"(?:[^"\\]|\\.)*"`
+export const JSON_STRING = String.raw`"[^"\\]*(?:\\.[^"\\]*)*"`
 
 /** JSON text without the spaces between its tokens. The engine's own `json()` would round long numbers. */
 export function compactJson(text: Sql): Sql {

@@ -1,0 +1,154 @@
+import { problem } from '../../core/diagnostics/diagnostic.ts'
+import { quoted } from '../../core/diagnostics/wording.ts'
+import { cellOfSerial } from './serials.ts'
+import { type Shown, Styles } from './styles.ts'
+import { type SheetEntry, unlessDamaged, type Workbook } from './workbook.ts'
+import { attribute, type Element, element, elements, textOf } from './xml.ts'
+
+export const MAX_SHEET_ROWS = 1_048_576
+export const MAX_SHEET_COLUMNS = 16_384
+
+export interface Cell {
+  readonly kind: 'str' | 'int' | 'float' | 'bool' | 'date' | 'datetime' | 'time' | 'error'
+  /** In the standard spelling of its kind. */
+  readonly text: string
+}
+
+export interface SheetRow {
+  /** From 1, as the sheet shows it. */
+  readonly number: number
+  readonly cells: (Cell | undefined)[]
+}
+
+export interface Sheet extends SheetEntry {
+  /** How messages name it. */
+  readonly place: string
+  /** Those that have a value. */
+  readonly rows: readonly SheetRow[]
+  /** The address of its first formula. */
+  readonly formulaAt: string | undefined
+}
+
+export function columnLetters(index: number): string {
+  const last = String.fromCharCode(65 + (index % 26))
+  return index < 26 ? last : columnLetters(Math.floor(index / 26) - 1) + last
+}
+
+/** The number of a `<row>`, which may be left out when it follows the one before. */
+export function rowNumber(row: Element, before: number): number {
+  const number = Number(attribute(row, 'r') ?? before + 1)
+  if (number > before && number <= MAX_SHEET_ROWS) return number
+  throw new SyntaxError(`row ${number} is out of place`)
+}
+
+/** The column of a `<c>`, from 0. */
+export function columnIndex(cell: Element, before: number): number {
+  const address = attribute(cell, 'r')
+  let count = address === undefined ? before + 2 : 0
+  for (let at = 0; address && address.charCodeAt(at) >= 65; at++) count = count * 26 + address.charCodeAt(at) - 64
+  if (count > before + 1 && count <= MAX_SHEET_COLUMNS) return count - 1
+  throw new SyntaxError(`cell ${address} is out of place`)
+}
+
+/** The runs of a text, without the reading aids that Japanese text may have. */
+function richText(xml: string): string {
+  const end = element(xml, 'rPh')?.start ?? xml.length
+  let text = ''
+  for (let run = element(xml, 't'); run && run.start < end; run = element(xml, 't', run.end)) text += textOf(run.inner)
+  return text
+}
+
+function numberCell(written: string): Cell {
+  if (/^(?:0|-?[1-9]\d{0,17})$/.test(written)) return { kind: 'int', text: written }
+  if (/^-?[1-9]\d*$/.test(written))
+    return { kind: BigInt.asIntN(64, BigInt(written)) === BigInt(written) ? 'int' : 'str', text: written }
+  const value = Number(written)
+  if (!Number.isFinite(value)) return { kind: 'str', text: written }
+  return { kind: Number.isSafeInteger(value) ? 'int' : 'float', text: String(value) }
+}
+
+/** A date in ISO form, as a strict workbook has it. */
+function isoCell(written: string): Cell {
+  const match = /^(\d{4}-\d\d-\d\d)?T?(\d\d:\d\d:\d\d(?:\.\d{1,6})?)?\d*Z?$/.exec(written)
+  const [, date, time = '00:00:00'] = match ?? []
+  if (!match) return { kind: 'str', text: written }
+  if (date === undefined) return { kind: 'time', text: time }
+  return /[1-9]/.test(time) ? { kind: 'datetime', text: `${date} ${time}` } : { kind: 'date', text: date }
+}
+
+export class SheetReader {
+  readonly #workbook: Workbook
+  readonly #shown: readonly Shown[]
+  readonly #strings: readonly Cell[]
+  /** Dates repeat, and each takes a while to spell. */
+  readonly #dates = new Map<string, Cell | undefined>()
+
+  constructor(workbook: Workbook) {
+    this.#workbook = workbook
+    this.#shown = unlessDamaged(workbook.name, () => new Styles(workbook).shown)
+    this.#strings = unlessDamaged(workbook.name, () =>
+      Array.from(elements(workbook.read(workbook.stringsPart), 'si'), ({ inner }) => ({
+        kind: 'str',
+        text: richText(inner),
+      })),
+    )
+  }
+
+  read(entry: SheetEntry): Sheet {
+    const place = `${this.#workbook.name}, sheet ${quoted(entry.name)}`
+    return unlessDamaged(place, () => {
+      const xml = this.#workbook.read(entry.part)
+      if (xml === '') throw new SyntaxError('its cells are missing')
+      const rows: SheetRow[] = []
+      let formulaAt: string | undefined
+      let number = 0
+      for (const row of elements(element(xml, 'sheetData')?.inner ?? '', 'row')) {
+        number = rowNumber(row, number)
+        const hasFormulas = element(row.inner, 'f') !== undefined
+        const cells: SheetRow['cells'] = []
+        let column = -1
+        for (let one = element(row.inner, 'c'); one; one = element(row.inner, 'c', one.end)) {
+          column = columnIndex(one, column)
+          const cell = one.inner === '' ? undefined : this.#cell(one)
+          if (cell) cells[column] = cell
+          if (!hasFormulas || !element(one.inner, 'f')) continue
+          formulaAt ??= columnLetters(column) + number
+          if (!cell) throw uncalculated(`${place}, cell ${columnLetters(column)}${number}`)
+        }
+        if (cells.length > 0) rows.push({ number, cells: cells.slice() })
+      }
+      return { ...entry, place, rows, formulaAt }
+    })
+  }
+
+  #cell(cell: Element): Cell | undefined {
+    const type = attribute(cell, 't')
+    if (type === 'inlineStr') return { kind: 'str', text: richText(cell.inner) }
+    const written = element(cell.inner, 'v')?.inner
+    if (type === 'str' && written !== undefined) return { kind: 'str', text: textOf(written) }
+    if (!written?.trim()) return undefined
+    if (type === 's') return this.#strings[Number(written)] ?? missingText(written)
+    if (type === 'b') return { kind: 'bool', text: String(written === '1' || written === 'true') }
+    if (type === 'e') return { kind: 'error', text: textOf(written) }
+    if (type === 'd') return isoCell(written)
+    const shown = this.#shown[Number(attribute(cell, 's') ?? 0)] ?? 'number'
+    return (shown === 'number' || shown === 'text' ? undefined : this.#date(written, shown)) ?? numberCell(written)
+  }
+
+  #date(written: string, shown: Shown): Cell | undefined {
+    const key = shown + written
+    const cell = this.#dates.get(key) ?? cellOfSerial(Number(written), shown, this.#workbook.is1904)
+    if (this.#dates.size < 100_000) this.#dates.set(key, cell)
+    return cell
+  }
+}
+
+function missingText(index: string): never {
+  throw new SyntaxError(`its text number ${index} is missing`)
+}
+
+function uncalculated(place: string): Error {
+  return problem(`${place}: this formula has never been calculated, so it has no value to read`, {
+    hint: 'Open the workbook in a spreadsheet program, and save it.',
+  })
+}

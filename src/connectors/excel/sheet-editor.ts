@@ -1,0 +1,106 @@
+import { columnIndex, columnLetters, rowNumber } from './cells.ts'
+import type { NewCell } from './new-cells.ts'
+import { Styles } from './styles.ts'
+import { MAX_WORKBOOK_BYTES, tooLarge, type Workbook } from './workbook.ts'
+import { attribute, type Element, element, elements, prefixedLike, withInner } from './xml.ts'
+
+/** The sheet's column, from 0, and what to put there. Null empties a cell. */
+export type CellEdit = readonly [column: number, cell: NewCell | null]
+
+/** Sets cells, row by row from the top. Whatever it does not set stays in the sheet exactly as it was written. */
+export class SheetEditor {
+  readonly #workbook: Workbook
+  readonly #part: string
+  readonly #styles: Styles
+  readonly #xml: string
+  readonly #data: Element
+  readonly #rows: Element[] = []
+  readonly #pieces: string[] = []
+  /** A new cell looks like the one that it stands below. */
+  #stylesAbove: number[] = []
+  /** How much of the old rows' text has been passed on. */
+  #copied = 0
+  #length = 0
+
+  constructor(workbook: Workbook, part: string) {
+    this.#workbook = workbook
+    this.#part = part
+    this.#styles = new Styles(workbook)
+    this.#xml = workbook.read(part)
+    this.#data = element(this.#xml, 'sheetData') as Element
+    let number = 0
+    for (const row of elements(this.#data.inner, 'row')) {
+      number = rowNumber(row, number)
+      this.#rows[number] = row
+    }
+  }
+
+  /** From here on, new cells take the styles of this row's, where those suit their values. */
+  imitate(number: number): void {
+    this.#stylesAbove = cellsOf(this.#rows[number]).map(styleOf)
+  }
+
+  set(number: number, edits: readonly CellEdit[]): void {
+    const old = this.#rows[number]
+    let below = number
+    while (below < this.#rows.length && !this.#rows[below]) below++
+    this.#copyUpTo(this.#rows[below]?.start ?? this.#data.inner.length)
+    this.#copied = old?.end ?? this.#copied
+
+    const oldCells = cellsOf(old)
+    const cells = oldCells.map(({ start, end }) => old?.inner.slice(start, end))
+    for (const [column, cell] of edits) {
+      const style = oldCells[column] ? styleOf(oldCells[column]) : (this.#stylesAbove[column] ?? 0)
+      if (cell || oldCells[column]) cells[column] = this.#cellXml(columnLetters(column) + number, cell, style)
+    }
+    const attributes = old?.attributes.replace(/\s(?:r|spans)\s*=\s*(?:"[^"]*"|'[^']*')/g, '') ?? ''
+    const name = this.#data.name.replace('sheetData', 'row')
+    this.#add(`<${name} r="${number}"${attributes}>${cells.join('')}</${name}>`)
+  }
+
+  /** Puts the sheet back in the workbook. A table or a filter that ended at row `oldLast` grows to row `last`. */
+  finish(oldLast: number, last: number, lastColumn: number): void {
+    this.#copyUpTo(this.#data.inner.length)
+    const range = new RegExp(`(<(?:\\w+:)?(?:table|autoFilter)\\s(?:[^<>]*\\s)?ref="\\w+:[A-Z]+)${oldLast}"`, 'g')
+    const grown = (xml: string): string => xml.replace(range, (_, start) => `${start}${last}"`)
+    for (const { part } of this.#workbook.related(this.#part, '/table'))
+      this.#workbook.write(part, grown(this.#workbook.read(part)))
+    const frame = grown(withInner(this.#xml, this.#data, '')).replace(
+      /(<(?:\w+:)?dimension\s+ref=")[^"]*/,
+      `$1A1:${columnLetters(lastColumn)}${Math.max(last, this.#rows.length - 1)}`,
+    )
+    this.#workbook.write(this.#part, withInner(frame, element(frame, 'sheetData') as Element, this.#pieces.join('')))
+  }
+
+  #cellXml(address: string, cell: NewCell | null, likeStyle: number): string {
+    const style = cell ? this.#styleFor(cell, likeStyle) : likeStyle
+    const opening = `<c r="${address}"${style === 0 ? '' : ` s="${style}"`}`
+    return prefixedLike(this.#data, cell ? `${opening}${cell.xml}</c>` : `${opening}/>`)
+  }
+
+  #styleFor({ kind }: NewCell, like: number): number {
+    const shown = this.#styles.shown[like] ?? 'number'
+    if (kind === 'text' || kind === shown || (kind === 'date' && shown === 'datetime')) return like
+    return kind === 'number' ? Math.max(0, this.#styles.shown.indexOf(kind)) : this.#styles.showing(kind)
+  }
+
+  #copyUpTo(end: number): void {
+    if (end > this.#copied) this.#add(this.#data.inner.slice(this.#copied, end))
+    this.#copied = end
+  }
+
+  #add(xml: string): void {
+    this.#length += xml.length
+    if (this.#length > MAX_WORKBOOK_BYTES) throw tooLarge(this.#workbook.name)
+    this.#pieces.push(xml)
+  }
+}
+
+const styleOf = (cell: Element): number => Number(attribute(cell, 's') ?? 0)
+
+/** By column, with holes. */
+function cellsOf(row: Element | undefined): Element[] {
+  const cells: Element[] = []
+  if (row) for (const cell of elements(row.inner, 'c')) cells[columnIndex(cell, cells.length - 1)] = cell
+  return cells
+}
