@@ -4,6 +4,7 @@ import type { Connector } from './connector.ts'
 /** By the endpoint's type. Each is loaded on first use, so that a job pays only for its own drivers. */
 const CONNECTORS: Readonly<Record<string, () => Promise<{ connector: Connector }>>> = {
   csv: () => import('./csv/index.ts'),
+  excel: () => import('./excel/index.ts'),
   json: () => import('./json/index.ts'),
   parquet: () => import('./parquet/index.ts'),
 }

@@ -91,7 +91,7 @@ async function stage(load: Load, outlet: Outlet, session: Session): Promise<Stag
     const staged = await destination.stage({
       ...load,
       mode: 'replace',
-      rows: rewrite(scanned(old), { ...load, rows }, abilities),
+      rows: rewrite(scanned(old), { ...load, rows }),
     })
     return { ...staged, rowCount, replacesRows: false }
   })

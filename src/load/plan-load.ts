@@ -2,10 +2,10 @@ import type { Load, Target } from '../connectors/connector.ts'
 import { quoted } from '../core/diagnostics/wording.ts'
 import type { Abilities, LoadSettings } from '../core/endpoints/endpoint.ts'
 import { requireValues } from '../core/relation/checks.ts'
-import { lastOfEachKey } from './repeated-keys.ts'
 import { type Relation, withoutRows } from '../core/relation/relation.ts'
 import { requireColumns, type StepContext } from '../core/relation/step.ts'
 import { matchColumns } from './match-columns.ts'
+import { lastOfEachKey } from './repeated-keys.ts'
 
 /** Whether the load depends on what the target holds now. */
 export function needsTarget(rows: Relation | undefined, { mode }: LoadSettings, abilities: Abilities): boolean {

@@ -20,7 +20,9 @@ export function needsRewrite({ target, mode, added }: Load, { rewritesFor }: Abi
 export function rewrite(oldRows: Relation, load: Load): Relation {
   const blanks = load.added.map((field) => ({ ...field, slot: newSlot() }))
   const widened = project(oldRows, {
-    computed: new Map(blanks.map((blank) => [blank.slot, blank.native?.write?.(nullOf(blank.type)) ?? nullOf(blank.type)])),
+    computed: new Map(
+      blanks.map((blank) => [blank.slot, blank.native?.write?.(nullOf(blank.type)) ?? nullOf(blank.type)]),
+    ),
     columns: [...oldRows.columns, ...blanks],
   })
   const olds = new Map(widened.columns.map((column) => [column.name, column]))

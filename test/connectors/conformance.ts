@@ -100,13 +100,13 @@ const BEHAVIOURS = {
   async 'a new column can be added'(it) {
     await it.load(PEOPLE)
     await it.load(lines('id,age,name,city', '3,40,Cy,Lyon'), { on_new_column: 'add' })
-    await it.load(lines('id,pet', '1,cat'), { ...UPSERT, on_new_column: 'add' })
+    await it.load(lines('id,pet', '3,cat'), { ...UPSERT, on_new_column: 'add' })
     expect(await it.read()).toMatchObject({
       names: ['id', 'name', 'city', 'age', 'pet'],
       rows: [
-        ['1', 'Ana', 'Porto', null, 'cat'],
+        ['1', 'Ana', 'Porto', null, null],
         ['2', 'Bo', 'Oslo', null, null],
-        ['3', 'Cy', 'Lyon', '40', null],
+        ['3', 'Cy', 'Lyon', '40', 'cat'],
       ],
     })
   },

@@ -49,7 +49,11 @@ export class CsvFile {
 
   async describe(sample?: Normalized): Promise<SourceTable> {
     const fields = (await this.names(sample)).flatMap((name) => (name === undefined ? [] : { name, type: STR }))
-    return { fields, size: this.#file.size * (isGzip(this.#file.path) ? TYPICAL_GZIP_RATIO : 1), adviseOn: adviseOnNullWord }
+    return {
+      fields,
+      size: this.#file.size * (isGzip(this.#file.path) ? TYPICAL_GZIP_RATIO : 1),
+      adviseOn: adviseOnNullWord,
+    }
   }
 
   async read(limit?: number): Promise<SourceRows> {
@@ -127,7 +131,9 @@ export class CsvFile {
   /** Only errors need a row's line, so it is found by reading the file again. */
   async #locate(wanted: number): Promise<string> {
     let count = 0
-    for await (const rows of new RowReader(this.#file, this.layout, this.#options, wanted).batches(this.#context.signal)) {
+    for await (const rows of new RowReader(this.#file, this.layout, this.#options, wanted).batches(
+      this.#context.signal,
+    )) {
       for (const { line } of rows) if (++count === wanted) return placeIn(this.#file, line)
     }
     return `${this.#file.name}, row ${wanted}`

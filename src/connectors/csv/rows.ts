@@ -27,7 +27,11 @@ export class RowReader {
     this.#layout = layout
     this.#options = options
     this.#limit = limit
-    const nullAbove = ({ line }: Row, distance: number): Row => ({ fields: [''], quoted: [false], line: line - distance })
+    const nullAbove = ({ line }: Row, distance: number): Row => ({
+      fields: [''],
+      quoted: [false],
+      line: line - distance,
+    })
     this.#body = new TableBody<Row>({
       skipFooter: options.skip_footer,
       nullAbove: layout.names.length === 1 ? nullAbove : undefined,

@@ -1,6 +1,6 @@
-import { aboutTarget } from '../files/about-target.ts'
 import { type CsvDestination, csvReadOptions } from '../../core/endpoints/csv.ts'
 import type { ConnectorContext } from '../connector.ts'
+import { aboutTarget } from '../files/about-target.ts'
 import { columnsNamed, type DataFile, type ExistingFile, type FormatWriter, isGzip } from '../files/format.ts'
 import { byteChunks } from '../files/text-streams.ts'
 import { CsvFile } from './csv-file.ts'

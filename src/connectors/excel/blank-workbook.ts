@@ -28,7 +28,9 @@ function sheetWithHeader(fields: readonly Field[]): string {
   const widths = fields.map(
     (field, index) => `<col min="${index + 1}" max="${index + 1}" width="${widthOf(field)}" customWidth="1"/>`,
   )
-  const names = fields.map(({ name }, index) => `<c r="${columnLetters(index)}1" s="${BOLD_STYLE}"${textCell(name).xml}</c>`)
+  const names = fields.map(
+    ({ name }, index) => `<c r="${columnLetters(index)}1" s="${BOLD_STYLE}"${textCell(name).xml}</c>`,
+  )
   return `<worksheet ${MAIN}><dimension ref="A1"/>
 <sheetViews><sheetView workbookViewId="0"><pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/></sheetView></sheetViews>
 <cols>${widths.join('')}</cols><sheetData><row r="1">${names.join('')}</row></sheetData></worksheet>`

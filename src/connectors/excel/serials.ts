@@ -10,7 +10,13 @@ const epoch = (is1904: boolean): number => (is1904 ? Date.UTC(1904, 0, 1) : Date
 
 function clock(milliseconds: number): string {
   const hours = String(Math.floor(milliseconds / 3_600_000)).padStart(2, '0')
-  return hours + new Date(milliseconds % DAY).toISOString().slice(13, 23).replace(/\.?0*$/, '')
+  return (
+    hours +
+    new Date(milliseconds % DAY)
+      .toISOString()
+      .slice(13, 23)
+      .replace(/\.?0*$/, '')
+  )
 }
 
 /** Undefined for a number that is no date or time, whatever its style. */

@@ -67,7 +67,10 @@ export function sheetTable(sheet: Sheet, options: ExcelReadOptions, limit?: numb
   rows = withNulls(rows.slice(0, limit), new Set(options.null_values))
 
   const header = options.header ? texts(top) : Array<string>(width).fill('')
-  const names = columnNames(header, (offset) => !options.header || rows.some(({ cells }) => hasValue(cells[left + offset])))
+  const names = columnNames(
+    header,
+    (offset) => !options.header || rows.some(({ cells }) => hasValue(cells[left + offset])),
+  )
   const columns = names.flatMap((name, offset) =>
     name === undefined ? [] : { name, type: typeOf(rows, left + offset), index: left + offset },
   )
@@ -77,7 +80,10 @@ export function sheetTable(sheet: Sheet, options: ExcelReadOptions, limit?: numb
 
 function withNulls(rows: SheetRow[], nulls: ReadonlySet<string>): SheetRow[] {
   if (nulls.size === 0) return rows
-  return rows.map((row) => ({ ...row, cells: row.cells.map((cell) => (cell && nulls.has(cell.text) ? undefined : cell)) }))
+  return rows.map((row) => ({
+    ...row,
+    cells: row.cells.map((cell) => (cell && nulls.has(cell.text) ? undefined : cell)),
+  }))
 }
 
 /** Blank text has no say: it is what a formula gives for "nothing", and is null among numbers or dates. */

@@ -89,7 +89,10 @@ export class Workbook {
     const list = this.read(posix.join(folder, '_rels', `${posix.basename(part)}.rels`).slice(1))
     return [...elements(list, 'Relationship')]
       .filter((one) => attribute(one, 'Type')?.endsWith(kind))
-      .map((one) => ({ id: attribute(one, 'Id'), part: posix.resolve(folder, attribute(one, 'Target') ?? '').slice(1) }))
+      .map((one) => ({
+        id: attribute(one, 'Id'),
+        part: posix.resolve(folder, attribute(one, 'Target') ?? '').slice(1),
+      }))
   }
 
   zipped(): Uint8Array {

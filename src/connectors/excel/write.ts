@@ -74,6 +74,8 @@ export async function loadSheet(
   }
   editor.finish(oldLast, last, width - 1)
   for (const [{ name }, example] of asText)
-    step.warn(`column ${quoted(name)}: values that a cell cannot hold exactly, such as ${example}, were written as text`)
+    step.warn(
+      `column ${quoted(name)}: values that a cell cannot hold exactly, such as ${example}, were written as text`,
+    )
   return rowCount
 }

@@ -12,15 +12,16 @@ export interface Element {
   readonly end: number
 }
 
-
-
 const OPENINGS = new Map<string, RegExp>()
 
 /** The first element of this name, whatever its prefix, that starts at or after `from`. */
 export function element(xml: string, localName: string, from = 0): Element | undefined {
   let opening = OPENINGS.get(localName)
   if (!opening) {
-    opening = new RegExp(String.raw`<((?:\w+:)?${localName})((?:\s+[^\s=<>]+\s*=\s*(?:"[^"<]*"|'[^'<]*'))*)\s*(/?)>`, 'g')
+    opening = new RegExp(
+      String.raw`<((?:\w+:)?${localName})((?:\s+[^\s=<>]+\s*=\s*(?:"[^"<]*"|'[^'<]*'))*)\s*(/?)>`,
+      'g',
+    )
     OPENINGS.set(localName, opening)
   }
   opening.lastIndex = from

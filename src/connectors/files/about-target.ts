@@ -6,5 +6,7 @@ const SOURCE_OPTIONS = /skip_|short_rows|null_values|extract\./
 export function aboutTarget(error: unknown): never {
   if (!(error instanceof HydraError)) throw error
   const hint = 'Rows cannot be added to this file as it is. Mend it, or use mode: replace.'
-  throw new HydraError(diagnosticsOf(error).map((one) => (SOURCE_OPTIONS.test(one.hint ?? '') ? { ...one, hint } : one)))
+  throw new HydraError(
+    diagnosticsOf(error).map((one) => (SOURCE_OPTIONS.test(one.hint ?? '') ? { ...one, hint } : one)),
+  )
 }

@@ -25,7 +25,11 @@ export async function splitFile(
   return { rows: hasNoLines ? Readable.from([]) : splitRows(cursor, path), cursor }
 }
 
-export async function readJsonFile(file: TextFile, options: JsonReadOptions, context: ConnectorContext): Promise<SourceRows> {
+export async function readJsonFile(
+  file: TextFile,
+  options: JsonReadOptions,
+  context: ConnectorContext,
+): Promise<SourceRows> {
   const { rows, cursor } = await splitFile(file, options, context.signal)
   return jsonTable(rows, { ...options, name: file.name, hasLongNumbers: () => cursor.hasLongNumbers }, context)
 }

@@ -1,7 +1,4 @@
 import { copyFile } from 'node:fs/promises'
-import { aboutTarget } from '../files/about-target.ts'
-import { rowEdits } from '../files/row-edits.ts'
-import { upserted } from './upsert.ts'
 import { quoted } from '../../core/diagnostics/wording.ts'
 import type { JsonDestination } from '../../core/endpoints/json.ts'
 import { guarded, offenders } from '../../core/relation/checks.ts'
@@ -11,10 +8,13 @@ import type { StepContext } from '../../core/relation/step.ts'
 import { anyOf, joined, literal, NULL, type Sql, sql } from '../../core/sql/sql.ts'
 import { asJson } from '../../core/values/text.ts'
 import type { ConnectorContext, Load } from '../connector.ts'
+import { aboutTarget } from '../files/about-target.ts'
 import { columnsNamed, type DataFile, type ExistingFile, type FormatWriter, isGzip } from '../files/format.ts'
+import { rowEdits } from '../files/row-edits.ts'
 import { byteChunks, type Piece, writePieces } from '../files/text-streams.ts'
 import { type Framing, VERBATIM, writeLines } from '../files/write-lines.ts'
 import { isJsonLines, readJsonFile, splitFile } from './read.ts'
+import { upserted } from './upsert.ts'
 
 const ARRAY: Framing = { opening: '[\n', between: ',\n', closing: '\n]\n', empty: '[]\n' }
 const LINES: Framing = { opening: '', between: '\n', closing: '\n', empty: '' }
@@ -75,11 +75,9 @@ export function jsonWriter({ load: { table } }: JsonDestination, context: Connec
 
   async function inspect(file: DataFile): Promise<ExistingFile> {
     // Keys are written flat, so only those at the top can be lined up with.
-    const old = await readJsonFile(
-      file,
-      { encoding: 'utf-8', staysWhole: (name) => name !== '' },
-      context,
-    ).catch(aboutTarget)
+    const old = await readJsonFile(file, { encoding: 'utf-8', staysWhole: (name) => name !== '' }, context).catch(
+      aboutTarget,
+    )
     return {
       fields: old.fields,
       read: async () => old,

@@ -17,8 +17,6 @@ export interface Abilities {
   readonly typing: 'text' | 'loose' | 'strict'
   /** The loads that it cannot do in place. For these, the old rows are read, combined with the new, and all written. */
   readonly rewritesFor: readonly ('append' | 'upsert' | 'new-columns')[]
-  /** The type in which a rewrite holds a column whose old and new values differ in type. By default, text. */
-  readonly mixesAs?: 'json'
   /** Whether `replace` keeps the target's columns, as it does for a database's table. */
   readonly replaceKeepsColumns: boolean
 }

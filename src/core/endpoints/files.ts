@@ -24,15 +24,28 @@ export const fileExtractSettings = {
   ...extractSettings,
 }
 
-export const fileToWrite = field(filledText, 'File path', "The file to write. With no `base_path`, it starts at the job's folder.", 'path')
+export const fileToWrite = field(
+  filledText,
+  'File path',
+  "The file to write. With no `base_path`, it starts at the job's folder.",
+  'path',
+)
 
 export const fileLoadSettings = loadSettings({ table: fileToWrite })
 
 /** How to find the table in a CSV or a sheet. */
 export const tableOptions = {
   skip_rows: field(count.default(0), 'Skip rows', 'Lines, or rows of a sheet, to pass over at the top.'),
-  skip_footer: field(count.optional(), 'Skip footer', 'Rows to pass over at the end. `0` keeps a last row that looks like a total.'),
-  header: field(z.boolean().default(true), 'Header', 'With `false`, the first row is data, and the columns are `column_1`, `column_2`, ….'),
+  skip_footer: field(
+    count.optional(),
+    'Skip footer',
+    'Rows to pass over at the end. `0` keeps a last row that looks like a total.',
+  ),
+  header: field(
+    z.boolean().default(true),
+    'Header',
+    'With `false`, the first row is data, and the columns are `column_1`, `column_2`, ….',
+  ),
   null_values: field(z.array(text).default([]), 'Null values', 'Texts that mean null, such as `NA`.'),
 }
 

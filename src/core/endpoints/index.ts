@@ -1,10 +1,11 @@
 import { csv } from './csv.ts'
 import type { Endpoint } from './endpoint.ts'
+import { excel } from './excel.ts'
 import { json } from './json.ts'
 import { parquet } from './parquet.ts'
 
 /** In the order of the palette. */
-export const ENDPOINTS: readonly Endpoint[] = [csv, json, parquet]
+export const ENDPOINTS: readonly Endpoint[] = [csv, json, parquet, excel]
 
 export const ENDPOINTS_BY_TYPE: ReadonlyMap<string, Endpoint> = new Map(
   ENDPOINTS.flatMap((endpoint) => [endpoint.type, ...(endpoint.aliases ?? [])].map((type) => [type, endpoint])),

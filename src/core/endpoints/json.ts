@@ -24,11 +24,7 @@ export const json = defineEndpoint({
   type: 'json',
   label: 'JSON',
   place: 'local file',
-  abilities: {    hasHeader: false,
-    typing: 'loose',
-    rewritesFor: [],
-    replaceKeepsColumns: false,
-  },
+  abilities: { hasHeader: false, typing: 'loose', rewritesFor: [], replaceKeepsColumns: false },
   source,
   destination,
 })
