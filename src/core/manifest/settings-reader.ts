@@ -29,6 +29,13 @@ interface Walk {
 
 const pathKey = (path: readonly PropertyKey[]): string => path.map((part) => `${String(part)}\0`).join('')
 
+/** `null` may be an expression or a column's name, and `NULL` is what some files write for one. */
+function meansUnset(node: Node, { schema, widget, isRequired }: FieldShape): boolean {
+  if (!isNull(node) || (isRequired && schema instanceof z.ZodString)) return false
+  const written = node.kind === 'scalar' ? node.text : ''
+  return written === '' || written === '~' || (written === 'null' && widget !== 'column')
+}
+
 /**
  * Reads YAML nodes, guided by a schema, and collects every problem on the way. This is the one place where short
  * forms are expanded: a bare value for a list of one, and for a map that has a `shorthand`.
@@ -173,8 +180,7 @@ export class SettingsReader {
     const settings: Record<string, unknown> = {}
     for (const [name, shape] of fields) {
       const given = entries.get(name)
-      // `null` is an expression, and a column may be named so; anywhere else it means that the key is not set.
-      const isUnset = !given || (isNull(given.value) && !(shape.isRequired && shape.schema instanceof z.ZodString))
+      const isUnset = !given || meansUnset(given.value, shape)
       if (!isUnset) settings[name] = this.#value(given, shape, [...path, name], walk)
       else if (shape.isRequired) {
         walk.settled.push(pathKey([...path, name]))

@@ -1,0 +1,4 @@
+destinations:
+  report:
+    type: json
+    load: { table: out/revenue.json, mode: replace }

@@ -1,0 +1,4 @@
+destinations:
+  months:
+    type: csv
+    load: { table: out/by_month.csv, mode: replace }

@@ -1,0 +1,102 @@
+import * as z from 'zod'
+import { ENDPOINTS } from '../../src/core/endpoints/index.ts'
+import { manifestVersion, pipelineSettings } from '../../src/core/manifest/read-job.ts'
+import { OPERATIONS } from '../../src/core/operations/index.ts'
+import { fieldsOf, shapeOf } from '../../src/core/settings/fields.ts'
+
+type Schema = Record<string, unknown>
+
+const PLACEHOLDER: Schema = { type: 'string', pattern: '\\$\\{|\\{\\{' }
+// Where text is expected, 2025 and true are text too.
+const TEXT: Schema = { type: ['string', 'number', 'boolean'] }
+const STEPS: Schema = { $ref: '#/definitions/steps' }
+
+const closed = (properties: Schema, required: readonly string[] = []): Schema => ({
+  type: required.length > 0 ? 'object' : ['object', 'null'],
+  properties,
+  ...(required.length > 0 && { required }),
+  additionalProperties: false,
+})
+
+/** What the manifest reader accepts for a setting, short forms and placeholders included. */
+export function jsonSchemaOf(outer: z.core.$ZodType): Schema {
+  const { schema, help, widget, shorthand, defaultValue } = shapeOf(outer)
+  const about = { ...(help && { description: help }), ...(defaultValue !== undefined && { default: defaultValue }) }
+  if (widget === 'steps') return { ...about, allOf: [STEPS] }
+  if (widget === 'document') return about
+  if (schema instanceof z.ZodObject) {
+    const required = [...fieldsOf(schema)].flatMap(([key, { isRequired }]) => (isRequired ? key : []))
+    const map = closed(
+      Object.fromEntries(Object.entries(schema.shape).map(([key, value]) => [key, jsonSchemaOf(value)])),
+      required,
+    )
+    return shorthand ? { ...about, anyOf: [TEXT, map] } : { ...about, ...map }
+  }
+  if (schema instanceof z.ZodArray) {
+    const items = jsonSchemaOf(schema.element)
+    return { ...about, anyOf: [{ type: 'array', items }, items] }
+  }
+  if (schema instanceof z.ZodMap)
+    return { ...about, type: 'object', additionalProperties: jsonSchemaOf(schema.valueType) }
+  if (schema instanceof z.ZodUnion) return { ...about, anyOf: schema.options.map(jsonSchemaOf) }
+  if (schema instanceof z.ZodEnum) return { ...about, anyOf: [{ enum: schema.options }, PLACEHOLDER] }
+  if (schema instanceof z.ZodNumber) return { ...about, anyOf: [{ type: 'number' }, PLACEHOLDER] }
+  if (schema instanceof z.ZodBoolean) return { ...about, anyOf: [{ type: 'boolean' }, PLACEHOLDER] }
+  return { ...about, ...TEXT }
+}
+
+function manifest(title: string, properties: Schema, definitions?: Schema): Schema {
+  return {
+    $schema: 'http://json-schema.org/draft-07/schema#',
+    title,
+    ...closed({ version: jsonSchemaOf(manifestVersion), ...properties }),
+    definitions,
+  }
+}
+
+function entries(side: 'source' | 'destination'): Schema {
+  const usable = ENDPOINTS.flatMap((endpoint) => {
+    const settings = endpoint[side]
+    return 'refusal' in settings
+      ? []
+      : { types: [endpoint.type, ...(endpoint.aliases ?? [])], settings: jsonSchemaOf(settings) }
+  })
+  const byType = usable.map(({ types, settings }) => {
+    const { connection, ...others } = settings.properties as Schema
+    const named = { description: "The name of an entry in the project's connections.yaml.", type: 'string' }
+    const properties = { type: true, connection: { anyOf: [connection, named] }, ...others }
+    // biome-ignore lint/suspicious/noThenProperty: JSON Schema's own keyword
+    return { if: { properties: { type: { enum: types } } }, then: { ...settings, properties } }
+  })
+  const entry = {
+    type: 'object',
+    required: ['type'],
+    properties: { type: { enum: usable.flatMap(({ types }) => types) } },
+    allOf: byType,
+  }
+  return { type: ['object', 'null'], additionalProperties: entry }
+}
+
+function steps(): Schema {
+  const operations = OPERATIONS.flatMap(({ name, aliases = [], summary, settings }) =>
+    [name, ...aliases].map((key) => [key, { ...jsonSchemaOf(settings), description: summary }] as const),
+  )
+  const step = closed({
+    name: { description: "The node's name in Studio.", ...TEXT },
+    ...Object.fromEntries(operations),
+  })
+  return { type: ['array', 'null'], items: { ...step, type: 'object', minProperties: 1, maxProperties: 2 } }
+}
+
+export function jsonSchemas(): Record<string, Schema> {
+  return {
+    sources: manifest('Hydra sources', { sources: entries('source') }),
+    transformations: manifest(
+      'Hydra transformations',
+      { steps: STEPS, transformations: closed({ steps: STEPS }) },
+      { steps: steps() },
+    ),
+    destinations: manifest('Hydra destinations', { destinations: entries('destination') }),
+    pipeline: manifest('Hydra pipeline', { pipeline: jsonSchemaOf(pipelineSettings) }),
+  }
+}
