@@ -70,12 +70,31 @@ export function spanWithin(scalar: Scalar, part: { offset: number; length: numbe
 const QUOTE_IT = 'YAML takes this apart: put this in quotes.'
 const NEEDS_QUOTES = /\{\{|\$\{|decimal\(\d+\s*,|:\s+[`%@*!&]/
 
+export interface ParsedYaml {
+  readonly source: SourceText
+  readonly document: YamlDocument
+}
+
 /** Throws a `HydraError` with every mistake of syntax. */
 export function parseManifest(file: string, text: string): Node {
+  return treeOf(parseYaml(file, text))
+}
+
+/** A YAML node, by default the root, with its aliases and merges resolved. */
+export function treeOf({ source, document }: ParsedYaml, node: unknown = document.contents): Node {
+  return new TreeBuilder(source, document).root(node)
+}
+
+export function parseYaml(file: string, text: string, keepSourceTokens = false): ParsedYaml {
   if (text.length > MAX_MANIFEST_LENGTH)
     throw problem(`${file} is too large: the limit is ${grouped(MAX_MANIFEST_LENGTH)} characters`)
   const source = new SourceText(file, text.replace(/\r(?!\n)/g, '\n'))
-  const document = parseDocument(source.text, { schema: 'failsafe', prettyErrors: false, uniqueKeys: false })
+  const document = parseDocument(source.text, {
+    schema: 'failsafe',
+    prettyErrors: false,
+    uniqueKeys: false,
+    keepSourceTokens,
+  })
   const byLine = new Map<number, Diagnostic>()
   for (const { message, code, pos } of [
     ...document.errors,
@@ -99,7 +118,7 @@ export function parseManifest(file: string, text: string): Node {
       byLine.set(span.line, { severity: 'error', message: `this is not valid YAML: ${cause}`, span, hint })
   }
   if (byLine.size > 0) throw new HydraError([...byLine.values()].slice(0, 10))
-  return new TreeBuilder(source, document).root()
+  return { source, document }
 }
 
 class TreeBuilder {
@@ -113,8 +132,8 @@ class TreeBuilder {
     this.#document = document
   }
 
-  root(): Node {
-    const root = this.#build(this.#document.contents, 0, 0)
+  root(node: unknown): Node {
+    const root = this.#build(node, 0, 0)
     if (this.#diagnostics.length > 0) throw new HydraError(this.#diagnostics)
     return root
   }
