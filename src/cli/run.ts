@@ -1,6 +1,7 @@
 import type { Command } from 'commander'
 import { type JobRun, runJob } from '../index.ts'
 import { invoke, type JobFlags, jobOptions, withJobFlags } from './command.ts'
+import { duration } from './terminal.ts'
 import { IDLE } from './test.ts'
 
 export function addRun(program: Command): void {
@@ -22,10 +23,6 @@ export function addRun(program: Command): void {
     )
 }
 
-export function duration({ startedAt, endedAt }: JobRun): string {
-  return `${((Date.parse(endedAt) - Date.parse(startedAt)) / 1000).toFixed(2)} s`
-}
-
 export function figureLines(run: JobRun): string[] {
   return [
     `  Rows read   : ${run.rowsRead}`,
@@ -34,5 +31,6 @@ export function figureLines(run: JobRun): string[] {
     `  Rows written: ${run.rowsWritten}`,
     `  Time        : ${duration(run)}`,
     ...(run.destination ? [`  Destination : ${run.destination}`] : []),
+    `  Environment : ${run.environment ?? 'none'}`,
   ]
 }

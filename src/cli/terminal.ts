@@ -1,7 +1,9 @@
 import { inspect } from 'node:util'
 import type { RunEvent } from '../core/api/events.ts'
-import { type Diagnostic, diagnosticsOf, headline } from '../core/diagnostics/diagnostic.ts'
+import { failureOf, type StepRun } from '../core/api/run-record.ts'
+import type { Diagnostic } from '../core/diagnostics/diagnostic.ts'
 import { formatDiagnostic } from '../core/diagnostics/format.ts'
+import { printable } from '../core/diagnostics/wording.ts'
 
 const COLOURS = { red: 31, green: 32, yellow: 33, dim: 2, bold: 1 }
 const PROGRESS_DELAY_MILLISECONDS = 1000
@@ -9,6 +11,10 @@ const BAR_WIDTH = 30
 
 export function paint(colour: keyof typeof COLOURS, text: string, stream: NodeJS.WriteStream = process.stdout): string {
   return stream.isTTY && !process.env.NO_COLOR ? `\x1b[${COLOURS[colour]}m${text}\x1b[0m` : text
+}
+
+export function duration({ startedAt, endedAt }: Pick<StepRun, 'startedAt' | 'endedAt'>): string {
+  return startedAt && endedAt ? `${((Date.parse(endedAt) - Date.parse(startedAt)) / 1000).toFixed(2)} s` : ''
 }
 
 export interface OutputFlags {
@@ -34,12 +40,26 @@ export class Terminal {
   }
 
   readonly event = (event: RunEvent): void => {
-    if (event.kind === 'progress') this.#drawBar(event.fraction)
-    else if (event.kind === 'log') this.#aside(event.text)
-    else
-      this.#aside(
-        `${event.level === 'warning' ? paint('yellow', 'warning', process.stderr) : paint('dim', 'note', process.stderr)}: ${event.message}`,
-      )
+    const colour = (name: keyof typeof COLOURS, text: string): string => paint(name, text, process.stderr)
+    const item = 'item' in event && event.item !== undefined ? ` [${printable(event.item)}]` : ''
+    const task = event.step === undefined ? '' : printable(event.step) + item
+    const margin = task && colour('dim', `${task} | `)
+    switch (event.kind) {
+      case 'progress':
+        if (!task) this.#drawBar(event.fraction)
+        break
+      case 'log':
+        this.#aside(margin ? event.text.replace(/^/gm, () => margin) : event.text)
+        break
+      case 'notice':
+        this.#aside(`${margin}${event.level === 'warning' ? colour('yellow', 'warning') : colour('dim', 'note')}: ${event.message}`)
+        break
+      case 'step-started':
+        this.#aside(margin + colour('dim', event.attempt > 1 ? `started, attempt ${event.attempt}` : 'started'))
+        break
+      case 'step-ended':
+        this.#aside(margin + colour(event.result.status === 'failed' ? 'red' : 'dim', event.result.status))
+    }
   }
 
   diagnostics(diagnostics: readonly Diagnostic[]): void {
@@ -56,10 +76,10 @@ export class Terminal {
   }
 
   failure(error: unknown): void {
-    const diagnostics = diagnosticsOf(error)
+    const failure = failureOf(error)
     this.trace(error)
-    this.diagnostics(diagnostics)
-    this.result({ status: 'failed', error: { message: diagnostics.map(headline).join('\n'), diagnostics } }, () => [])
+    this.diagnostics(failure.diagnostics)
+    this.result({ status: 'failed', error: failure }, () => [])
   }
 
   #aside(text: string): void {

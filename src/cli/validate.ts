@@ -1,19 +1,18 @@
 import type { Command } from 'commander'
 import { validateJob } from '../index.ts'
-import { invoke, withOutputFlags } from './command.ts'
-import type { OutputFlags } from './terminal.ts'
+import { invoke, type JobFlags, jobOptions, withJobFlags } from './command.ts'
 
 export function addValidate(program: Command): void {
-  withOutputFlags(program.command('validate').argument('<job>', "the job's folder"))
+  withJobFlags(program.command('validate'))
     .summary("check a job's manifests")
     .description(
       'Checks the manifests and the syntax of expressions. Opens no source and needs no secret, so it suits CI.',
     )
-    .action((job: string, flags: OutputFlags) =>
-      invoke(flags, async ({ terminal }) => {
-        const outline = await validateJob(job)
+    .action((job: string, flags: JobFlags) =>
+      invoke(flags, async (invocation) => {
+        const outline = await validateJob(job, jobOptions(flags, invocation))
         const summary = outline.isIdle ? 'it is idle: it declares nothing yet' : `${outline.operations.length} step(s)`
-        terminal.result({ status: 'succeeded', ...outline }, () => [`✅ The manifests are valid — ${summary}.`])
+        invocation.terminal.result({ status: 'succeeded', ...outline }, () => [`✅ The manifests are valid — ${summary}.`])
       }),
     )
 }

@@ -1,7 +1,10 @@
-import { type JobTexts, parseJob, readJob } from '../core/manifest/read-job.ts'
+import { withConnections } from '../core/manifest/read-connections.ts'
+import { type JobTexts, type ParsedJob, parseJob, readJob } from '../core/manifest/read-job.ts'
+import { Secrets } from '../core/placeholders/secrets.ts'
 import { loadBindings } from '../project/bindings.ts'
 import { readJobTexts } from '../project/manifests.ts'
-import { placesOf } from '../project/places.ts'
+import { type Places, placesOf } from '../project/places.ts'
+import { loadConnections } from '../project/settings-files.ts'
 import { checkEngineOptions, type JobOptions } from './options.ts'
 import type { BoundJob } from './session.ts'
 
@@ -9,11 +12,24 @@ export interface OpenedJob extends BoundJob {
   readonly texts: JobTexts
 }
 
+/** A job's manifests, with their named connections in place. */
+export async function loadJob(places: Places, given?: JobTexts): Promise<{ texts: JobTexts; parsed: ParsedJob }> {
+  const texts = given ?? (await readJobTexts(places))
+  return { texts, parsed: withConnections(parseJob(texts), await loadConnections(places)) }
+}
+
 /** Reads a job's manifests, and fills in their placeholders. */
 export async function openJob(folder: string, options: JobOptions, startedAt = new Date()): Promise<OpenedJob> {
   checkEngineOptions(options)
   const places = placesOf(folder, options.workingFolder)
-  const texts = await readJobTexts(places)
-  const bindings = await loadBindings(places, options, startedAt)
-  return { job: readJob(parseJob(texts), bindings), places, bindings, texts }
+  const secrets = options.secrets ?? new Secrets()
+  try {
+    const { texts, parsed } = await loadJob(places, options.texts)
+    const bindings = await loadBindings(places, options, startedAt, secrets)
+    const job = readJob(parsed, bindings)
+    for (const declared of job.pipeline ? [...job.sources.values(), job.pipeline.to] : []) declared.markSecrets(bindings)
+    return { job, places, bindings, secrets, texts }
+  } catch (error) {
+    throw secrets.maskError(error)
+  }
 }

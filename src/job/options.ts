@@ -1,6 +1,8 @@
 import type { RunEvent } from '../core/api/events.ts'
 import { problem } from '../core/diagnostics/diagnostic.ts'
 import { quoted } from '../core/diagnostics/wording.ts'
+import type { JobTexts } from '../core/manifest/read-job.ts'
+import type { Secrets } from '../core/placeholders/secrets.ts'
 import type { BindingOptions } from '../project/bindings.ts'
 
 export interface JobOptions extends BindingOptions {
@@ -10,6 +12,10 @@ export interface JobOptions extends BindingOptions {
   threads?: number | undefined
   /** The most memory that the engine may use, such as `512MB`. Past it, the engine spills to disk. */
   memory?: string | undefined
+  /** Manifests to use in place of the folder's own, such as an editor's unsaved ones. */
+  texts?: JobTexts | undefined
+  /** Secrets that the caller has met already. The job adds its own. */
+  secrets?: Secrets | undefined
   signal?: AbortSignal | undefined
   onEvent?: ((event: RunEvent) => void) | undefined
 }

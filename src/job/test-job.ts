@@ -17,16 +17,16 @@ export interface TestReport extends JobOutline {
 /** Opens both ends, and follows columns and types through every step. Writes nothing. Throws a `HydraError`. */
 export async function testJob(folder: string, options: JobOptions = {}): Promise<TestReport> {
   const opened = await openJob(folder, options)
-  const { job, texts } = opened
+  const { job, texts, secrets } = opened
   const ends = job.pipeline
   if (!ends) return { ...outline(job, texts), sources: [], destination: undefined, waitsForData: false, warnings: [] }
   return Session.run(opened, options, (session) =>
     withChecks(job, ends, session, false, async ({ plan, outlet }) => ({
       ...outline(job, texts),
       sources: session.sources.used.map(({ name, endpoint }) => ({ name, type: endpoint.type, place: endpoint.place })),
-      destination: { name: ends.to.name, mode: outlet.settings.mode, location: outlet.destination.location },
+      destination: { name: ends.to.name, mode: outlet.settings.mode, location: secrets.mask(outlet.destination.location) },
       waitsForData: !plan.result,
-      warnings: plan.warnings,
+      warnings: secrets.maskData(plan.warnings),
     })),
   )
 }

@@ -1,7 +1,8 @@
 import { basename } from 'node:path'
-import { type Job, type JobTexts, type ManifestName, parseJob, readJob } from '../core/manifest/read-job.ts'
-import { readJobTexts } from '../project/manifests.ts'
+import { type Job, type JobTexts, type ManifestName, readJob } from '../core/manifest/read-job.ts'
+import { checkBindingOptions } from '../project/bindings.ts'
 import { placesOf } from '../project/places.ts'
+import { loadJob } from './open-job.ts'
 import type { JobOptions } from './options.ts'
 
 export interface JobOutline {
@@ -20,8 +21,11 @@ export function outline(job: Job, texts: JobTexts): JobOutline {
 /** Checks a job's manifests and expressions. Opens no source and needs no secret. Throws a `HydraError`. */
 export async function validateJob(
   folder: string,
-  { workingFolder }: Pick<JobOptions, 'workingFolder'> = {},
+  options: JobOptions = {},
 ): Promise<JobOutline> {
-  const texts = await readJobTexts(placesOf(folder, workingFolder))
-  return outline(readJob(parseJob(texts)), texts)
+  const places = placesOf(folder, options.workingFolder)
+  const { texts, parsed } = await loadJob(places, options.texts)
+  const job = readJob(parsed)
+  await checkBindingOptions(places, options)
+  return outline(job, texts)
 }

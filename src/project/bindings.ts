@@ -1,28 +1,154 @@
-import { problem } from '../core/diagnostics/diagnostic.ts'
+import { diagnosticsOf, HydraError, placed, problem } from '../core/diagnostics/diagnostic.ts'
 import { quoted } from '../core/diagnostics/wording.ts'
-import type { Bindings, BoundValue } from '../core/placeholders/placeholder.ts'
-import { DATE } from '../core/values/types.ts'
+import type { Parameter } from '../core/manifest/read-parameters.ts'
+import { type Scalar, spanOf } from '../core/manifest/tree.ts'
+import { formatDate, isDate, localDate } from '../core/placeholders/dates.ts'
+import { parameterValue } from '../core/placeholders/parameter-value.ts'
+import { type Bindings, type BoundValue, fillTemplate, type Placeholder, parseTemplate } from '../core/placeholders/placeholder.ts'
+import type { Secrets } from '../core/placeholders/secrets.ts'
+import { DATE, STR } from '../core/values/types.ts'
+import { loadEnvironment, loadParameters, undeclaredParameter } from './environments.ts'
 import type { Places } from './places.ts'
+import { loadVariables } from './variables.ts'
 
 export interface BindingOptions {
-  /** Values for `{{ param:NAME }}`. */
-  parameters?: Readonly<Record<string, BoundValue>> | undefined
+  /** Values for declared parameters, as `-P` gives them. */
+  parameters?: Readonly<Record<string, string | number | boolean>> | undefined
+  /** The environment, whose parameter values and `.env` file apply. */
+  env?: string | undefined
+  /** The run's date, as `2025-03-04`. By default, today on this machine. */
+  date?: string | undefined
+  /** Values that a workflow hands down. They need no declaration, and `parameters` wins over them. */
+  inherited?: Readonly<Record<string, BoundValue>> | undefined
 }
 
-export async function loadBindings(_places: Places, options: BindingOptions, startedAt: Date): Promise<Bindings> {
-  const parameters = new Map(Object.entries(options.parameters ?? {}))
-  const date = new Date(startedAt.getTime() - startedAt.getTimezoneOffset() * 60_000).toISOString().slice(0, 10)
-  return {
-    date,
-    startedAt: startedAt.toISOString(),
-    parameters,
-    markSecret() {},
-    resolve(placeholder) {
-      if (placeholder.kind === 'date' && placeholder.shift === 0 && !placeholder.format)
-        return { type: DATE, text: date }
-      const value = placeholder.kind === 'param' ? parameters.get(placeholder.name) : undefined
-      if (!value) throw problem(`${quoted(placeholder.written)} has no value`)
-      return value
-    },
+const SECRET_VARIABLE = /PASSWORD|SECRET|TOKEN|KEY/i
+/** Narrower, since a parameter such as `sort_key` belongs in the record of a run. */
+const SECRET_PARAMETER = /password|secret|token|api_?key/i
+/** Unless a manifest uses it, a shorter value is taken for a switch, such as `KEYTIMEOUT=1`. */
+const SHORTEST_UNUSED_SECRET = 6
+
+class RunBindings implements Bindings {
+  readonly parameters = new Map<string, BoundValue>()
+  readonly variables: ReadonlyMap<string, string>
+  readonly date: string
+  readonly startedAt: string
+  readonly #secrets: Secrets
+  /** Why a declared parameter has no value. It matters only to a job that uses it. */
+  readonly #absent = new Map<string, unknown>()
+
+  constructor(variables: ReadonlyMap<string, string>, date: string, startedAt: Date, secrets: Secrets) {
+    this.variables = variables
+    this.date = date
+    this.startedAt = startedAt.toISOString()
+    this.#secrets = secrets
+    for (const [name, value] of variables) {
+      if (SECRET_VARIABLE.test(name) && value.length >= SHORTEST_UNUSED_SECRET) secrets.add(value)
+    }
   }
+
+  readonly markSecret = (value: string): void => this.#secrets.add(value)
+
+  readonly resolve = (placeholder: Placeholder): BoundValue => {
+    switch (placeholder.kind) {
+      case 'env':
+        return this.#variable(placeholder.name, SECRET_VARIABLE.test(placeholder.name))
+      case 'secret':
+        return this.#variable(placeholder.name.replace(/[.-]/g, '_').toUpperCase(), true)
+      case 'date':
+        return { type: placeholder.format ? STR : DATE, text: formatDate(this.date, placeholder.shift, placeholder.format) }
+      case 'param': {
+        const { name } = placeholder
+        const value = this.parameters.get(name)
+        if (value) return value
+        throw this.#absent.get(name) ?? undeclaredParameter(name, [...this.parameters.keys(), ...this.#absent.keys()])
+      }
+      case 'step':
+      case 'run':
+        throw problem(`${quoted(placeholder.written)} has a value only in a workflow's steps`, {
+          hint: "Pass it to the job as a parameter, in the step's params.",
+        })
+    }
+  }
+
+  declare(name: string, { type }: Parameter, given: string | Scalar | undefined, isNeeded: boolean): void {
+    const span = typeof given === 'object' ? spanOf(given) : undefined
+    let text: string
+    try {
+      if (given === undefined)
+        throw problem(`the parameter ${name} has no value`, {
+          hint: `Give it with -P ${name}=VALUE, in an environment, or as a default in parameters.yaml.`,
+        })
+      text = typeof given === 'string' ? given : fillTemplate(parseTemplate(given.text), this)
+    } catch (error) {
+      if (isNeeded) throw placed(error, { span })
+      this.#absent.set(name, placed(error, { span }))
+      return
+    }
+    if (SECRET_PARAMETER.test(name)) this.markSecret(text)
+    try {
+      this.parameters.set(name, parameterValue(name, text, type))
+    } catch (error) {
+      throw placed(error, { span })
+    }
+  }
+
+  #variable(name: string, isSecret: boolean): BoundValue {
+    // Windows ignores the case of a variable's name.
+    const text = this.variables.get(name) ?? (Object.hasOwn(process.env, name) ? process.env[name] : undefined)
+    if (text === undefined)
+      throw problem(`the variable ${name} is not set`, { hint: `Set it in the environment, or add ${name}=… to .env.` })
+    if (isSecret) this.#secrets.add(text)
+    else this.#secrets.addUrlPasswords(text)
+    return { type: STR, text }
+  }
+}
+
+async function loadDeclarations(places: Places, { env, date }: BindingOptions) {
+  if (date !== undefined && !isDate(date))
+    throw problem(`${quoted(date)} is not a date`, { hint: 'Write it like 2025-03-04.' })
+  const declared = await loadParameters(places)
+  return { declared, values: env === undefined ? undefined : await loadEnvironment(places, env, declared) }
+}
+
+/** Checks the declarations, and whatever options are given. Nothing needs a value, and no secret is read. */
+export async function checkBindingOptions(places: Places, options: BindingOptions): Promise<void> {
+  const { declared } = await loadDeclarations(places, options)
+  for (const [name, value] of Object.entries(options.parameters ?? {})) {
+    const parameter = declared.get(name)
+    if (!parameter) throw undeclaredParameter(name, declared.keys())
+    parameterValue(name, String(value), parameter.type)
+  }
+}
+
+/** The values of one run. Every secret among them is added to `secrets`. Throws a `HydraError`. */
+export async function loadBindings(
+  places: Places,
+  { parameters = {}, inherited = {}, env, date }: BindingOptions,
+  startedAt: Date,
+  secrets: Secrets,
+): Promise<Bindings> {
+  const { declared, values } = await loadDeclarations(places, { env, date })
+  const bindings = new RunBindings(await loadVariables(places, env), date ?? localDate(startedAt), startedAt, secrets)
+  const given = new Map<string, string>()
+  const failures: unknown[] = []
+  for (const [name, value] of Object.entries(inherited)) {
+    if (SECRET_PARAMETER.test(name)) secrets.add(value.text)
+    if (declared.has(name)) given.set(name, value.text)
+    else bindings.parameters.set(name, value)
+  }
+  for (const [name, value] of Object.entries(parameters)) {
+    if (declared.has(name)) given.set(name, String(value))
+    else failures.push(undeclaredParameter(name, declared.keys()))
+  }
+  for (const [name, parameter] of declared) {
+    try {
+      const value = given.get(name) ?? values?.get(name) ?? parameter.default
+      bindings.declare(name, parameter, value, parameter.isRequired && parameter.isOwn)
+    } catch (error) {
+      failures.push(error)
+    }
+  }
+  if (failures.length > 0) throw new HydraError(failures.flatMap(diagnosticsOf))
+  return bindings
 }

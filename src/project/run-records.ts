@@ -1,21 +1,60 @@
-import { randomBytes } from 'node:crypto'
-import { readdir, readFile } from 'node:fs/promises'
-import { join } from 'node:path'
-import { type JobRun, RUN_RECORD_VERSION } from '../core/api/run-record.ts'
+import { createHash, randomBytes } from 'node:crypto'
+import { existsSync } from 'node:fs'
+import { readdir, readFile, rm, stat } from 'node:fs/promises'
+import { join, relative, sep } from 'node:path'
+import { RUN_RECORD_VERSION, type RunRecord, type RunStatus } from '../core/api/run-record.ts'
 import { problem } from '../core/diagnostics/diagnostic.ts'
 import { quoted } from '../core/diagnostics/wording.ts'
 import { writeAtomically } from '../storage/atomic.ts'
 import { undefinedIfMissing } from '../storage/file-errors.ts'
+import { isRunning, processSpace } from '../storage/scratch.ts'
 
 const RUN_ID = /^\d{8}-\d{9}-[0-9a-f]{6}$/
+/** A day, an hour, a minute, a record: no folder on the way to the latest runs is large. */
+const LEVELS = [/^\d{8}$/, /^\d\d$/, /^\d\d$/, /^\d{8}-\d{9}-[0-9a-f]{6}\.json$/]
+const MOST_READ_FOR_A_PAGE = 5000
+const KEPT_DAYS = 90
+/** A live run touches its record more often than this. */
+export const SILENCE_MILLISECONDS = 60_000
+
+type StoredRun = RunRecord & { readonly owner?: { readonly space: string; readonly pid: number } }
+
+export interface RunQuery {
+  /** By default, 20. */
+  limit?: number | undefined
+  /** The `next` of the page before. */
+  cursor?: string | undefined
+  kind?: RunRecord['kind'] | undefined
+  name?: string | undefined
+  path?: string | undefined
+  status?: RunStatus | undefined
+}
+
+export interface RunPage {
+  readonly runs: RunRecord[]
+  /** Set if there are older records. With a filter, a page may be short and still have one after it. */
+  readonly next: string | undefined
+}
 
 /** The start in UTC, then a random part: ids sort by time. */
-export function newRunId(startedAt: Date): string {
+export function newRunId(startedAt = new Date()): string {
   const digits = startedAt.toISOString().replace(/\D/g, '')
   return `${digits.slice(0, 8)}-${digits.slice(8)}-${randomBytes(3).toString('hex')}`
 }
 
-/** The records under a `.hydra` folder. One folder for each day keeps the latest quick to list, however many there are. */
+export const digestOf = (data: unknown): string => createHash('sha256').update(JSON.stringify(data)).digest('hex')
+
+/** How a record names a job's folder or a workflow's file. */
+export const recordedPath = (root: string, path: string): string => relative(root, path).replaceAll(sep, '/') || '.'
+
+export const isUnfinished = ({ status }: RunRecord): boolean => status === 'running' || status === 'queued'
+
+function partsOf(id: string, ending = 'json'): string[] {
+  if (!RUN_ID.test(id)) throw problem(`there is no run ${quoted(id)}`, { hint: '"hdrctl runs" lists them.' })
+  return [id.slice(0, 8), id.slice(9, 11), id.slice(11, 13), `${id}.${ending}`]
+}
+
+/** The records under a `.hydra` folder. */
 export class RunRecords {
   readonly #folder: string
 
@@ -25,49 +64,96 @@ export class RunRecords {
 
   /** A file that belongs to a run: its record with `json`, or another beside it. */
   path(id: string, ending: string): string {
-    return join(this.#folder, id.slice(0, 8), `${id}.${ending}`)
+    return join(this.#folder, ...partsOf(id, ending))
   }
 
-  async save(run: JobRun): Promise<void> {
-    await writeAtomically(this.path(run.id, 'json'), `${JSON.stringify(run, null, 2)}\n`, { isDurable: false })
+  /** An unfinished run belongs to this process. Save it through a `LiveRecord`, which also keeps it fresh. */
+  async save(run: RunRecord): Promise<void> {
+    const isNewDay = !existsSync(join(this.#folder, run.id.slice(0, 8)))
+    const stored: StoredRun = isUnfinished(run) ? { ...run, owner: { space: await processSpace(), pid: process.pid } } : run
+    await writeAtomically(this.path(run.id, 'json'), `${JSON.stringify(stored, null, 2)}\n`, { isDurable: false })
+    if (isNewDay) await this.prune().catch(() => undefined)
   }
 
-  async read(id: string): Promise<JobRun> {
-    const text = RUN_ID.test(id) ? await readFile(this.path(id, 'json'), 'utf8').catch(undefinedIfMissing) : undefined
-    if (text === undefined)
+  async read(id: string): Promise<RunRecord> {
+    const path = this.path(id, 'json')
+    if (!existsSync(path))
       throw problem(`there is no run ${quoted(id)} in ${this.#folder}`, { hint: '"hdrctl runs" lists them.' })
-    const run = parseRecord(text)
-    if (!run) throw problem(`${this.path(id, 'json')} is damaged, or was written by a later release`)
+    const run = await load(path)
+    if (!run) throw problem(`${path} is damaged, or was written by a later release`)
     return run
   }
 
-  /** The latest runs, newest first. A record that cannot be read is left out. */
-  async latest(limit: number): Promise<JobRun[]> {
-    const runs: JobRun[] = []
-    for (const day of await newestFirst(this.#folder, /^\d{8}$/)) {
-      for (const name of await newestFirst(join(this.#folder, day), /^[^.]+\.json$/)) {
-        if (runs.length === limit) return runs
-        const run = parseRecord(await readFile(join(this.#folder, day, name), 'utf8').catch(() => ''))
-        if (run) runs.push(run)
-      }
+  /** Newest first. A record that cannot be read is left out. */
+  async page({ limit = 20, cursor, kind, name, path, status }: RunQuery = {}): Promise<RunPage> {
+    const wanted = Object.entries({ kind, name, path, status }).filter(([, value]) => value !== undefined)
+    const runs: RunRecord[] = []
+    let readCount = 0
+    let last = cursor
+    for await (const id of idsBefore(this.#folder, 0, cursor === undefined ? undefined : partsOf(cursor))) {
+      if (runs.length >= limit || readCount++ >= limit + MOST_READ_FOR_A_PAGE) return { runs, next: last }
+      const run = await load(this.path(id, 'json'))
+      if (run && wanted.every(([key, value]) => run[key as keyof RunRecord] === value)) runs.push(run)
+      last = id
     }
-    return runs
+    return { runs, next: undefined }
+  }
+
+  /** The latest run that fits, however far back it is. */
+  async last(query: Omit<RunQuery, 'limit' | 'cursor'>, fits = (_: RunRecord) => true): Promise<RunRecord | undefined> {
+    let cursor: string | undefined
+    do {
+      const { runs, next } = await this.page({ ...query, limit: 1, cursor })
+      if (runs[0] && fits(runs[0])) return runs[0]
+      cursor = next
+    } while (cursor)
+    return undefined
+  }
+
+  /** Keeps the latest days that have runs: counting those, a monthly job keeps a history too. */
+  async prune(): Promise<void> {
+    const stated = process.env.HYDRA_KEEP_DAYS
+    const kept = stated === undefined ? KEPT_DAYS : Number(stated)
+    if (!(kept >= 1)) return
+    for (const day of (await newestFirst(this.#folder, 0)).slice(kept))
+      await rm(join(this.#folder, day), { recursive: true, force: true })
   }
 }
 
-async function newestFirst(folder: string, pattern: RegExp): Promise<string[]> {
+async function newestFirst(folder: string, level: number): Promise<string[]> {
   const names = (await readdir(folder).catch(undefinedIfMissing)) ?? []
-  return names
-    .filter((name) => pattern.test(name))
-    .sort()
-    .reverse()
+  return names.filter((name) => LEVELS[level]?.test(name)).sort().reverse()
 }
 
-function parseRecord(text: string): JobRun | undefined {
+async function* idsBefore(folder: string, level: number, cursor: readonly string[] | undefined): AsyncGenerator<string> {
+  const bound = cursor?.[level]
+  for (const name of await newestFirst(folder, level)) {
+    if (bound !== undefined && name > bound) continue
+    if (level < LEVELS.length - 1) yield* idsBefore(join(folder, name), level + 1, name === bound ? cursor : undefined)
+    else if (name !== bound) yield name.slice(0, -'.json'.length)
+  }
+}
+
+async function parse(path: string): Promise<StoredRun | undefined> {
   try {
-    const run = JSON.parse(text) as JobRun
-    return run.version === RUN_RECORD_VERSION ? run : undefined
+    const stored = JSON.parse(await readFile(path, 'utf8')) as StoredRun
+    return stored.version === RUN_RECORD_VERSION ? stored : undefined
   } catch {
     return undefined
   }
+}
+
+async function load(path: string): Promise<RunRecord | undefined> {
+  const stored = await parse(path)
+  if (!stored || !isUnfinished(stored)) return stored
+  const { owner, ...run } = stored
+  const isGone = owner?.space === (await processSpace()) && !isRunning(owner.pid)
+  const touchedAt = (await stat(path).catch(undefinedIfMissing))?.mtimeMs ?? 0
+  if (!isGone && Date.now() - touchedAt < SILENCE_MILLISECONDS) return run
+  // It may have ended, and its process with it, since it was read.
+  const again = await parse(path)
+  if (again && !isUnfinished(again)) return again
+  if (run.kind === 'job') return { ...run, status: 'interrupted' }
+  const steps = run.steps.map((step) => (step.status === 'running' ? { ...step, status: 'interrupted' as const } : step))
+  return { ...run, status: 'interrupted', steps }
 }

@@ -1,6 +1,19 @@
-import type { Diagnostic } from '../diagnostics/diagnostic.ts'
+import { type Diagnostic, diagnosticsOf, headline } from '../diagnostics/diagnostic.ts'
 
 export const RUN_RECORD_VERSION = 1
+
+/** `interrupted` is a run whose process died. `missed` and `skipped` are scheduled times at which none started. */
+export const RUN_STATUSES = ['queued', 'running', 'succeeded', 'failed', 'cancelled', 'interrupted', 'missed', 'skipped'] as const
+export type RunStatus = (typeof RUN_STATUSES)[number]
+
+export const STEP_STATUSES = ['pending', 'running', 'succeeded', 'failed', 'skipped', 'cancelled', 'interrupted'] as const
+export type StepStatus = (typeof STEP_STATUSES)[number]
+
+/** What started a run. */
+export type RunTrigger =
+  | { readonly type: 'manual' | 'api' | 'webhook' }
+  | { readonly type: 'schedule'; readonly scheduledAt: string }
+  | { readonly type: 'workflow'; readonly id: string; readonly step: string }
 
 export interface InputFile {
   readonly path: string
@@ -19,27 +32,78 @@ export interface RunFailure {
   readonly diagnostics: readonly Diagnostic[]
 }
 
-/** What a run of a job did. It is the result of `runJob`, the output of `run --json`, and the stored record. */
-export interface JobRun {
+export function failureOf(error: unknown): RunFailure {
+  const diagnostics = diagnosticsOf(error)
+  return { message: diagnostics.map(headline).join('\n'), diagnostics }
+}
+
+interface Run {
   readonly version: typeof RUN_RECORD_VERSION
-  readonly kind: 'job'
   readonly id: string
   readonly name: string
-  readonly status: 'succeeded' | 'failed' | 'cancelled'
-  /** Set for a job that declares nothing. */
-  readonly isIdle?: true
+  /** The job's folder or the workflow's file, from the project's root, with `/` between its parts. */
+  readonly path: string
+  readonly status: RunStatus
+  readonly trigger: RunTrigger
   readonly startedAt: string
-  readonly endedAt: string
+  /** Absent until the run ends, and if it was interrupted. */
+  readonly endedAt?: string | undefined
+  readonly environment: string | undefined
   readonly date: string
   readonly parameters: Readonly<Record<string, string>>
   /** The SHA-256 of the manifests' text. */
   readonly manifestDigest: string | undefined
+  readonly notices: readonly { readonly level: 'info' | 'warning'; readonly message: string }[]
+  readonly error?: RunFailure
+}
+
+/** What a run of a job did. It is the result of `runJob`, the output of `run --json`, and the stored record. */
+export interface JobRun extends Run {
+  readonly kind: 'job'
+  /** Set for a job that declares nothing. */
+  readonly isIdle?: true
   readonly inputs: readonly InputFile[]
   readonly destination: string | undefined
   readonly rowsRead: number
   readonly rowsRejected: number
   readonly rowsWritten: number
   readonly rejected: readonly RejectedRows[]
-  readonly notices: readonly { readonly level: 'info' | 'warning'; readonly message: string }[]
-  readonly error?: RunFailure
 }
+
+/** What a step did, or one item of its `for_each`. */
+export interface TaskRun {
+  readonly status: StepStatus
+  readonly attempts: number
+  readonly startedAt?: string | undefined
+  readonly endedAt?: string | undefined
+  readonly rowsRead?: number | undefined
+  readonly rowsWritten?: number | undefined
+  /** An action's output, or a job's destination. */
+  readonly output?: string | undefined
+  /** The id of the job's own record, for the last attempt. */
+  readonly jobRun?: string | undefined
+  /** What `set_param` gave to the steps after it. */
+  readonly sets?: { readonly name: string; readonly type: string; readonly value: string } | undefined
+  /** Set by a `condition` that was false. */
+  readonly skipsDependents?: boolean | undefined
+  /** Set when the result is that of the run which this one resumes. */
+  readonly isCarriedOver?: boolean | undefined
+  readonly error?: RunFailure | undefined
+}
+
+export interface StepRun extends TaskRun {
+  readonly name: string
+  /** Why it was skipped. */
+  readonly reason?: string | undefined
+  readonly items?: readonly (TaskRun & { readonly label: string })[] | undefined
+}
+
+/** The result of `runWorkflow`, the output of `workflow run --json`, and the stored record. */
+export interface WorkflowRun extends Run {
+  readonly kind: 'workflow'
+  /** The id of the run that this one resumes. */
+  readonly resumes?: string | undefined
+  readonly steps: readonly StepRun[]
+}
+
+export type RunRecord = JobRun | WorkflowRun

@@ -9,6 +9,7 @@ import type { Bindings } from '../placeholders/placeholder.ts'
 import { text } from '../settings/fields.ts'
 import { locator } from './read-steps.ts'
 import { type Entry, SettingsReader } from './settings-reader.ts'
+import { without } from './without.ts'
 
 /** A source or a destination of a job. */
 export interface Declared<Settings> {
@@ -17,6 +18,8 @@ export interface Declared<Settings> {
   readonly locate: Step['locate']
   /** Its settings with their placeholders filled in. Only an entry that a run uses needs their values. */
   bind(bindings: Bindings): Settings
+  /** Tells the bindings of the values in its secret fields, before anything is printed. Never fails. */
+  markSecrets(bindings: Bindings): void
 }
 
 export type DeclaredSource = Declared<SourceSettings>
@@ -52,9 +55,7 @@ function declare<Settings>(
   schema: z.ZodType<Settings>,
   reader: SettingsReader,
 ): Declared<Settings> {
-  const entries = new Map(reader.entries(entry))
-  entries.delete('type')
-  const rest: Entry = { key: entry.key, value: { ...entry.value, kind: 'map', entries } }
+  const rest = without(entry, 'type')
   const unbound = new SettingsReader()
   unbound.read(rest, schema)
   reader.diagnostics.push(...unbound.diagnostics)
@@ -62,6 +63,7 @@ function declare<Settings>(
     name: entry.key.text,
     endpoint,
     locate: locator(entry),
+    markSecrets: (bindings) => void new SettingsReader({ bindings }).read(rest, schema),
     bind(bindings) {
       const binder = new SettingsReader({ bindings })
       const settings = binder.read(rest, schema)

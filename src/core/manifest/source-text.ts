@@ -1,6 +1,7 @@
 import type { Span } from '../diagnostics/diagnostic.ts'
+import { MASKED } from '../placeholders/secrets.ts'
 
-export const MASKED = '[MASKED]'
+
 
 // The value of a password, token or secret key unless it is a placeholder, and the password within a URL.
 const WRITTEN_SECRET =

@@ -25,6 +25,8 @@ export interface Bindings {
   /** Told of every value that stands in a password, token or secret field. */
   markSecret(value: string): void
   readonly parameters: ReadonlyMap<string, BoundValue>
+  /** The process's environment with the `.env` files beneath it: what a user's own code is given. */
+  readonly variables: ReadonlyMap<string, string>
   /** The run's date, as `2025-03-04`. */
   readonly date: string
   /** The run's start, in ISO 8601. */

@@ -1,0 +1,29 @@
+import { formatDiagnostic } from '../core/diagnostics/format.ts'
+import { counted, printable } from '../core/diagnostics/wording.ts'
+import type { StepRun, WorkflowRun } from '../index.ts'
+import { duration, paint } from './terminal.ts'
+
+function detail({ reason, isCarriedOver, attempts, items, rowsWritten }: StepRun): string {
+  return [
+    reason,
+    isCarriedOver && 'in the earlier run',
+    items && `${items.filter(({ status }) => status === 'succeeded').length} of ${counted(items.length, 'item')}`,
+    rowsWritten !== undefined && `${counted(rowsWritten, 'row')} written`,
+    attempts > 1 && `${attempts} attempts`,
+  ]
+    .filter(Boolean)
+    .join(', ')
+}
+
+export function stepLines({ steps }: WorkflowRun): string[] {
+  const width = steps.reduce((widest, { name }) => Math.max(widest, name.length), 0)
+  return steps.map((step) => {
+    const colour = step.status === 'succeeded' ? 'green' : step.status === 'failed' ? 'red' : 'dim'
+    const columns = [paint(colour, step.status.padEnd(11)), printable(step.name).padEnd(width), duration(step).padStart(8)]
+    return `  ${columns.join(' ')}  ${detail(step)}`.trimEnd()
+  })
+}
+
+export function failureLines({ error }: Pick<StepRun, 'error'>): string[] {
+  return (error?.diagnostics ?? []).map((diagnostic) => `\n${formatDiagnostic(diagnostic)}`)
+}
