@@ -1,12 +1,22 @@
 export type { RunEvent } from './core/api/events.ts'
-export type { InputFile, JobRun, RejectedRows, RunFailure, RunRecord, RunStatus, RunTrigger, StepRun, WorkflowRun } from './core/api/run-record.ts'
+export type {
+  InputFile,
+  JobRun,
+  RejectedRows,
+  RunFailure,
+  RunRecord,
+  RunStatus,
+  RunTrigger,
+  StepRun,
+  WorkflowRun,
+} from './core/api/run-record.ts'
 export { type Diagnostic, HydraError, type Span } from './core/diagnostics/diagnostic.ts'
 export { formatDiagnostic } from './core/diagnostics/format.ts'
 export { type ColumnSummary, type Explanation, explainJob } from './job/explain-job.ts'
 export type { JobOptions } from './job/options.ts'
 export { listRuns, readRun } from './job/past-runs.ts'
 export { type Preview, type PreviewOptions, previewJob } from './job/preview-job.ts'
-export { newRunId, type RunPage, type RunQuery } from './project/run-records.ts'
 export { type RunOptions, runJob } from './job/run-job.ts'
 export { type TestReport, testJob } from './job/test-job.ts'
 export { type JobOutline, validateJob } from './job/validate-job.ts'
+export { newRunId, type RunPage, type RunQuery } from './project/run-records.ts'

@@ -32,7 +32,11 @@ export function withJobFlags(command: Command): Command {
 export function withRunFlags(command: Command): Command {
   return withOutputFlags(
     command
-      .option('-P, --param <name=value>', 'a value for a declared parameter; repeat it for more', (one, all: string[] = []) => [...all, one])
+      .option(
+        '-P, --param <name=value>',
+        'a value for a declared parameter; repeat it for more',
+        (one, all: string[] = []) => [...all, one],
+      )
       .option('--env <name>', 'the environment whose parameters and .env file apply')
       .option('--date <date>', "the run's date, such as 2025-03-04 (default: today)")
       .option('--threads <count>', 'the most threads to use (default: one for each core)')
@@ -61,7 +65,8 @@ export async function invoke(flags: OutputFlags, body: (invocation: Invocation) 
   const terminal = new Terminal(flags)
   const interruption = new AbortController()
   // A second signal finds no handler, and ends the process at once.
-  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(name, () => interruption.abort(new Error('interrupted')))
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'])
+    process.once(name, () => interruption.abort(new Error('interrupted')))
   const isSuccess = await body({ terminal, signal: interruption.signal }).catch((error: unknown) => {
     terminal.failure(error)
     return false

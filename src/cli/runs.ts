@@ -46,7 +46,11 @@ export function addRuns(program: Command): void {
           kind: flags.workflows ? 'workflow' : undefined,
         })
         terminal.result({ runs, next }, () => [
-          ...(runs.length > 0 ? listLines(runs) : next ? [] : ['No runs here yet. For a job outside a project, add --in JOB.']),
+          ...(runs.length > 0
+            ? listLines(runs)
+            : next
+              ? []
+              : ['No runs here yet. For a job outside a project, add --in JOB.']),
           ...(next ? [`For older runs, add --before ${next}`] : []),
         ])
       }),

@@ -19,7 +19,11 @@ export function stepLines({ steps }: WorkflowRun): string[] {
   const width = steps.reduce((widest, { name }) => Math.max(widest, name.length), 0)
   return steps.map((step) => {
     const colour = step.status === 'succeeded' ? 'green' : step.status === 'failed' ? 'red' : 'dim'
-    const columns = [paint(colour, step.status.padEnd(11)), printable(step.name).padEnd(width), duration(step).padStart(8)]
+    const columns = [
+      paint(colour, step.status.padEnd(11)),
+      printable(step.name).padEnd(width),
+      duration(step).padStart(8),
+    ]
     return `  ${columns.join(' ')}  ${detail(step)}`.trimEnd()
   })
 }

@@ -52,7 +52,9 @@ export class Terminal {
         this.#aside(margin ? event.text.replace(/^/gm, () => margin) : event.text)
         break
       case 'notice':
-        this.#aside(`${margin}${event.level === 'warning' ? colour('yellow', 'warning') : colour('dim', 'note')}: ${event.message}`)
+        this.#aside(
+          `${margin}${event.level === 'warning' ? colour('yellow', 'warning') : colour('dim', 'note')}: ${event.message}`,
+        )
         break
       case 'step-started':
         this.#aside(margin + colour('dim', event.attempt > 1 ? `started, attempt ${event.attempt}` : 'started'))

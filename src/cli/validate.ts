@@ -12,7 +12,9 @@ export function addValidate(program: Command): void {
       invoke(flags, async (invocation) => {
         const outline = await validateJob(job, jobOptions(flags, invocation))
         const summary = outline.isIdle ? 'it is idle: it declares nothing yet' : `${outline.operations.length} step(s)`
-        invocation.terminal.result({ status: 'succeeded', ...outline }, () => [`✅ The manifests are valid — ${summary}.`])
+        invocation.terminal.result({ status: 'succeeded', ...outline }, () => [
+          `✅ The manifests are valid — ${summary}.`,
+        ])
       }),
     )
 }

@@ -47,5 +47,5 @@ export async function explainJob(folder: string, options: JobOptions = {}): Prom
         ? [...program.preparations.map(({ table, text }) => `CREATE TABLE ${table} AS\n${text}`), program.text]
         : [],
     }
-  })
+  }).then(opened.secrets.maskData)
 }

@@ -27,7 +27,8 @@ export async function openJob(folder: string, options: JobOptions, startedAt = n
     const { texts, parsed } = await loadJob(places, options.texts)
     const bindings = await loadBindings(places, options, startedAt, secrets)
     const job = readJob(parsed, bindings)
-    for (const declared of job.pipeline ? [...job.sources.values(), job.pipeline.to] : []) declared.markSecrets(bindings)
+    for (const declared of job.pipeline ? [...job.sources.values(), job.pipeline.to] : [])
+      declared.markSecrets(bindings)
     return { job, places, bindings, secrets, texts }
   } catch (error) {
     throw secrets.maskError(error)

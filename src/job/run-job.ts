@@ -1,7 +1,14 @@
 import { existsSync } from 'node:fs'
 import { basename } from 'node:path'
 import type { RunEvent } from '../core/api/events.ts'
-import { failureOf, type JobRun, RUN_RECORD_VERSION, type RunFailure, type RunStatus, type RunTrigger } from '../core/api/run-record.ts'
+import {
+  failureOf,
+  type JobRun,
+  RUN_RECORD_VERSION,
+  type RunFailure,
+  type RunStatus,
+  type RunTrigger,
+} from '../core/api/run-record.ts'
 import { MANIFEST_NAMES } from '../core/manifest/read-job.ts'
 import { localDate } from '../core/placeholders/dates.ts'
 import { Secrets } from '../core/placeholders/secrets.ts'

@@ -4,6 +4,7 @@ import type { RunEvent } from '../core/api/events.ts'
 import { problem } from '../core/diagnostics/diagnostic.ts'
 import type { Job } from '../core/manifest/read-job.ts'
 import type { Bindings } from '../core/placeholders/placeholder.ts'
+import type { Secrets } from '../core/placeholders/secrets.ts'
 import type { Relation } from '../core/relation/relation.ts'
 import type { Exchanges, Planning, Request, RequestKind } from '../core/relation/request.ts'
 import { failureReason } from '../core/sql/failure.ts'
@@ -22,6 +23,8 @@ export interface BoundJob {
   readonly job: Job
   readonly places: Places
   readonly bindings: Bindings
+  /** Masked in every event and error that leaves a session. */
+  readonly secrets: Secrets
 }
 
 /** Everything that one command on one job holds open, and the only loop that answers a plan's requests. */
@@ -39,13 +42,18 @@ export class Session implements ConnectorContext {
   /** Takes the rows that a step sets aside, and gives their count. Only a run keeps them. */
   onReject: (rows: Relation, step: string) => Promise<number> = async () => 0
 
-  private constructor({ job, places, bindings }: BoundJob, options: JobOptions, engine: Engine, scratch: Scratch) {
+  private constructor(
+    { job, places, bindings, secrets }: BoundJob,
+    options: JobOptions,
+    engine: Engine,
+    scratch: Scratch,
+  ) {
     this.engine = engine
     this.scratch = scratch
     this.places = places
     this.bindings = bindings
     this.signal = options.signal ?? new AbortController().signal
-    this.emit = options.onEvent ?? (() => undefined)
+    this.emit = (event) => options.onEvent?.(secrets.maskData(event))
     this.sources = new Sources(job, this)
     this.executor = new Executor({
       engine,
@@ -73,7 +81,9 @@ export class Session implements ConnectorContext {
       session = new Session(bound, options, engine, scratch)
       return await work(session)
     } catch (error) {
-      throw error instanceof EngineError ? problem(failureReason(error.message), {}, { cause: error }) : error
+      throw bound.secrets.maskError(
+        error instanceof EngineError ? problem(failureReason(error.message), {}, { cause: error }) : error,
+      )
     } finally {
       await session?.sources.close()
       await session?.engine.close()

@@ -24,7 +24,11 @@ export async function testJob(folder: string, options: JobOptions = {}): Promise
     withChecks(job, ends, session, false, async ({ plan, outlet }) => ({
       ...outline(job, texts),
       sources: session.sources.used.map(({ name, endpoint }) => ({ name, type: endpoint.type, place: endpoint.place })),
-      destination: { name: ends.to.name, mode: outlet.settings.mode, location: secrets.mask(outlet.destination.location) },
+      destination: {
+        name: ends.to.name,
+        mode: outlet.settings.mode,
+        location: secrets.mask(outlet.destination.location),
+      },
       waitsForData: !plan.result,
       warnings: secrets.maskData(plan.warnings),
     })),

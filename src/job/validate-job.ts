@@ -19,10 +19,7 @@ export function outline(job: Job, texts: JobTexts): JobOutline {
 }
 
 /** Checks a job's manifests and expressions. Opens no source and needs no secret. Throws a `HydraError`. */
-export async function validateJob(
-  folder: string,
-  options: JobOptions = {},
-): Promise<JobOutline> {
+export async function validateJob(folder: string, options: JobOptions = {}): Promise<JobOutline> {
   const places = placesOf(folder, options.workingFolder)
   const { texts, parsed } = await loadJob(places, options.texts)
   const job = readJob(parsed)

@@ -4,7 +4,13 @@ import type { Parameter } from '../core/manifest/read-parameters.ts'
 import { type Scalar, spanOf } from '../core/manifest/tree.ts'
 import { formatDate, isDate, localDate } from '../core/placeholders/dates.ts'
 import { parameterValue } from '../core/placeholders/parameter-value.ts'
-import { type Bindings, type BoundValue, fillTemplate, type Placeholder, parseTemplate } from '../core/placeholders/placeholder.ts'
+import {
+  type Bindings,
+  type BoundValue,
+  fillTemplate,
+  type Placeholder,
+  parseTemplate,
+} from '../core/placeholders/placeholder.ts'
 import type { Secrets } from '../core/placeholders/secrets.ts'
 import { DATE, STR } from '../core/values/types.ts'
 import { loadEnvironment, loadParameters, undeclaredParameter } from './environments.ts'
@@ -56,7 +62,10 @@ class RunBindings implements Bindings {
       case 'secret':
         return this.#variable(placeholder.name.replace(/[.-]/g, '_').toUpperCase(), true)
       case 'date':
-        return { type: placeholder.format ? STR : DATE, text: formatDate(this.date, placeholder.shift, placeholder.format) }
+        return {
+          type: placeholder.format ? STR : DATE,
+          text: formatDate(this.date, placeholder.shift, placeholder.format),
+        }
       case 'param': {
         const { name } = placeholder
         const value = this.parameters.get(name)

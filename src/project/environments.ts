@@ -59,6 +59,8 @@ export async function loadEnvironment(
 async function declaredAnywhere(places: Places): Promise<string[]> {
   const { glob } = await import('tinyglobby')
   const options = { cwd: rootOf(places), absolute: true, deep: 4, ignore: ['**/node_modules'] }
-  const manifests = await Promise.all((await glob('**/parameters.{yaml,yml}', options)).map((path) => readShown(path, places)))
+  const manifests = await Promise.all(
+    (await glob('**/parameters.{yaml,yml}', options)).map((path) => readShown(path, places)),
+  )
   return manifests.flatMap((manifest) => [...readParameters(manifest).keys()])
 }

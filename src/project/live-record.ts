@@ -18,7 +18,8 @@ export class LiveRecord {
     this.release()
     if (isUnfinished(run)) {
       // From another machine, or once the process's id is reused, only this tells a live run from a dead one.
-      const touch = (): unknown => utimes(this.#records.path(run.id, 'json'), new Date(), new Date()).catch(() => undefined)
+      const touch = (): unknown =>
+        utimes(this.#records.path(run.id, 'json'), new Date(), new Date()).catch(() => undefined)
       this.#heartbeat = setInterval(touch, SILENCE_MILLISECONDS / 6).unref()
     }
     this.#saving = this.#saving

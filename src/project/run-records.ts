@@ -70,7 +70,9 @@ export class RunRecords {
   /** An unfinished run belongs to this process. Save it through a `LiveRecord`, which also keeps it fresh. */
   async save(run: RunRecord): Promise<void> {
     const isNewDay = !existsSync(join(this.#folder, run.id.slice(0, 8)))
-    const stored: StoredRun = isUnfinished(run) ? { ...run, owner: { space: await processSpace(), pid: process.pid } } : run
+    const stored: StoredRun = isUnfinished(run)
+      ? { ...run, owner: { space: await processSpace(), pid: process.pid } }
+      : run
     await writeAtomically(this.path(run.id, 'json'), `${JSON.stringify(stored, null, 2)}\n`, { isDurable: false })
     if (isNewDay) await this.prune().catch(() => undefined)
   }
@@ -122,10 +124,17 @@ export class RunRecords {
 
 async function newestFirst(folder: string, level: number): Promise<string[]> {
   const names = (await readdir(folder).catch(undefinedIfMissing)) ?? []
-  return names.filter((name) => LEVELS[level]?.test(name)).sort().reverse()
+  return names
+    .filter((name) => LEVELS[level]?.test(name))
+    .sort()
+    .reverse()
 }
 
-async function* idsBefore(folder: string, level: number, cursor: readonly string[] | undefined): AsyncGenerator<string> {
+async function* idsBefore(
+  folder: string,
+  level: number,
+  cursor: readonly string[] | undefined,
+): AsyncGenerator<string> {
   const bound = cursor?.[level]
   for (const name of await newestFirst(folder, level)) {
     if (bound !== undefined && name > bound) continue
@@ -154,6 +163,8 @@ async function load(path: string): Promise<RunRecord | undefined> {
   const again = await parse(path)
   if (again && !isUnfinished(again)) return again
   if (run.kind === 'job') return { ...run, status: 'interrupted' }
-  const steps = run.steps.map((step) => (step.status === 'running' ? { ...step, status: 'interrupted' as const } : step))
+  const steps = run.steps.map((step) =>
+    step.status === 'running' ? { ...step, status: 'interrupted' as const } : step,
+  )
   return { ...run, status: 'interrupted', steps }
 }

@@ -3,10 +3,27 @@ import { type Diagnostic, diagnosticsOf, headline } from '../diagnostics/diagnos
 export const RUN_RECORD_VERSION = 1
 
 /** `interrupted` is a run whose process died. `missed` and `skipped` are scheduled times at which none started. */
-export const RUN_STATUSES = ['queued', 'running', 'succeeded', 'failed', 'cancelled', 'interrupted', 'missed', 'skipped'] as const
+export const RUN_STATUSES = [
+  'queued',
+  'running',
+  'succeeded',
+  'failed',
+  'cancelled',
+  'interrupted',
+  'missed',
+  'skipped',
+] as const
 export type RunStatus = (typeof RUN_STATUSES)[number]
 
-export const STEP_STATUSES = ['pending', 'running', 'succeeded', 'failed', 'skipped', 'cancelled', 'interrupted'] as const
+export const STEP_STATUSES = [
+  'pending',
+  'running',
+  'succeeded',
+  'failed',
+  'skipped',
+  'cancelled',
+  'interrupted',
+] as const
 export type StepStatus = (typeof STEP_STATUSES)[number]
 
 /** What started a run. */

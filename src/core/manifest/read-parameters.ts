@@ -66,7 +66,8 @@ export function readParameters(manifest: ManifestText): Map<string, Parameter> {
     if (!settings) return undefined
     const type = typeNamed(settings.type)
     try {
-      if (given && placeholdersIn(parseTemplate(given.text)).length === 0) parameterValue(entry.key.text, given.text, type)
+      if (given && placeholdersIn(parseTemplate(given.text)).length === 0)
+        parameterValue(entry.key.text, given.text, type)
     } catch (error) {
       reader.diagnostics.push(...placed(error, { span: spanOf(given ?? entry.key) }).diagnostics)
     }

@@ -1,8 +1,6 @@
 import type { Span } from '../diagnostics/diagnostic.ts'
 import { MASKED } from '../placeholders/secrets.ts'
 
-
-
 // The value of a password, token or secret key unless it is a placeholder, and the password within a URL.
 const WRITTEN_SECRET =
   /(?<=(?:password|secret|token|authorization|api[-_]?key)\w*["']?\s*:\s*)(?!\s|["']?(?:\$\{|\{\{))(?:"(?:[^"\\]|\\.)*"?|'(?:[^']|'')*'?|(?:(?!,\s*\w+:|\s*\}+\s*$).)+)|(?<=:\/\/[^\s:/@]*:)(?!\$\{|\{\{)\S+(?=@)/gi

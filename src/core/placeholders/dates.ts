@@ -40,7 +40,8 @@ export function localDate(moment: Date): string {
 
 export function formatDate(date: string, shift: number, format = '%F'): string {
   const day = new Date(Date.parse(date) + shift * DAY)
-  if (!isDate(day.toISOString().slice(0, 10))) throw problem(`${shift} days from ${date} is not in the years 1000 to 9999`)
+  if (!isDate(day.toISOString().slice(0, 10)))
+    throw problem(`${shift} days from ${date} is not in the years 1000 to 9999`)
   return format.replace(/%(-?.?)/gs, (written, code: string) => {
     const spell = CODES[code]
     if (spell) return String(spell(day))

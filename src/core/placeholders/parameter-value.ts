@@ -33,7 +33,8 @@ const SPELLINGS: Record<Kind, (text: string, type: ValueType) => string | undefi
     if (!isNumber || digits.length > precision - scale || fraction.length > scale) return undefined
     return `${sign ?? ''}${digits || 0}${scale > 0 ? `.${fraction.padEnd(scale, '0')}` : ''}`
   },
-  bool: (text) => (/^(?:true|yes|on|1)$/i.test(text) ? 'true' : /^(?:false|no|off|0)$/i.test(text) ? 'false' : undefined),
+  bool: (text) =>
+    /^(?:true|yes|on|1)$/i.test(text) ? 'true' : /^(?:false|no|off|0)$/i.test(text) ? 'false' : undefined,
   date: (text) => (isDate(text) ? text : undefined),
   time,
   datetime,
