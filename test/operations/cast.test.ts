@@ -281,3 +281,12 @@ test.each([
 ])('the settings %j are refused', async (type, message) => {
   expect(await refused([null], type)).toContain(message)
 })
+
+test('a wide cast reads every spelling that a narrow one does', async () => {
+  const plain = Object.fromEntries(Array.from({ length: 20 }, (_, index) => [`c${index}`, ['1', '2']]))
+  const mapping = Object.fromEntries([...Object.keys(plain), 'v'].map((name) => [name, 'float']))
+  const job = (v) => columnsJob({ ...plain, v }, [{ cast: { mapping } }])
+  expect((await lastColumn(job([' 1e3', '.5']))).values).toEqual(['1000.0', '0.5'])
+  expect((await lastColumn(job(['1,5', '2']))).values).toEqual(['1.5', '2.0'])
+  expect(await job(['1e3', 'x']).fails()).toContain('"x" (job/in.csv, line 3)')
+})

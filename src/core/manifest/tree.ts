@@ -1,9 +1,11 @@
 import {
+  type Alias,
   isAlias,
   isMap,
   isScalar,
   isSeq,
   parseDocument,
+  visit,
   type Document as YamlDocument,
   type Node as YamlNode,
 } from 'yaml'
@@ -125,11 +127,21 @@ class TreeBuilder {
   readonly #source: SourceText
   readonly #document: YamlDocument
   readonly #diagnostics: Diagnostic[] = []
+  /** What each alias stands for. The library's own look-up walks the whole document each time. */
+  readonly #anchored = new Map<Alias, YamlNode | undefined>()
   #nodeCount = 0
 
   constructor(source: SourceText, document: YamlDocument) {
     this.#source = source
     this.#document = document
+    if (!source.text.includes('*')) return
+    const latest = new Map<string, YamlNode>()
+    visit(document, {
+      Node: (_, node) => {
+        if (isAlias(node)) this.#anchored.set(node, latest.get(node.source))
+        else if (node.anchor) latest.set(node.anchor, node)
+      },
+    })
   }
 
   root(node: unknown): Node {
@@ -147,7 +159,7 @@ class TreeBuilder {
       throw problem(`with its aliases, this manifest has more than ${grouped(MAX_NODES)} values, which is the limit`, {
         span: spanOf(place),
       })
-    const node = isAlias(given) ? given.resolve(this.#document) : given
+    const node = isAlias(given) ? this.#anchored.get(given) : given
     if (isAlias(given) && !node) this.#report(`there is no anchor named ${quoted(given.source)}`, place, QUOTE_IT)
     if (isSeq(node))
       return { ...place, kind: 'list', items: node.items.map((item) => this.#build(item, offset, depth + 1)) }

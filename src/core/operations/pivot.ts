@@ -52,18 +52,17 @@ export const pivot = defineOperation({
       sql`SELECT ${textIn(header)} FROM ${cells.node} GROUP BY ${header.slot} ORDER BY ${orderKeys([columnTerm(header)])}`,
     )
 
-    const added = names.map(([name = null]) => {
-      const isThisCell = sql`${textIn(header)} IS NOT DISTINCT FROM ${name === null ? NULL : literal(name)}`
-      return {
-        column: newColumn(name ?? 'null', value.type),
-        value: sql`any_value(CASE WHEN ${isThisCell} THEN ${valueIn(value)} END)`,
-      }
-    })
-    const columns = [...index, ...added.map(({ column }) => column)]
+    const added = names.map(([name]) => newColumn(name ?? 'null', value.type))
+    const columns = [...index, ...added]
     requireDistinctNames(columns, step, `Change that value of ${header.name}, or rename the index column, first.`)
-    const slots = index.map(({ slot }) => slot)
-    const computed = new Map(added.map(({ column, value }) => [column.slot, value]))
-    const node = selectNode(slots, computed, sql`FROM ${cells.node} GROUP BY ${joined(slots)}`)
+    const slots = columns.map(({ slot }) => slot)
+    const keySlots = joined(index.map(({ slot }) => slot))
+    const long = sql`SELECT ${keySlots}, ${textIn(header)} AS header, ${valueIn(value)} AS cell FROM ${cells.node}`
+    const headers = joined(
+      names.map(([name], place) => sql`${typeof name === 'string' ? literal(name) : NULL} AS h${place}`),
+    )
+    const wide = sql`(${long}) PIVOT (first(cell) FOR header IN (${headers}) GROUP BY ${keySlots}) AS wide(${joined(slots)})`
+    const node = selectNode(slots, new Map(), sql`FROM ${added.length > 0 ? wide : cells.node}`)
     return { node, columns, order: index.map((column) => columnTerm(column)), isGuarded: false, size: cells.size }
   },
 })

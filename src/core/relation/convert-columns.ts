@@ -13,12 +13,16 @@ import type { StepContext } from './step.ts'
 export type OnError = 'fail' | 'set_null' | 'reject'
 export type Target = ConversionOptions & { readonly type: ValueType }
 
+/** The SQL for rarer spellings takes milliseconds to plan. With more columns than this, it waits until one needs it. */
+const MOST_READ_CAREFULLY = 16
+
 /** One column on its way to another type. Its options change if a local spelling turns out to fit. */
 class Converting {
   readonly from: Column
   readonly to: Column
   options: ConversionOptions
   advice: string | undefined
+  isPlainOnly = false
 
   constructor(from: Column, { type, ...options }: Target) {
     this.from = from
@@ -27,7 +31,7 @@ class Converting {
   }
 
   get conversion(): Conversion | undefined {
-    return conversion(this.from.type, this.to.type, this.options)
+    return conversion(this.from.type, this.to.type, { ...this.options, isPlainOnly: this.isPlainOnly })
   }
 
   get value(): Sql {
@@ -56,6 +60,7 @@ export function convertColumns(
     const message = `column ${quoted(from.name)} is ${typeName(from.type)}, which cannot become ${typeName(to.type)}`
     throw step.error(message, { at: from.name })
   }
+  for (const change of changes) change.isPlainOnly = changes.length > MOST_READ_CAREFULLY
   const replacements = new Map(changes.map(({ from, to }) => [from, to]))
   const columns = input.columns.map((column) => replacements.get(column) ?? column)
   const computed = new Map(changes.map((change) => [change.to.slot, change.value]))
@@ -70,6 +75,9 @@ export function convertColumns(
     *investigate() {
       const faults = yield* countFaults(both, fallible)
       if (faults.size === 0) return false
+      const hasty = [...faults.keys()].filter(({ isPlainOnly }) => isPlainOnly)
+      for (const change of hasty) change.isPlainOnly = false
+      if (hasty.length > 0) return true
       if (yield* adoptLocalSpellings(input, [...faults.keys()], step)) return true
       if (onError === 'fail') yield* failAtFirst(both, faults, step)
       else if (onError === 'reject') yield* setAside(both, input.columns, isBad, reasons([...faults.keys()]), step)

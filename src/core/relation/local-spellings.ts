@@ -6,6 +6,7 @@ import { NUMBER, standardNumber } from '../values/numbers.ts'
 import { isBlank, matches, SPACE } from '../values/text.ts'
 import { DATETIME, isDated, isNumeric, typeName, type ValueType } from '../values/types.ts'
 import { offenders } from './checks.ts'
+import { orderBy } from './order.ts'
 import { type Column, type Relation, valueIn } from './relation.ts'
 import { firstRow, type Planning } from './request.ts'
 import type { StepContext } from './step.ts'
@@ -53,9 +54,15 @@ export function* judgeSpellings(
   const original = valueIn(column)
   const read = (spelling: Spelling): Sql => reading(stripped(original, stated), type, spelling)
   const isUnread = (spelling: Spelling): Sql => sql`${read(spelling)} IS NULL AND NOT ${isBlank(original)}`
-  const candidates = isNumeric(type) ? NUMBER_SPELLINGS : DATE_SPELLINGS
-  const counts = [{}, ...candidates].map((spelling) => sql`count(*) FILTER (${isUnread(spelling)})`)
-  const [standardMisses = 0, ...misses] = (yield* firstRow(sql`SELECT ${joined(counts)} FROM ${input.node}`)).map(
+  // Only a spelling that reads the first value in doubt is worth trying on them all.
+  const all = isNumeric(type) ? NUMBER_SPELLINGS : DATE_SPELLINGS
+  const doubted = sql`SELECT ${column.slot} FROM ${input.node} WHERE ${isUnread({})}${orderBy(input)} LIMIT 1`
+  const misread = yield* firstRow(sql`SELECT ${joined(all.map(isUnread))} FROM (${doubted})`)
+  const candidates = all.filter((_, index) => misread[index] === 'false')
+  if (candidates.length === 0) return {}
+  const counts = [{}, ...candidates].map((spelling) => sql`count_if(${isUnread(spelling)})`)
+  const distinct = sql`SELECT DISTINCT ${column.slot} FROM ${input.node} WHERE ${column.slot} IS NOT NULL`
+  const [standardMisses = 0, ...misses] = (yield* firstRow(sql`SELECT ${joined(counts)} FROM (${distinct})`)).map(
     Number,
   )
   const fewest = Math.min(...misses)

@@ -46,7 +46,7 @@ function readBool(text: Sql): Sql {
 
 function readSpelledNumber(text: Sql, type: ValueType, spelling: Spelling): Sql {
   const isLocal = spelling.decimal !== undefined || spelling.thousands !== undefined
-  return readNumber(isLocal ? standardNumber(text, spelling) : text, type)
+  return readNumber(isLocal ? standardNumber(text, spelling) : text, type, spelling.isPlainOnly)
 }
 
 export function stripped(text: Sql, { strip }: Spelling): Sql {

@@ -1,11 +1,13 @@
 import { bound, once } from '../sql/slot.ts'
-import { joined, literal, type Sql, sql } from '../sql/sql.ts'
+import { joined, literal, NULL, type Sql, sql } from '../sql/sql.ts'
 import { matches, withoutOuterSpace } from './text.ts'
 import { sqlType, type ValueType } from './types.ts'
 
 export interface DateSpelling {
   format?: string | undefined
   timezone?: string | undefined
+  /** Reads only the commonest spelling, with a fraction of the SQL. */
+  isPlainOnly?: boolean | undefined
 }
 
 interface DayForm {
@@ -50,7 +52,7 @@ export function readDated(text: Sql, type: ValueType, spelling: DateSpelling = {
   return once(
     text,
     (text) =>
-      sql`CASE WHEN ${matches(text, iso)} THEN TRY_CAST(${text} AS ${sqlType(type)}) WHEN ${text} IS NOT NULL THEN ${readDayAndTime(text, type, STANDARD_DAYS)} END`,
+      sql`CASE WHEN ${matches(text, iso)} THEN TRY_CAST(${text} AS ${sqlType(type)}) WHEN ${text} IS NOT NULL THEN ${spelling.isPlainOnly ? NULL : readDayAndTime(text, type, STANDARD_DAYS)} END`,
   )
 }
 
@@ -58,7 +60,7 @@ function readDayAndTime(text: Sql, type: ValueType, days: DayForm, timezone?: st
   const pattern = `^(${days.pattern})(?:[ T](${TIME_OF_DAY}) ?(${OFFSET})?)?$`
   const parts = sql`regexp_extract(${withoutOuterSpace(text)}, ${literal(pattern)}, ['day', 'clock', 'zone'])`
   return bound(parts, (part) => {
-    const day = sql`CAST(try_strptime(${part}.day, [${joined(days.formats.map(literal))}]) AS DATE)`
+    const day = sql`CAST(try_strptime(nullif(${part}.day, ''), [${joined(days.formats.map(literal))}]) AS DATE)`
     const local = sql`${day} + coalesce(TRY_CAST(${part}.clock AS TIME), TIME '00:00')`
     return bound(local, (local) => {
       const value =

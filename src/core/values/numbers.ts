@@ -1,5 +1,5 @@
 import { bound, once } from '../sql/slot.ts'
-import { literal, type Sql, sql } from '../sql/sql.ts'
+import { literal, NULL, type Sql, sql } from '../sql/sql.ts'
 import { anyCharacter, matches, replacedAll, SPACE, withoutOuterSpace } from './text.ts'
 import { asDecimal, sqlType, type ValueType } from './types.ts'
 
@@ -30,19 +30,18 @@ export function standardNumber(text: Sql, { decimal, thousands }: NumberSpelling
  * Text as an int, float or decimal; null if it is no number or would not fit exactly. The engine's own cast rounds,
  * and reads `1_000` and `0x1F`, so it only gets text that a pattern has shown to be safe.
  */
-export function readNumber(text: Sql, type: ValueType): Sql {
+export function readNumber(text: Sql, type: ValueType, isPlainOnly = false): Sql {
   const careful = type.kind === 'float' ? carefulFloat : (text: Sql) => carefulExact(text, type)
   return once(
     text,
     (text) =>
-      sql`CASE WHEN ${matches(text, plainPattern(type))} THEN TRY_CAST(${text} AS ${sqlType(type)}) WHEN ${text} IS NOT NULL THEN ${bound(withoutOuterSpace(text), careful)} END`,
+      sql`CASE WHEN ${matches(text, plainPattern(type))} THEN TRY_CAST(${text} AS ${sqlType(type)}) WHEN ${text} IS NOT NULL THEN ${isPlainOnly ? NULL : bound(withoutOuterSpace(text), careful)} END`,
   )
 }
 
 function plainPattern(type: ValueType): string {
-  if (type.kind === 'float') return String.raw`-?\d{1,15}(\.\d{1,30})?`
-  const { scale } = asDecimal(type)
-  return scale === 0 ? String.raw`-?\d+` : String.raw`-?\d+(\.\d{1,${scale}})?`
+  if (type.kind === 'float') return String.raw` *-?\d{1,15}(\.\d{1,30})? *`
+  return String.raw` *-?\d+(\.\d{0,${asDecimal(type).scale}}0{0,8})? *`
 }
 
 function carefulFloat(text: Sql): Sql {
