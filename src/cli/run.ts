@@ -6,14 +6,19 @@ import { IDLE } from './test.ts'
 
 export function addRun(program: Command): void {
   withJobFlags(program.command('run'))
+    .option('--full-refresh', 'have an incremental source ignore its mark, and read everything')
     .summary('run a job')
     .description(
       'Makes the checks of "test", and then runs the job. The destination changes only if every step passes.',
     )
-    .action((job: string, flags: JobFlags) =>
+    .action((job: string, flags: JobFlags & { fullRefresh?: boolean }) =>
       invoke(flags, async (invocation) => {
         const { terminal } = invocation
-        const run = await runJob(job, { ...jobOptions(flags, invocation), onError: terminal.trace })
+        const run = await runJob(job, {
+          ...jobOptions(flags, invocation),
+          fullRefresh: flags.fullRefresh,
+          onError: terminal.trace,
+        })
         terminal.diagnostics(run.error?.diagnostics ?? [])
         terminal.result(run, () =>
           run.error ? [] : run.isIdle ? [IDLE] : ['  ✅ Pipeline completed successfully', ...figureLines(run)],

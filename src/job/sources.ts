@@ -7,6 +7,7 @@ import type { JobPlan } from '../core/plan/plan-job.ts'
 import { demandsOf } from '../core/plan/pushdown.ts'
 import type { SourceTable } from '../core/relation/node.ts'
 import { DataNeeded } from '../core/relation/request.ts'
+import { identifier } from '../core/sql/sql.ts'
 
 interface Opened {
   readonly declared: DeclaredSource
@@ -42,7 +43,8 @@ export class Sources {
     opened.described ??= this.#placing(opened.declared, () => opened.source.describe())
     const table = await opened.described
     if (!table) throw new DataNeeded()
-    return table
+    // Nothing scans a table that was only described. `explain` shows it under the source's name.
+    return { ...table, scan: () => identifier(name) }
   }
 
   async read(name: string): Promise<SourceRows> {
