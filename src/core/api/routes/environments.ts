@@ -1,0 +1,52 @@
+import * as z from 'zod'
+import { done, name, type Route } from './route.ts'
+
+const variables = {
+  variables: z.array(z.string()).describe('The names in its .env file. Values are never given.'),
+  missing: z
+    .array(z.object({ name: z.string(), usedIn: z.array(z.string()) }))
+    .describe('Variables that manifests use and nothing defines.'),
+}
+const variableName = z.string().regex(/^[\p{L}\p{N}_.-]{1,200}$/u, 'must be letters, digits, _, . and -')
+
+export const environmentRoutes = {
+  listEnvironments: {
+    method: 'GET',
+    path: '/api/projects/:project/environments',
+    summary: 'List the declared parameters, and what each environment sets',
+    query: z.strictObject({ job: name.optional().describe("Adds this job's own parameters.") }),
+    reply: z.object({
+      parameters: z.array(
+        z.object({
+          name: z.string(),
+          type: z.string(),
+          default: z.string().optional(),
+          isRequired: z.boolean(),
+          description: z.string().optional(),
+        }),
+      ),
+      shared: z.object(variables),
+      environments: z.array(z.object({ name: z.string(), parameters: z.record(z.string(), z.string()), ...variables })),
+    }),
+  },
+  saveEnvironment: {
+    method: 'PATCH',
+    path: '/api/projects/:project/environments/:env',
+    summary: 'Create an environment, or change some of its parameter values. Null removes one',
+    body: z.strictObject({ parameters: z.record(z.string(), z.string().nullable()).default({}) }),
+    reply: done,
+  },
+  deleteEnvironment: {
+    method: 'DELETE',
+    path: '/api/projects/:project/environments/:env',
+    summary: 'Delete an environment, with its .env file',
+    reply: done,
+  },
+  saveVariables: {
+    method: 'PATCH',
+    path: '/api/projects/:project/variables',
+    summary: "Set or replace variables in .env, or in an environment's own file. Null removes one",
+    body: z.strictObject({ env: name.optional(), variables: z.record(variableName, z.string().nullable()) }),
+    reply: done,
+  },
+} as const satisfies Record<string, Route>

@@ -1,0 +1,71 @@
+import * as z from 'zod'
+import { done, layout, name, type Route, version } from './route.ts'
+
+/** A manifest that has no file is empty text. */
+export const jobTexts = z.strictObject({
+  sources: z.string(),
+  transformations: z.string(),
+  destinations: z.string(),
+  pipeline: z.string(),
+})
+
+const named = z.object({ name: z.string() })
+const job = z.object({ name: z.string(), texts: jobTexts, layout, version })
+export type StoredJob = z.output<typeof job>
+
+export const jobRoutes = {
+  listJobs: {
+    method: 'GET',
+    path: '/api/projects/:project/jobs',
+    summary: 'List the jobs, and the archived ones',
+    reply: z.object({ jobs: z.array(named), archives: z.array(named) }),
+  },
+  createJob: {
+    method: 'POST',
+    path: '/api/projects/:project/jobs',
+    summary: 'Create a job. By default, its manifests declare nothing',
+    body: z.strictObject({ name, texts: jobTexts.optional(), layout: layout.optional() }),
+    reply: job,
+    status: 201,
+  },
+  readJob: { method: 'GET', path: '/api/projects/:project/jobs/:job', summary: 'Read a job', reply: job },
+  saveJob: {
+    method: 'PUT',
+    path: '/api/projects/:project/jobs/:job',
+    summary: 'Save a job, unless it has changed since `version`. Its files change together or not at all',
+    body: z.strictObject({ texts: jobTexts, layout: layout.optional(), version }),
+    reply: job,
+  },
+  renameJob: {
+    method: 'POST',
+    path: '/api/projects/:project/jobs/:job/rename',
+    summary: 'Rename a job, also in the workflows that use it',
+    body: z.strictObject({ name }),
+    reply: z.object({ name: z.string(), workflows: z.array(z.string()) }),
+  },
+  archiveJob: {
+    method: 'POST',
+    path: '/api/projects/:project/jobs/:job/archive',
+    summary: 'Archive a job that no workflow uses',
+    reply: named,
+  },
+  restoreJob: {
+    method: 'POST',
+    path: '/api/projects/:project/archives/:archive/restore',
+    summary: 'Bring an archived job back, by default under its old name',
+    body: z.strictObject({ name: name.optional() }),
+    reply: named,
+  },
+  inspectJob: {
+    method: 'GET',
+    path: '/api/projects/:project/jobs/:job/ties',
+    summary: 'List the workflows that use a job, and the other files that deleting it would remove',
+    reply: z.object({ workflows: z.array(z.string()), extraFiles: z.array(z.string()) }),
+  },
+  deleteJob: {
+    method: 'DELETE',
+    path: '/api/projects/:project/jobs/:job',
+    summary: 'Delete a job that no workflow uses, with all that its folder holds',
+    reply: done,
+  },
+} as const satisfies Record<string, Route>

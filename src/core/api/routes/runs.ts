@@ -1,0 +1,120 @@
+import * as z from 'zod'
+import type { RunEvent } from '../events.ts'
+import { type JobRun, RUN_STATUSES, type RunRecord, STEP_STATUSES, type WorkflowRun } from '../run-record.ts'
+import { bindingOptions, diagnostic, name, type Route, shapeOf } from './route.ts'
+
+const kind = z.enum(['job', 'workflow'])
+const failure = z.object({ message: z.string(), diagnostics: z.array(diagnostic) }).optional()
+const common = {
+  id: z.string(),
+  name: z.string(),
+  path: z.string(),
+  status: z.enum(RUN_STATUSES),
+  trigger: z.looseObject({ type: z.enum(['manual', 'api', 'webhook', 'schedule', 'workflow']) }),
+  startedAt: z.string(),
+  endedAt: z.string().optional(),
+  environment: z.string().optional(),
+  date: z.string(),
+  parameters: z.record(z.string(), z.string()),
+  notices: z.array(z.object({ level: z.enum(['info', 'warning']), message: z.string() })),
+  error: failure,
+}
+
+export const run: z.ZodType<RunRecord> = z.union([
+  shapeOf<JobRun>({
+    kind: z.literal('job'),
+    ...common,
+    inputs: z.array(z.object({ path: z.string(), size: z.number(), modifiedAt: z.string() })),
+    destination: z.string().optional(),
+    rowsRead: z.int(),
+    rowsRejected: z.int(),
+    rowsWritten: z.int(),
+    rejected: z.array(z.object({ step: z.string(), rows: z.int(), path: z.string() })),
+  }),
+  shapeOf<WorkflowRun>({
+    kind: z.literal('workflow'),
+    ...common,
+    resumes: z.string().optional(),
+    steps: z.array(
+      z.looseObject({ name: z.string(), status: z.enum(STEP_STATUSES), attempts: z.int(), error: failure }),
+    ),
+  }),
+])
+
+export type LogEntry = RunEvent & { readonly at: string }
+/** `run` carries the record whenever the status changes. The last one holds the result. */
+export type LiveEvent = LogEntry | { readonly kind: 'run'; readonly at: string; readonly run: RunRecord }
+
+const event = { at: z.string(), kind: z.string().describe('log, notice, progress, step-started, step-ended or run.') }
+
+export const runRoutes = {
+  startRun: {
+    method: 'POST',
+    path: '/api/projects/:project/runs',
+    summary: 'Start a job or a workflow',
+    body: z.strictObject({
+      kind,
+      name,
+      ...bindingOptions,
+      fullRefresh: z.boolean().optional().describe('For a job: has an incremental source read everything.'),
+      wait: z.boolean().optional().describe('Replies when the run has ended, and not at once.'),
+    }),
+    reply: run,
+    status: 202,
+  },
+  listRuns: {
+    method: 'GET',
+    path: '/api/projects/:project/runs',
+    summary: 'List runs, newest first',
+    query: z.strictObject({
+      limit: z.coerce.number().int().min(1).max(500).default(50),
+      cursor: z.string().optional().describe('The `next` of the page before.'),
+      kind: kind.optional(),
+      name: z.string().optional(),
+      path: z.string().optional().describe('Such as jobs/sales or workflows/nightly.yaml.'),
+      status: z.enum(RUN_STATUSES).optional(),
+    }),
+    reply: z.object({ runs: z.array(run), next: z.string().optional() }),
+  },
+  readRun: { method: 'GET', path: '/api/projects/:project/runs/:run', summary: 'Read a run', reply: run },
+  readLog: {
+    method: 'GET',
+    path: '/api/projects/:project/runs/:run/log',
+    summary: "Read a run's log",
+    reply: z.object({ entries: z.array(shapeOf<LogEntry>(event)) }),
+  },
+  followRun: {
+    method: 'GET',
+    path: '/api/projects/:project/runs/:run/events',
+    summary: 'Follow a run: its log so far, then what happens, until it ends',
+    reply: shapeOf<LiveEvent>(event),
+    isStream: true,
+  },
+  readRejected: {
+    method: 'GET',
+    path: '/api/projects/:project/runs/:run/rejected',
+    summary: 'Read the first rows that a step set aside',
+    query: z.strictObject({
+      index: z.coerce.number().int().min(0).default(0).describe("The place in the run's `rejected`, from 0."),
+      limit: z.coerce.number().int().min(1).max(10_000).default(200),
+    }),
+    reply: z.object({
+      columns: z.array(z.string()),
+      rows: z.array(z.array(z.string().nullable()).readonly()).readonly(),
+      hasMore: z.boolean(),
+    }),
+  },
+  cancelRun: {
+    method: 'POST',
+    path: '/api/projects/:project/runs/:run/cancel',
+    summary: 'Stop a run, and reply once it has ended',
+    reply: run,
+  },
+  resumeRun: {
+    method: 'POST',
+    path: '/api/projects/:project/runs/:run/resume',
+    summary: 'Start a new run of what had not succeeded, with the same parameters and date',
+    reply: run,
+    status: 202,
+  },
+} as const satisfies Record<string, Route>
