@@ -119,7 +119,7 @@ export class Engine {
     // An interrupt that arrives before the statement has started is lost, so it is repeated.
     const poll = setInterval(() => {
       if (signal?.aborted) this.#connection.interrupt()
-      else if (onProgress) onProgress(Math.max(0, this.#connection.progress.percentage) / 100)
+      else if (onProgress) onProgress(fractionDone(this.#connection.progress))
     }, POLL_MILLISECONDS)
     const interrupt = (): void => this.#connection.interrupt()
     signal?.addEventListener('abort', interrupt)
@@ -133,6 +133,15 @@ export class Engine {
       signal?.removeEventListener('abort', interrupt)
     }
   }
+}
+
+/**
+ * The engine weighs each part of a statement by its estimated rows, and two closing parts that take no time weigh one
+ * each. A filtered CSV is estimated at about one row, so they must be taken out.
+ */
+function fractionDone({ percentage, total_rows_to_process }: DuckDBConnection['progress']): number {
+  const total = Number(total_rows_to_process)
+  return Math.min(1, (Math.max(0, percentage) / 100) * (total / Math.max(1, total - 2)))
 }
 
 function explained(cause: Error): Error {
