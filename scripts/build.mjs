@@ -1,5 +1,5 @@
 // Bundles the command and the library. Loading a few files rather than hundreds is most of a small job's time.
-import { chmod, readFile, rm } from 'node:fs/promises'
+import { chmod, cp, readFile, rm } from 'node:fs/promises'
 import { build } from 'esbuild'
 
 /** What every job loads. The other dependencies, such as database drivers, stay outside and load on first use. */
@@ -28,4 +28,5 @@ await build({
   },
   logLevel: 'warning',
 })
+await cp('src/engine/python/runner', 'dist/chunks/runner', { recursive: true })
 await chmod('dist/hdrctl.js', 0o755)

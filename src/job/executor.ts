@@ -89,10 +89,8 @@ export class Executor {
       onProgress:
         sources.size > 0 ? (fraction) => onProgress((index + fraction) / (preparations.length + 1)) : undefined,
     })
-    for (const [index, { node, table, text, frees }] of preparations.entries()) {
-      const fill = (): Promise<number> =>
-        engine.run(`CREATE TABLE ${identifier(table).render()} AS ${text}`, phase(index))
-      await (node.kind === 'store' && node.isUserSql ? engine.repeatably(fill) : fill())
+    for (const [index, { table, text, frees }] of preparations.entries()) {
+      await engine.run(`CREATE TABLE ${identifier(table).render()} AS ${text}`, phase(index))
       for (const freed of frees) await engine.run(dropping(freed))
     }
     return finish(text, phase(preparations.length))

@@ -119,5 +119,7 @@ export class Session implements ConnectorContext {
       ),
     locate: ({ source, row }) => (source as SourceRows).locate(row),
     reject: ({ rows, step }) => this.onReject(rows, step),
+    script: async (request) => (await import('./answer-script.ts')).answerScript(request, this),
+    sql: async (request) => (await import('./answer-sql.ts')).answerSql(request, this),
   }
 }

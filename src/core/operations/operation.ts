@@ -26,6 +26,8 @@ export interface OperationContext extends StepContext {
   /** The operation's other inputs, planned, in the order that it listed them. */
   readonly inputs: readonly Relation[]
   readonly sourceNames: readonly string[]
+  /** The rows of one of the job's sources, for an operation that `readsAnySource`. */
+  source(name: string): Planning<Relation>
 }
 
 /** A worked example. The manual shows it, and a test runs it. Tables are CSV. */

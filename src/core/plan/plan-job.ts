@@ -117,6 +117,7 @@ class Planner {
       ...stepContext(label, locate, this.#context),
       inputs,
       sourceNames: [...this.#job.sources.keys()],
+      source: (name) => this.#source(this.#job.sources.get(name) as DeclaredSource, `source ${name}`),
     }
     const planned = operation.plan(input, settings, step)
     return 'node' in planned ? planned : yield* planned

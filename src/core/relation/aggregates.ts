@@ -1,7 +1,7 @@
 import { quoted } from '../diagnostics/wording.ts'
 import { failureReason } from '../sql/failure.ts'
 import type { Slot } from '../sql/slot.ts'
-import { deferred, joined, type Sql, sql } from '../sql/sql.ts'
+import { deferred, EMPTY, joined, type Sql, sql } from '../sql/sql.ts'
 import { textOrderKey } from '../values/order.ts'
 import {
   asDecimal,
@@ -14,7 +14,7 @@ import {
   typeName,
   type ValueType,
 } from '../values/types.ts'
-import { assuming } from './checks.ts'
+import { type Assumption, assuming } from './checks.ts'
 import type { Check } from './node.ts'
 import { columnTerm, numbered } from './order.ts'
 import { type Column, newColumn, type Relation, selectNode, valueIn } from './relation.ts'
@@ -56,20 +56,41 @@ const millionths = (value: Sql): Sql => sql`round(${value} * 1e6)`
 const roundedTo15 = (value: Sql): Sql => sql`CAST(printf('%.15g', ${value}) AS DOUBLE)`
 const asFloat = (value: Sql): Sql => sql`CAST(${value} AS DOUBLE)`
 
+const amountSum = (value: Sql, over = EMPTY): Sql =>
+  sql`${asFloat(sql`sum(CAST(${millionths(value)} AS BIGINT))${over}`)} / 1e6`
+
+/** Bets that a float column holds amounts. */
+export function assumingAmounts(rows: Relation, column: Column): Assumption {
+  const value = valueIn(column)
+  return assuming(rows, sql`NOT (abs(${value}) < 1e9 AND ${millionths(value)} / 1e6 = ${value})`)
+}
+
 /** A parallel sum of floats varies from run to run. Amounts are summed as integers; other floats in order of size. */
 function floatSum({ value, type, isAmount }: Operand): Sql {
   if (type.kind !== 'float') return asFloat(sql`sum(${value})`)
-  const exact = sql`${asFloat(sql`sum(CAST(${millionths(value)} AS BIGINT))`)} / 1e6`
   // Compensated summation turns an infinity into NaN, so those sums are left to the plain one.
   const ordered = sql`CASE WHEN bool_and(isfinite(${value})) THEN fsum(${value} ORDER BY ${value}) ELSE sum(${value}) END`
-  return deferred(() => (isAmount() ? exact : ordered))
+  return deferred(() => (isAmount() ? amountSum(value) : ordered))
 }
 
-function sum(operand: Operand): [Sql, ValueType] {
-  const { value, type } = operand
-  if (type.kind === 'float') return [roundedTo15(sql`coalesce(${floatSum(operand)}, 0)`), FLOAT]
+function finishedSum(total: Sql, type: ValueType): [Sql, ValueType] {
+  if (type.kind === 'float') return [roundedTo15(sql`coalesce(${total}, 0)`), FLOAT]
   const result = type.kind === 'int' ? INT : decimal(MAX_PRECISION, asDecimal(type).scale)
-  return [sql`CAST(coalesce(sum(${value}), 0) AS ${sqlType(result)})`, result]
+  return [sql`CAST(coalesce(${total}, 0) AS ${sqlType(result)})`, result]
+}
+
+const sum = (operand: Operand): [Sql, ValueType] =>
+  finishedSum(operand.type.kind === 'float' ? floatSum(operand) : sql`sum(${operand.value})`, operand.type)
+
+/** The `sum` over a window, given in two forms: the slower must add floats in the same order on every run. */
+export function runningSum(
+  column: Column,
+  isAmount: (() => boolean) | undefined,
+  { anyhow, repeatably }: Record<'anyhow' | 'repeatably', Sql>,
+): [Sql, ValueType] {
+  const [value, over] = [valueIn(column), sql` OVER (${anyhow})`]
+  const floats = deferred(() => (isAmount?.() ? amountSum(value, over) : sql`sum(${value}) OVER (${repeatably})`))
+  return finishedSum(column.type.kind === 'float' ? floats : sql`sum(${value})${over}`, column.type)
 }
 
 const mean = (operand: Operand): [Sql, ValueType] => [
@@ -123,8 +144,7 @@ export function groupRows(
   for (const { func, column } of measures) {
     if (column && NUMERIC.has(func)) requireNumbers(func, column, step)
     if (column?.type.kind !== 'float' || !SUMMING.has(func) || amounts.has(column)) continue
-    const value = valueIn(column)
-    const assumption = assuming(rows, sql`NOT (abs(${value}) < 1e9 AND ${millionths(value)} / 1e6 = ${value})`)
+    const assumption = assumingAmounts(rows, column)
     rows = assumption.relation
     amounts.set(column, assumption.holds)
   }
@@ -148,7 +168,7 @@ export function groupRows(
   return { node, columns: [...by, ...results], order, isGuarded: rows.isGuarded, size: input.size / 2 }
 }
 
-function overflowCheck(input: Relation, sums: readonly Column[], step: StepContext): Check | undefined {
+export function overflowCheck(input: Relation, sums: readonly Column[], step: StepContext): Check | undefined {
   const exact = sums.filter(({ type }) => type.kind !== 'float')
   if (exact.length === 0) return undefined
   return {

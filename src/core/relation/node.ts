@@ -68,8 +68,6 @@ export interface StoreNode extends NodeBase {
    * - `once`: with all its columns, for every later statement.
    */
   readonly when: 'if-numbered' | 'always' | 'once'
-  /** The input holds a user's own SQL, which needs the engine's optimiser, and one thread to be repeatable. */
-  readonly isUserSql?: boolean | undefined
 }
 
 export type PlanNode = ScanNode | SelectNode | UnionNode | StoreNode

@@ -1,9 +1,22 @@
 import type { Sql } from '../sql/sql.ts'
+import type { Field } from '../values/field.ts'
+import type { ValueType } from '../values/types.ts'
 import type { SourceTable } from './node.ts'
 import type { Relation } from './relation.ts'
+import type { StepContext } from './step.ts'
 
 /** A row of an answer. Every value arrives as the engine's text for it. */
 export type TextRow = readonly (string | null)[]
+
+export type ScriptMode = 'row' | 'vectorized' | 'table'
+
+export interface ScriptFailure {
+  readonly message: string
+  readonly hint?: string | undefined
+  /** The line of the code and, in row mode, the row. Both count from 1. */
+  readonly line?: number | undefined
+  readonly row?: number | undefined
+}
 
 /** What the planner can ask of the world, and what it gets back. */
 export interface Exchanges {
@@ -16,6 +29,13 @@ export interface Exchanges {
   locate: { request: { source: SourceTable; row: number }; answer: string }
   /** Sets rows aside, and gives their count. */
   reject: { request: { rows: Relation; step: string }; answer: number }
+  /** Runs a user's Python on the rows. Its results come in the types that it gave them, with those to cast them to. */
+  script: {
+    request: { rows: Relation; mode: ScriptMode; code: string; outputs: readonly Field[]; timeout: number | undefined }
+    answer: { table: SourceTable; types: readonly ValueType[] } | { failure: ScriptFailure }
+  }
+  /** Runs a user's `SELECT` over these tables. Like a script, it runs only when there is data. */
+  sql: { request: { query: string; tables: ReadonlyMap<string, Relation>; step: StepContext }; answer: SourceTable }
 }
 
 export type RequestKind = keyof Exchanges
@@ -46,10 +66,11 @@ export function* isConfirmed(condition: Sql): Planning<boolean> {
 }
 
 /** Runs a test of the data, unless there is none yet. For tests that do not decide what the columns are. */
-export function* whenDataIsThere(test: Planning<void>): Planning<void> {
+export function* whenDataIsThere<Result>(test: Planning<Result>): Planning<Result | undefined> {
   try {
-    yield* test
+    return yield* test
   } catch (error) {
     if (!(error instanceof DataNeeded)) throw error
+    return undefined
   }
 }

@@ -44,6 +44,11 @@ const SEEN_AS = new Map<string, ValueType>([
   ['JSON', JSON_VALUE],
 ])
 
+/** A type as a user's own SQL should see it. The plan holds an instant as a plain timestamp, and json as text. */
+export function declaredSqlType(type: ValueType): Sql {
+  return type.kind === 'instant' ? sql`TIMESTAMPTZ` : type.kind === 'json' ? sql`JSON` : sqlType(type)
+}
+
 const isNested = (reported: string): boolean => /^(STRUCT|MAP|UNION|TUPLE|VARIANT)\b|\]$/.test(reported)
 
 /** A column whose type the engine reported. One that is not exactly a type of ours keeps its own until it is used. */

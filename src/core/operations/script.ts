@@ -1,0 +1,107 @@
+import * as z from 'zod'
+import { grouped, quoted } from '../diagnostics/wording.ts'
+import { offenders } from '../relation/checks.ts'
+import { convertColumns, type Target } from '../relation/convert-columns.ts'
+import { stored } from '../relation/order.ts'
+import { type Column, type Relation, scanned, selectNode } from '../relation/relation.ts'
+import { ask, type ScriptFailure } from '../relation/request.ts'
+import { requireColumns, requireDistinctNames, type StepContext } from '../relation/step.ts'
+import { columnName, field, filledText, mapOf, typeNamed, typeSetting } from '../settings/fields.ts'
+import { sql } from '../sql/sql.ts'
+import type { Field } from '../values/field.ts'
+import { withAdded } from './added-columns.ts'
+import { defineOperation } from './operation.ts'
+
+/** A timer cannot be set further ahead than about 24 days. */
+const LONGEST_TIMEOUT = 2_000_000
+
+export const script = defineOperation({
+  name: 'script',
+  label: 'Script',
+  family: 'Escape',
+  summary: 'Runs your own Python on the rows.',
+  details: '[Script](script.md) describes the three modes, and what each type is in Python.',
+  settings: z
+    .object({
+      mode: field(
+        z.enum(['vectorized', 'row', 'table']).default('vectorized'),
+        'Mode',
+        'Whether the code sees whole columns as pandas Series, one row at a time, or the table as `df`.',
+      ),
+      inputs: field(z.array(columnName).optional(), 'Inputs', 'The columns that the code sees. By default, all.'),
+      outputs: field(
+        mapOf(typeSetting).optional(),
+        'Outputs',
+        'Each column that the code sets, and its type. Optional in `table` mode.',
+      ),
+      code: field(filledText, 'Code', 'Python statements.', 'code'),
+      timeout: field(
+        z
+          .number()
+          .positive('must be more than zero')
+          .max(LONGEST_TIMEOUT, `cannot be more than ${grouped(LONGEST_TIMEOUT)}`)
+          .optional(),
+        'Timeout',
+        'The seconds after which Python is stopped and the run fails. By default, there is no limit.',
+      ),
+    })
+    .refine(({ mode, outputs }) => mode === 'table' || outputs, 'needs outputs, such as outputs: {total: float}'),
+  example: {
+    input: 'name\nada lovelace\n',
+    steps: ['script: {mode: row, outputs: {name: str}, code: "name = name.title()"}'],
+    output: 'name\nAda Lovelace\n',
+  },
+  reach: 'any-rows',
+  runsUserCode: true,
+  *plan(input, { mode, inputs: names, outputs: declared = new Map<string, string>(), code, timeout }, step) {
+    // A variable has the name that `inputs` gave it, which need not be the column's own spelling.
+    const inputs = names
+      ? requireColumns(input, names, step).map((column, index) => ({
+          ...column,
+          name: mode === 'table' ? column.name : (names[index] ?? column.name),
+        }))
+      : input.columns
+    const outputs = Array.from(declared, ([name, type]): Field => ({ name, type: typeNamed(type) }))
+    // Stored, so that the other columns can be put back beside the results, row for row.
+    const rows = mode === 'table' ? undefined : stored(input, 'once')
+    const sent: Relation = { ...(rows ? { ...rows, order: 'flow' } : input), columns: inputs }
+    const answer = yield* ask<'script'>({ kind: 'script', rows: sent, mode, code, outputs, timeout })
+    if ('failure' in answer) {
+      const { row } = answer.failure
+      const [found] = rows && row ? yield* offenders(rows, sql`${rows.rowNumber} = ${row - 1}`, []) : []
+      throw failureOf(answer.failure, found?.place ?? '', code, step)
+    }
+
+    const results = scanned(answer.table)
+    requireDistinctNames(results.columns, step)
+    const targets = results.columns.map((_, index): Target => ({ type: answer.types[index] as Field['type'] }))
+    if (!rows) return converted(results, results.columns, targets, step)
+    const node = selectNode(
+      [...rows.node.slots, ...results.node.slots],
+      new Map(),
+      sql`FROM ${rows.node} POSITIONAL JOIN ${results.node}`,
+    )
+    const both: Relation = { ...rows, node, order: 'flow', columns: withAdded(input, results.columns, step) }
+    return converted(both, results.columns, targets, step)
+  },
+})
+
+function converted(
+  rows: Relation,
+  results: readonly Column[],
+  targets: readonly Target[],
+  step: StepContext,
+): Relation {
+  const bySlot = new Map(rows.columns.map((column) => [column.slot, column]))
+  const pairs = results.map(({ slot }, index) => [bySlot.get(slot) as Column, targets[index] as Target] as const)
+  return convertColumns(rows, new Map(pairs), step)
+}
+
+function failureOf({ message, hint, line, row }: ScriptFailure, place: string, code: string, step: StepContext): Error {
+  const where = [line && `line ${line} of the code`, row && `row ${row}${place}`].filter(Boolean).join(', ')
+  const text = line === undefined ? undefined : code.split('\n')[line - 1]?.trim()
+  return step.error(where ? `${where}: ${message}` : message, {
+    at: line === undefined ? undefined : 'code',
+    hint: [text && `That line is ${quoted(text)}.`, hint].filter(Boolean).join(' ') || undefined,
+  })
+}

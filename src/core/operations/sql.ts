@@ -1,0 +1,95 @@
+import * as z from 'zod'
+import { suggest } from '../diagnostics/nearest.ts'
+import { quoted } from '../diagnostics/wording.ts'
+import type { BoundValue } from '../placeholders/placeholder.ts'
+import { bindQuery } from '../placeholders/query.ts'
+import { type Relation, scanned } from '../relation/relation.ts'
+import { ask } from '../relation/request.ts'
+import type { StepContext } from '../relation/step.ts'
+import { field, filledText } from '../settings/fields.ts'
+import { literal, sql } from '../sql/sql.ts'
+import { declaredSqlType } from '../values/engine-types.ts'
+import { defineOperation } from './operation.ts'
+import { tablesIn } from './query-tables.ts'
+
+const INPUT = 'input'
+
+export const sqlQuery = defineOperation({
+  name: 'sql',
+  label: 'SQL',
+  family: 'Advanced',
+  summary: "Runs one DuckDB SELECT over the stream and the job's sources.",
+  details: `The stream is the table \`input\`, and each source is a table of its own name. A source that the query does not name is not opened. The query reads nothing else: a file must be declared as a source.
+
+Inside the query, DuckDB's rules hold rather than Hydra's: its casts round, and its names ignore letter case. The query runs on one thread, so that its rows come in the same order each time. The \`sum\` of integers is a \`decimal(38,0)\`, lists and structs are \`json\`, and a name that repeats in the result gets \`_2\`. A placeholder is a value, never part of the SQL. \`hdrctl test\` checks the query and follows its columns, without running it.`,
+  settings: z.object({
+    query: field(filledText, 'Query', 'One `SELECT`, such as `select * from input`.', 'query'),
+  }),
+  example: {
+    input: 'order,customer\nA-1,7\nA-2,9\nA-3,7\n',
+    other: 'customer,city\n7,Oslo\n9,Rome\n',
+    steps: [
+      'sql: {query: "select city, count(*) as orders from input join other using (customer) group by 1 order by 1"}',
+    ],
+    output: 'city,orders\nOslo,2\nRome,1\n',
+  },
+  reach: 'any-rows',
+  takesNoColumns: true,
+  runsUserCode: true,
+  readsAnySource: true,
+  *plan(input, { query: written }, step) {
+    const query = bindQuery(written, step.bindings)
+      .map((part) => (typeof part === 'string' ? part : ` ${constant(part)} `))
+      .join('')
+    const tables = new Map<string, Relation>()
+    for (const used of yield* tablesIn(query, step)) {
+      const name = resolve(used, step.sourceNames, step)
+      if (!tables.has(name)) tables.set(name, name === INPUT ? input : yield* step.source(name))
+    }
+    if (tables.size === 1 && tables.get(INPUT)?.columns.length === 0) return input
+    requireDistinctInAnyCase([...tables.keys()], 'sources', step)
+    for (const [name, { columns }] of tables) {
+      if (columns.length === 0) {
+        throw step.error(`${quoted(name)} has no rows, and so no columns for the query to use`, {
+          hint: "List them under the source's extract.columns.",
+        })
+      }
+      const names = columns.map((column) => column.name)
+      requireDistinctInAnyCase(names, 'columns', step)
+    }
+    return { ...scanned(yield* ask<'sql'>({ kind: 'sql', query, tables, step })), origin: undefined }
+  },
+})
+
+/** Text stays a plain string, which the engine reads as a date or a number where the query needs one. */
+function constant({ type, text }: BoundValue): string {
+  return (type.kind === 'str' ? literal(text) : sql`CAST(${literal(text)} AS ${declaredSqlType(type)})`).render()
+}
+
+/** As the engine compares names: only ASCII letters have a case. */
+const folded = (name: string): string => name.replace(/[A-Z]/g, (letter) => letter.toLowerCase())
+
+function resolve(used: string, sourceNames: readonly string[], step: StepContext): string {
+  const names = [INPUT, ...sourceNames]
+  if (folded(used) === INPUT || names.includes(used)) return folded(used) === INPUT ? INPUT : used
+  const fitting = names.filter((name) => folded(name) === folded(used))
+  requireDistinctInAnyCase(fitting, 'sources', step)
+  if (fitting[0] !== undefined) return fitting[0]
+  throw step.error(`there is no table ${quoted(used)}`, { at: 'query', hint: suggest(used, names, 'tables') })
+}
+
+function requireDistinctInAnyCase(names: readonly string[], what: string, step: StepContext): void {
+  const seen = new Map<string, string>()
+  for (const name of names) {
+    const twin = seen.get(folded(name))
+    if (twin !== undefined) {
+      throw step.error(
+        `SQL cannot tell the ${what} ${quoted(twin)} and ${quoted(name)} apart, as it ignores letter case`,
+        {
+          hint: 'Rename one of them first.',
+        },
+      )
+    }
+    seen.set(folded(name), name)
+  }
+}

@@ -1,0 +1,108 @@
+import { readFile, writeFile } from 'node:fs/promises'
+import { basename, resolve } from 'node:path'
+import { createInterface } from 'node:readline'
+import { fileURLToPath } from 'node:url'
+import { execa } from 'execa'
+import { counted, quoted } from '../../core/diagnostics/wording.ts'
+import type { ScriptFailure, ScriptMode } from '../../core/relation/request.ts'
+import type { WrittenColumn } from './wire.ts'
+
+/** The build copies this folder next to the bundled code. */
+const RUNNER = fileURLToPath(new URL('runner/hydra_main.py', import.meta.url))
+const HAS_PROCESS_GROUPS = process.platform !== 'win32'
+
+/** What the runner is told. Without `files` it only checks that the code could run. */
+export interface Task {
+  readonly mode: ScriptMode
+  readonly code: string
+  readonly inputs: readonly { readonly name: string; readonly kind: string }[]
+  readonly outputs: readonly string[]
+  readonly params: readonly { readonly name: string; readonly kind: string; readonly text: string }[]
+  readonly files?: { readonly input: string; readonly output: string } | undefined
+}
+
+export interface Written {
+  readonly columns: readonly WrittenColumn[]
+  /** In characters. */
+  readonly longestRow: number
+  readonly size: number
+}
+
+export type Outcome = { readonly failure: ScriptFailure } | { readonly written?: Written }
+
+export interface PythonOptions {
+  /** Where the code runs, and where its own modules are found. */
+  readonly folder: string
+  readonly variables: ReadonlyMap<string, string>
+  /** A path that nothing uses, for the task. The outcome is written beside it. */
+  readonly taskPath: string
+  /** In seconds. */
+  readonly timeout: number | undefined
+  readonly signal: AbortSignal
+  onLine(text: string): void
+}
+
+/** Runs a task in a Python of its own. Whichever way that ends, none of the processes it started is left. */
+export async function runPython(task: Task, options: PythonOptions): Promise<Outcome> {
+  const { folder, variables, taskPath, timeout, signal, onLine } = options
+  const outcomePath = `${taskPath}.outcome`
+  await writeFile(taskPath, JSON.stringify(task))
+  signal.throwIfAborted()
+  const program = variables.get('HYDRA_PYTHON') || 'python3'
+  const child = execa(
+    basename(program) === program ? program : resolve(program),
+    ['-B', '-X', 'utf8', RUNNER, taskPath, outcomePath],
+    {
+      cwd: folder,
+      env: Object.fromEntries(variables),
+      detached: HAS_PROCESS_GROUPS,
+      all: true,
+      buffer: false,
+      reject: false,
+    },
+  )
+  const stop = (): void => killTree(child)
+  let isLate = false
+  const expire = (): void => {
+    isLate = true
+    stop()
+  }
+  const timer = timeout === undefined ? undefined : setTimeout(expire, timeout * 1000)
+  signal.addEventListener('abort', stop)
+  child.once('exit', stop)
+  if (child.all) createInterface({ input: child.all, crlfDelay: Number.POSITIVE_INFINITY }).on('line', onLine)
+  const ended = await child
+  clearTimeout(timer)
+  signal.removeEventListener('abort', stop)
+  signal.throwIfAborted()
+
+  if (isLate) {
+    const message = `the script timed out after ${counted(timeout ?? 0, 'second')}`
+    return { failure: { message, hint: 'Raise timeout, or leave it out.' } }
+  }
+  if (ended.exitCode === 0 || task.files) {
+    const outcome = await readFile(outcomePath, 'utf8').catch(() => undefined)
+    if (outcome) return JSON.parse(outcome) as Outcome
+  }
+  const how = ended.signal ? `was killed by ${ended.signal}` : `exited with code ${ended.exitCode}`
+  if (task.files && child.pid !== undefined) {
+    const hint = ended.signal === 'SIGKILL' ? 'It may have run out of memory. Row mode needs the least.' : undefined
+    return { failure: { message: `Python ${how} before the script was done`, hint } }
+  }
+  return {
+    failure: {
+      message: `Python cannot be started: ${quoted(program)} ${child.pid === undefined ? 'is not there, or is not a program' : how}`,
+      hint: 'Install Python 3.8 or later (python.org/downloads), or set HYDRA_PYTHON to the path of one.',
+    },
+  }
+}
+
+function killTree(child: { pid?: number | undefined; kill(signal: 'SIGKILL'): unknown }): void {
+  if (child.pid === undefined) return
+  try {
+    if (HAS_PROCESS_GROUPS) process.kill(-child.pid, 'SIGKILL')
+    else child.kill('SIGKILL')
+  } catch {
+    // Nothing of the group is left.
+  }
+}
