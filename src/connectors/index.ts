@@ -6,6 +6,7 @@ const CONNECTORS: Readonly<Record<string, () => Promise<{ connector: Connector }
   csv: () => import('./csv/index.ts'),
   excel: () => import('./excel/index.ts'),
   json: () => import('./json/index.ts'),
+  web_api: () => import('./web-api/index.ts'),
   parquet: () => import('./parquet/index.ts'),
 }
 

@@ -60,7 +60,9 @@ export class Outlet {
   /** Lines the rows up with the target. With no rows to go by, it only checks that the target can be read. */
   async plan(rows: Relation | undefined, isQuiet = false): Promise<Load | undefined> {
     const { abilities } = this.declared.endpoint
-    const target = needsTarget(rows, this.settings, abilities) ? await this.target() : undefined
+    const seen = needsTarget(rows, this.settings, abilities) ? await this.target() : undefined
+    const names = rows?.columns.map(({ name }) => name) ?? []
+    const target = await this.placing(async () => seen?.lookFor?.(names) ?? seen)
     const step = stepContext(this.label, this.declared.locate, planContext(this.#session, isQuiet))
     return rows && planLoad(rows, target, this.settings, abilities, step)
   }

@@ -6,6 +6,9 @@ export interface JsonRow {
   readonly line: number
 }
 
+/** Is given each value that stands beside the path to the rows, as text. */
+export type OnOther = (keys: readonly string[], text: string) => void
+
 const BATCH_ROWS = 2000
 
 /** The dotted paths of the arrays in a value, outside other arrays. */
@@ -30,7 +33,11 @@ export const holdsObjects = (items: unknown[]): boolean =>
  * The rows of JSON text: the items of an array, or objects one after another. With `path`, they are looked for at
  * that place in each value at the top. With none, a lone object that wraps rows is refused, not read as one row.
  */
-export async function* splitRows(cursor: JsonCursor, path: readonly string[] | undefined): AsyncGenerator<JsonRow[]> {
+export async function* splitRows(
+  cursor: JsonCursor,
+  path: readonly string[] | undefined,
+  onOther?: OnOther,
+): AsyncGenerator<JsonRow[]> {
   try {
     const first = await cursor.next()
     if (first === '') throw cursor.error('there is nothing but white space: the file is empty')
@@ -38,7 +45,7 @@ export async function* splitRows(cursor: JsonCursor, path: readonly string[] | u
       throw cursor.error(`this is not JSON with rows: it starts with ${quoted(first)}, not "[" or "{"`)
     if (!path && first === '{') yield [await unwrappedObject(cursor)]
     while ((await cursor.next()) !== '')
-      yield* path?.length ? descend(cursor, path, 0) : cursor.peek() === '[' ? items(cursor) : objects(cursor)
+      yield* path?.length ? descend(cursor, path, 0, onOther) : cursor.peek() === '[' ? items(cursor) : objects(cursor)
   } finally {
     await cursor.close()
   }
@@ -93,7 +100,12 @@ async function* items(cursor: JsonCursor): AsyncGenerator<JsonRow[]> {
   }
 }
 
-async function* descend(cursor: JsonCursor, path: readonly string[], depth: number): AsyncGenerator<JsonRow[]> {
+async function* descend(
+  cursor: JsonCursor,
+  path: readonly string[],
+  depth: number,
+  onOther?: OnOther,
+): AsyncGenerator<JsonRow[]> {
   const opening = await cursor.next()
   const here = path.slice(0, depth).join('.')
   if (depth === path.length) {
@@ -117,9 +129,10 @@ async function* descend(cursor: JsonCursor, path: readonly string[], depth: numb
         if (key === path[depth]) {
           if (isFound) throw cursor.error(`the key ${quoted(key)} is given twice`)
           isFound = true
-          yield* descend(cursor, path, depth + 1)
+          yield* descend(cursor, path, depth + 1, onOther)
         } else {
           const text = await cursor.wholeValue()
+          onOther?.([...path.slice(0, depth), key], text)
           if (!isFound && opening === '{')
             others.push(...arrayPaths(parsed(text), undefined, here ? `${here}.${key}` : key))
         }

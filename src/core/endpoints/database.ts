@@ -4,32 +4,39 @@ import { type Abilities, extractSettings, loadSettings } from './endpoint.ts'
 
 const DESCRIBED_BY_URL = ['host', 'database', 'user'] as const
 
+/** What it takes to reach any database server. */
+export function serverSettings(port: number) {
+  return {
+    host: field(filledText.optional(), 'Host', "The server's name or address. Needed unless `url` has it."),
+    port: field(
+      z.int().min(1, 'must be from 1 to 65535').max(65535, 'must be from 1 to 65535').default(port),
+      'Port',
+      'The port that the server listens on.',
+    ),
+    database: field(filledText.optional(), 'Database', 'The database to open. Needed unless `url` has it.'),
+    user: field(filledText.optional(), 'User', 'Who to sign in as. Needed unless `url` has it.'),
+    password: field(
+      text.optional(),
+      'Password',
+      // biome-ignore lint/suspicious/noTemplateCurlyInString: a placeholder, as users write it
+      'Write `${ENV:NAME}`, and keep the real value in a `.env` file that is not committed.',
+      'secret',
+    ),
+    ssl: field(z.boolean().default(false), 'TLS', "Encrypts the connection, and verifies the server's certificate."),
+    ssl_ca: field(
+      filledText.optional(),
+      'Certificate authority',
+      "A PEM file with the authority that signed the server's certificate, if it is a private one. Turns TLS on.",
+      'path',
+    ),
+  }
+}
+
 function connectionSettings(scheme: string, port: number, schemaHelp: string) {
   return z
     .object({
-      host: field(filledText.optional(), 'Host', "The server's name or address. Needed unless `url` has it."),
-      port: field(
-        z.int().min(1, 'must be from 1 to 65535').max(65535, 'must be from 1 to 65535').default(port),
-        'Port',
-        'The port that the server listens on.',
-      ),
-      database: field(filledText.optional(), 'Database', 'The database to open. Needed unless `url` has it.'),
-      user: field(filledText.optional(), 'User', 'Who to sign in as. Needed unless `url` has it.'),
-      password: field(
-        text.optional(),
-        'Password',
-        // biome-ignore lint/suspicious/noTemplateCurlyInString: a placeholder, as users write it
-        'Write `${ENV:NAME}`, and keep the real value in a `.env` file that is not committed.',
-        'secret',
-      ),
+      ...serverSettings(port),
       schema: field(filledText.optional(), 'Schema', schemaHelp),
-      ssl: field(z.boolean().default(false), 'TLS', "Encrypts the connection, and verifies the server's certificate."),
-      ssl_ca: field(
-        filledText.optional(),
-        'Certificate authority',
-        "A PEM file with the authority that signed the server's certificate, if it is a private one. Turns TLS on.",
-        'path',
-      ),
       url: field(
         filledText.optional(),
         'URL',

@@ -123,7 +123,9 @@ export class SettingsReader {
       const options = schema.options.map(shapeOf)
       const takesMap = (option: FieldShape): boolean =>
         option.schema instanceof z.ZodObject || option.schema instanceof z.ZodMap || option.widget === 'document'
-      const option = options.find((one) => takesMap(one) === (node.kind === 'map')) ?? (options[0] as FieldShape)
+      const forList = node.kind === 'list' ? options.find((one) => one.widget === 'document') : undefined
+      const option =
+        forList ?? options.find((one) => takesMap(one) === (node.kind === 'map')) ?? (options[0] as FieldShape)
       return this.#interpret(entry, option, path, walk)
     }
     if (schema instanceof z.ZodObject) return this.#object(entry, schema, shape.shorthand, path, walk)

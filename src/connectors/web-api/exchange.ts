@@ -1,0 +1,65 @@
+import { createWriteStream } from 'node:fs'
+import * as http from 'node:http'
+import { pipeline } from 'node:stream/promises'
+import { createUnzip } from 'node:zlib'
+
+export type Headers = Readonly<Record<string, string>>
+
+export interface HttpRequest {
+  readonly url: URL
+  readonly method: string
+  /** With names in lower case. */
+  readonly headers: Headers
+  readonly body?: string | undefined
+}
+
+/** A reply that has arrived whole. */
+export interface Reply {
+  readonly url: URL
+  readonly status: number
+  readonly headers: http.IncomingHttpHeaders
+  /** The file that holds the body, uncompressed. */
+  readonly path: string
+  readonly size: number
+}
+
+/**
+ * One request, with its body saved to `path`, so that a reply of any size can be retried before a row of it is used.
+ * `fetch` would not do: it takes a chunked reply that is cut short for a whole one, if the server said it would close.
+ */
+export async function exchange(
+  { url, method, headers, body }: HttpRequest,
+  path: string,
+  timeoutSeconds: number,
+  signal: AbortSignal,
+): Promise<Reply> {
+  const { request } = url.protocol === 'https:' ? await import('node:https') : http
+  const length = body === undefined ? {} : { 'content-length': Buffer.byteLength(body) }
+  const outgoing = request(url.origin + url.pathname + url.search, {
+    method,
+    headers: { 'user-agent': 'hydra-etl', 'accept-encoding': 'gzip', ...headers, ...length },
+    timeout: timeoutSeconds * 1000,
+    signal,
+  })
+  let silence: Error | undefined
+  outgoing.on('timeout', () => {
+    silence = Object.assign(new Error(`it was silent for ${timeoutSeconds} s`), { code: 'ETIMEDOUT' })
+    outgoing.destroy(silence)
+  })
+  let failure: Error | undefined
+  const incoming = await new Promise<http.IncomingMessage>((resolve, reject) => {
+    outgoing.on('response', resolve).on('error', (error) => {
+      failure = error
+      reject(error)
+    })
+    outgoing.end(body)
+  })
+  const file = createWriteStream(path, { highWaterMark: 1 << 20 })
+  const isCompressed = /^(?:gzip|deflate)$/i.test(incoming.headers['content-encoding'] ?? '')
+  await (isCompressed ? pipeline(incoming, createUnzip(), file) : pipeline(incoming, file)).catch((error: Error) => {
+    failure ??= error
+  })
+  // A body with no stated length ends with its connection, and seems whole even if that was reset or timed out.
+  if (silence ?? failure) throw silence ?? failure
+  return { url, status: incoming.statusCode ?? 0, headers: incoming.headers, path, size: file.bytesWritten }
+}

@@ -1,0 +1,112 @@
+import { createHash } from 'node:crypto'
+import { rm } from 'node:fs/promises'
+import { problem } from '../../core/diagnostics/diagnostic.ts'
+import { grouped, quoted } from '../../core/diagnostics/wording.ts'
+import { encoding } from '../../core/endpoints/files.ts'
+import type { WebApiSource } from '../../core/endpoints/web-api.ts'
+import { parseJsonPath } from '../../core/values/json.ts'
+import type { ConnectorContext, SourceRows } from '../connector.ts'
+import { CsvFile } from '../csv/csv-file.ts'
+import { combineRows } from '../files/combine.ts'
+import type { DataFile } from '../files/format.ts'
+import { byteChunks, textChunks } from '../files/text-streams.ts'
+import { JsonCursor } from '../json/cursor.ts'
+import { declaredIn, jsonTable } from '../json/json-table.ts'
+import { type JsonRow, splitRows } from '../json/split-rows.ts'
+import { Envelope } from './envelope.ts'
+import type { Reply } from './exchange.ts'
+import type { Pager } from './pager.ts'
+
+export type NamedReply = Reply & DataFile
+
+const CSV_TYPE = /^\s*(?:text|application)\/(?:x-)?(?:csv|(?:tab|comma)-separated-values)\b/i
+const JSON_LINES_TYPE = /ndjson|json-?l/i
+
+const contentType = ({ headers }: Reply): string => headers['content-type'] ?? ''
+const isCsv = (reply: Reply): boolean => CSV_TYPE.test(contentType(reply))
+/** An empty body says that there are no rows only where that is how the format would say it. */
+const isEmpty = (reply: Reply, isFirst: boolean): boolean =>
+  reply.size === 0 && (reply.status === 204 || JSON_LINES_TYPE.test(contentType(reply)) || (isCsv(reply) && !isFirst))
+
+export interface Reading {
+  readonly settings: WebApiSource
+  readonly pager: Pager
+  /** Requests the pager's page. Undefined when no more are wanted, given the number of rows so far. */
+  nextReply(rowCount: number): Promise<NamedReply | undefined>
+  readonly limit: number | undefined
+}
+
+/** The rows of every page, as one table. The first reply says whether they are JSON or CSV. */
+export async function readPages(reading: Reading, context: ConnectorContext): Promise<SourceRows> {
+  const first = (await reading.nextReply(0)) as NamedReply
+  return isCsv(first) && first.status !== 204 ? csvPages(first, reading, context) : jsonPages(first, reading, context)
+}
+
+function jsonPages(first: NamedReply, reading: Reading, context: ConnectorContext): Promise<SourceRows> {
+  const { settings, pager, nextReply, limit } = reading
+  const { json_path, columns } = settings.extract
+  let [total, hadLongNumbers] = [0, false]
+  let cursor: JsonCursor | undefined
+
+  async function* rowsOf(reply: NamedReply): AsyncGenerator<JsonRow[]> {
+    const { name } = reply
+    const [envelope, hash] = [new Envelope(name), createHash('sha1')]
+    const isLines = JSON_LINES_TYPE.test(contentType(reply))
+    const path = json_path === undefined ? (isLines ? [] : undefined) : parseJsonPath(json_path)
+    let rowCount = 0
+    if (!isEmpty(reply, false)) {
+      cursor = new JsonCursor(name, textChunks(reply, settings.connection.encoding ?? 'utf-8', context.signal))
+      const isObject = (await cursor.next()) === '{'
+      let last: JsonRow | undefined
+      for await (const rows of splitRows(cursor, path, envelope.add)) {
+        hash.update(rows.map(({ text }) => text).join(''))
+        rowCount += rows.length
+        last = rows.at(-1) ?? last
+        yield rows
+      }
+      hadLongNumbers ||= cursor.hasLongNumbers
+      const isOwnEnvelope = isObject && !isLines && !path?.length && rowCount === 1
+      if (last) envelope.add(isOwnEnvelope ? [] : [...(path ?? []), '-1'], last.text)
+    }
+    total += rowCount
+    pager.advance({ name, reply, envelope, rowCount, digest: hash.digest('base64') })
+    await rm(reply.path)
+  }
+
+  async function* batches(): AsyncGenerator<JsonRow[]> {
+    for (let reply: NamedReply | undefined = first; reply; reply = await nextReply(total)) yield* rowsOf(reply)
+  }
+  const hasLongNumbers = (): boolean => hadLongNumbers || Boolean(cursor?.hasLongNumbers)
+  return jsonTable(batches(), { name: 'the reply', limit, staysWhole: declaredIn(columns), hasLongNumbers }, context)
+}
+
+async function csvPages(first: NamedReply, reading: Reading, context: ConnectorContext): Promise<SourceRows> {
+  const { settings, pager, nextReply, limit } = reading
+  const parts = new Map<NamedReply, SourceRows>()
+  let total = 0
+  for (let reply: NamedReply | undefined = first; reply; reply = await nextReply(total)) {
+    const { name } = reply
+    const hash = createHash('sha1')
+    let rowCount = 0
+    if (!isEmpty(reply, reply === first)) {
+      if (reply.size === 0) throw problem(`${name} is empty`)
+      if (!isCsv(reply)) throw problem(`${name} is ${quoted(contentType(reply))}, after ${grouped(total)} rows of CSV`)
+      const options = { ...settings.connection, encoding: settings.connection.encoding ?? charsetOf(reply) }
+      const file = await CsvFile.open(reply, options, context)
+      const rows = await file.read(limit === undefined ? undefined : limit - total)
+      parts.set(reply, rows)
+      rowCount = await rows.count()
+      for await (const bytes of byteChunks(reply.path, context.signal)) hash.update(bytes)
+    }
+    total += rowCount
+    if (total === limit) break
+    pager.advance({ name, reply, envelope: new Envelope(name), rowCount, digest: hash.digest('base64') })
+  }
+  return combineRows([...parts.values()], [...parts.keys()])
+}
+
+function charsetOf(reply: NamedReply): string {
+  const charset = /;\s*charset\s*=\s*"?([^\s";]+)/i.exec(contentType(reply))?.[1] ?? 'utf-8'
+  if (encoding.safeParse(charset).success) return charset
+  throw problem(`${reply.name} is in the unknown charset ${quoted(charset)}`, { hint: 'Set connection.encoding.' })
+}
