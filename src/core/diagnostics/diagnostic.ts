@@ -17,8 +17,8 @@ export interface Diagnostic {
   span?: Span | undefined
   /** For example `step 2 of 3 (filter)`. */
   step?: string | undefined
-  /** Set where a program needs to tell this problem from others. */
-  code?: 'unknown-column' | undefined
+  /** Set where a program needs to tell this problem from others. `incomplete` is a setting still to be given. */
+  code?: 'unknown-column' | 'incomplete' | undefined
 }
 
 export type Details = Omit<Diagnostic, 'severity' | 'message'>

@@ -3,6 +3,7 @@ import { quoted } from '../diagnostics/wording.ts'
 import { OPERATIONS_BY_NAME } from '../operations/index.ts'
 import type { Step } from '../operations/operation.ts'
 import { text } from '../settings/fields.ts'
+import { operationEntry } from './outline.ts'
 import type { Entry, SettingsReader } from './settings-reader.ts'
 import { findScalar, isNull, type Node, spanOf, spanWithin } from './tree.ts'
 
@@ -35,10 +36,10 @@ export function readSteps({ key, value: node }: Entry, reader: SettingsReader): 
   })
 }
 
-function readStep(item: Node, reader: SettingsReader): Step | undefined {
+export function readStep(item: Node, reader: SettingsReader): Step | undefined {
   const entries = item.kind === 'map' ? item.entries : new Map<string, Entry>()
   const given = [...entries.values()].filter(({ key }) => key.text !== 'name')
-  const entry = given.find(({ key }) => OPERATIONS_BY_NAME.has(key.text)) ?? given[0]
+  const entry = item.kind === 'map' ? operationEntry(item) : undefined
   if (!entry)
     return reader.report(
       'a step is an operation with its settings',

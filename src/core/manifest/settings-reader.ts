@@ -48,8 +48,8 @@ export class SettingsReader {
     this.#options = options
   }
 
-  report(message: string, node: Node, hint?: string): undefined {
-    this.diagnostics.push({ severity: 'error', message, span: spanOf(node), hint })
+  report(message: string, node: Node, hint?: string, code?: Diagnostic['code']): undefined {
+    this.diagnostics.push({ severity: 'error', message, span: spanOf(node), hint, ...(code && { code }) })
   }
 
   /** The validated settings; undefined if they have a problem, or an unbound placeholder. */
@@ -103,6 +103,7 @@ export class SettingsReader {
       `${subject} ${isWholeNumber ? 'must be a whole number' : issue.message}`,
       entry.value.kind === 'scalar' ? entry.value : entry.key,
       close && `Did you mean ${quoted(close)}?`,
+      /^(?:needs (?!as many)|cannot be empty$)/.test(issue.message) ? 'incomplete' : undefined,
     )
   }
 
@@ -153,7 +154,7 @@ export class SettingsReader {
         'If the brackets are part of the text, put this in quotes.',
       )
     }
-    if (node.isPlain && node.text === '') return this.report(`${key.text} needs a value`, key)
+    if (node.isPlain && node.text === '') return this.report(`${key.text} needs a value`, key, undefined, 'incomplete')
     return this.#attempt(node, () => readScalar(node, shape, key.text, this.#options.bindings))
   }
 
@@ -187,7 +188,7 @@ export class SettingsReader {
       else if (shape.isRequired) {
         walk.settled.push(pathKey([...path, name]))
         if (nearest(name, unknown) === undefined)
-          this.report(`${key.text} needs ${name}`, given?.key ?? key, shape.help)
+          this.report(`${key.text} needs ${name}`, given?.key ?? key, shape.help, 'incomplete')
       }
     }
     return settings

@@ -125,7 +125,6 @@ export function parseYaml(file: string, text: string, keepSourceTokens = false):
 
 class TreeBuilder {
   readonly #source: SourceText
-  readonly #document: YamlDocument
   readonly #diagnostics: Diagnostic[] = []
   /** What each alias stands for. The library's own look-up walks the whole document each time. */
   readonly #anchored = new Map<Alias, YamlNode | undefined>()
@@ -133,7 +132,6 @@ class TreeBuilder {
 
   constructor(source: SourceText, document: YamlDocument) {
     this.#source = source
-    this.#document = document
     if (!source.text.includes('*')) return
     const latest = new Map<string, YamlNode>()
     visit(document, {

@@ -1,0 +1,77 @@
+import { visit } from 'yaml'
+import { HydraError, problem } from '../../diagnostics/diagnostic.ts'
+import type { Document } from '../../settings/fields.ts'
+import { treeOf } from '../tree.ts'
+import { replaceInBlock } from './block.ts'
+import { replaceInFlow } from './flow.ts'
+import { printFlow } from './print.ts'
+import { isSame, type Path, spelledValue, valueIn, type Writable, withValue } from './values.ts'
+import { type Change, type Slot, YamlText } from './yaml-text.ts'
+
+export function replacement(yaml: YamlText, slot: Slot, value: Writable, mayUseLines = true): Change[] {
+  return slot.parent?.flow
+    ? replaceInFlow(yaml, slot, value, yaml.style)
+    : replaceInBlock(yaml, slot, value, yaml.style, mayUseLines)
+}
+
+/** Writes out the aliases for which `matches` holds, given where they stand and what they stand for. */
+export function spellOutAliases(
+  yaml: YamlText,
+  matches: (offset: number, target: unknown, targetOffset: number) => boolean,
+): Change[] {
+  const changes: Change[] = []
+  const { document } = yaml.parsed
+  visit(document, {
+    Alias(_, alias) {
+      const [start = 0, end = 0] = alias.range ?? []
+      const target = alias.resolve(document)
+      if (matches(start, target, target?.range?.[0] ?? 0))
+        changes.push({ start, end, text: printFlow(spelledValue(treeOf(yaml.parsed, alias)), yaml.style) })
+    },
+  })
+  return changes
+}
+
+/**
+ * Gives the value at `path` a new meaning, and nothing else: an alias of what changes keeps its old value.
+ *
+ * Each proposal is read back, and the first that means just that is taken. Where the value is not written out (it is
+ * an alias, or comes from a merge), or the syntax is too rare for a smaller change, the value around it is rewritten.
+ */
+export function applyEdit(
+  yaml: YamlText,
+  path: Path,
+  meaning: Document,
+  proposals: (slot: Slot) => Change[][],
+): string {
+  const expected = withValue(yaml.value, path, meaning)
+  const trail = yaml.trail(path)
+  const attempt = (changes: readonly Change[]): string | undefined => {
+    const isChanged = (offset: number): boolean => changes.some(({ start, end }) => start <= offset && offset < end)
+    const aliases = spellOutAliases(
+      yaml,
+      (offset, target, targetOffset) =>
+        !isChanged(offset) && (isChanged(targetOffset) || trail.some(({ node }) => node === target)),
+    )
+    const text = yaml.apply([...changes, ...aliases])
+    try {
+      return isSame(YamlText.of(text).value, expected) ? text : undefined
+    } catch (error) {
+      if (error instanceof HydraError) return undefined
+      throw error
+    }
+  }
+  function* candidates(): Generator<Change[]> {
+    if (trail.length > path.length) yield* proposals(trail.at(-1) as Slot)
+    for (const [depth, slot] of [...trail.entries()].reverse()) {
+      const value = valueIn(expected, path.slice(0, depth)) ?? null
+      yield replacement(yaml, slot, value)
+      yield replacement(yaml, slot, value, false)
+    }
+  }
+  for (const changes of candidates()) {
+    const text = attempt(changes)
+    if (text !== undefined) return text
+  }
+  throw problem('this value cannot be written in a manifest', { hint: 'It is too large, or nests too deeply.' })
+}
