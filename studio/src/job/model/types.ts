@@ -56,6 +56,8 @@ export interface Layout {
 export interface JobDocument {
   readonly texts: Texts
   readonly layout: Layout
+  /** While a text is half typed, the last ones that could be drawn. Not saved. */
+  readonly drawn?: Texts
 }
 
 export interface GraphNode {

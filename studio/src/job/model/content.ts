@@ -1,0 +1,78 @@
+import * as z from 'zod'
+import type { Diagnostic } from '../../../../src/core/diagnostics/diagnostic.ts'
+import { ENDPOINTS_BY_TYPE } from '../../../../src/core/endpoints/index.ts'
+import { entriesOf, spelledValue, spelling } from '../../../../src/core/manifest/edit/index.ts'
+import { operationEntry, rightInputs } from '../../../../src/core/manifest/outline.ts'
+import { readDestination, readSource } from '../../../../src/core/manifest/read-endpoints.ts'
+import { type Entry, SettingsReader } from '../../../../src/core/manifest/settings-reader.ts'
+import type { Mapping, Node, Scalar } from '../../../../src/core/manifest/tree.ts'
+import { OPERATIONS_BY_NAME } from '../../../../src/core/operations/index.ts'
+import { type Document, shapeOf } from '../../../../src/core/settings/fields.ts'
+import type { NodeKind, Settings } from './types.ts'
+
+/** What a node's own YAML says of it. */
+export interface Content {
+  readonly kind: NodeKind
+  readonly type: string
+  /** A step's operation as it is written, and its `name`. */
+  readonly key?: string | undefined
+  readonly name?: string | undefined
+  readonly settings: Settings
+  /** How many inputs it can take. */
+  readonly capacity: number
+  readonly isReady: boolean
+  readonly hasProblems: boolean
+}
+
+export function schemaOf(kind: NodeKind, type: string): z.ZodType | undefined {
+  const schema =
+    kind === 'transformation' ? OPERATIONS_BY_NAME.get(type)?.settings : ENDPOINTS_BY_TYPE.get(type)?.[kind]
+  return schema instanceof z.ZodType ? schema : undefined
+}
+
+function verdict(diagnostics: readonly Diagnostic[]): Pick<Content, 'isReady' | 'hasProblems'> {
+  return { isReady: diagnostics.every(({ code }) => code !== 'incomplete'), hasProblems: diagnostics.length > 0 }
+}
+
+const scalarAt = (node: Node, text: string): Scalar => ({ ...node, kind: 'scalar', text, isPlain: false })
+
+export function contentOf(kind: NodeKind, node: Node): Content {
+  if (kind === 'transformation') return stepContent(node as Mapping)
+  const reader = new SettingsReader()
+  const read = kind === 'source' ? readSource : readDestination
+  const declared = read({ key: scalarAt(node, kind), value: node }, reader)
+  const settings = new Map(entriesOf(spelledValue(node)))
+  const type = declared?.endpoint.type ?? spelling(settings.get('type')) ?? ''
+  settings.delete('type')
+  return { kind, type, settings, capacity: kind === 'source' ? 0 : 1, ...verdict(reader.diagnostics) }
+}
+
+function stepContent(node: Mapping): Content {
+  const { key, value } = operationEntry(node) as Entry
+  const operation = OPERATIONS_BY_NAME.get(key.text)
+  const shorthand = operation && shapeOf(operation.settings).shorthand
+  const spelled = spelledValue(value)
+  const isShort = shorthand !== undefined && spelling(spelled) !== undefined
+  const settings = new Map<string, Document>(isShort ? [[shorthand, spelled]] : entriesOf(spelled))
+  const reader = new SettingsReader()
+  const rights = rightInputs(operation)
+  if (operation && rights > 0) {
+    // An input is not a field: the settings are judged as if it were connected.
+    const entries = new Map(value.kind === 'map' ? value.entries : []).set('right', {
+      key,
+      value: scalarAt(key, 'right'),
+    })
+    reader.read({ key, value: { ...value, kind: 'map', entries } }, operation.settings)
+    settings.delete('right')
+  } else if (operation) reader.read({ key, value }, operation.settings)
+  const name = node.entries.get('name')?.value
+  return {
+    kind: 'transformation',
+    type: operation?.name ?? key.text,
+    key: key.text,
+    name: (name && spelling(spelledValue(name))) || undefined,
+    settings,
+    capacity: 1 + rights,
+    ...verdict(reader.diagnostics),
+  }
+}
