@@ -1,0 +1,93 @@
+import { Socket } from 'node:net'
+import { HydraError, problem } from '../../core/diagnostics/diagnostic.ts'
+import { printable, quoted } from '../../core/diagnostics/wording.ts'
+import { type Address, hostAndPort } from './address.ts'
+
+const CONNECT_SECONDS = 8
+const KEEP_ALIVE_MILLISECONDS = 30_000
+
+const REASONS: Readonly<Record<string, string>> = {
+  ECONNREFUSED: 'nothing is listening there',
+  ENOTFOUND: 'the host name is unknown',
+  EAI_AGAIN: 'the host name could not be looked up',
+}
+
+function reasonOf(error: unknown): string {
+  const { code = '', message } = error as NodeJS.ErrnoException
+  return REASONS[code] ?? printable(message || code)
+}
+
+/** The connection broke, so what the server did with the last statement is unknown. */
+export class ConnectionLost extends HydraError {}
+
+/**
+ * The socket under a driver. It is ours, so that an interrupt can cut it at any moment: the server then undoes the
+ * open transaction and frees its locks, exactly as after a kill.
+ */
+export class Link {
+  readonly socket = new Socket().setKeepAlive(true, KEEP_ALIVE_MILLISECONDS).setNoDelay(true)
+  readonly #address: Address
+  readonly #server: string
+  readonly #signal: AbortSignal
+  readonly #waiting = new Set<(error: Error) => void>()
+  #loss: Error | undefined
+
+  constructor(label: string, address: Address, signal: AbortSignal) {
+    signal.throwIfAborted()
+    this.#address = address
+    this.#server = `${label} at ${hostAndPort(address)}`
+    this.#signal = signal
+    signal.addEventListener('abort', this.cut)
+    // The driver may still have an error from the server to report, which says more.
+    this.socket.on('error', this.broke).once('close', () => setImmediate(this.broke, new Error('it was closed')))
+  }
+
+  readonly cut = (): void => {
+    this.#signal.removeEventListener('abort', this.cut)
+    this.socket.destroy()
+  }
+
+  /** For the driver's own errors on the connection. */
+  readonly broke = (error: Error): void => {
+    this.#loss ??= error
+    for (const reject of this.#waiting) reject(this.#loss)
+  }
+
+  /** From now on, an interrupt waits for the server's answer. */
+  holdOn(): void {
+    this.#signal.removeEventListener('abort', this.cut)
+  }
+
+  /** Drivers can leave a promise pending for ever when the socket goes. This one fails instead. */
+  watch<Result>(work: () => Promise<Result>): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      if (this.#loss) return reject(this.#loss)
+      this.#waiting.add(reject)
+      work()
+        .then(resolve, reject)
+        .finally(() => this.#waiting.delete(reject))
+    })
+  }
+
+  async open<Result>(signIn: () => Promise<Result>): Promise<Result> {
+    const timeout = new Error(`it did not answer within ${CONNECT_SECONDS} seconds`)
+    const timer = setTimeout(this.broke, CONNECT_SECONDS * 1000, timeout)
+    try {
+      return await this.watch(signIn)
+    } catch (error) {
+      this.cut()
+      const reason = reasonOf(error)
+      const hint = /certificate/i.test(reason)
+        ? "Use the host name that the certificate holds. If a private authority signed it, name that authority's file in connection.ssl_ca."
+        : undefined
+      throw problem(`cannot connect to ${this.#server} as ${quoted(this.#address.user)}: ${reason}`, { hint })
+    } finally {
+      clearTimeout(timer)
+    }
+  }
+
+  lost(error: unknown): HydraError {
+    const message = `the connection to ${this.#server} was lost: ${reasonOf(error)}`
+    return new ConnectionLost([{ severity: 'error', message }], { cause: error })
+  }
+}

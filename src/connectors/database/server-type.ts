@@ -1,0 +1,109 @@
+import type { ComparisonOperator } from '../../core/expression/tree.ts'
+import type { BoundValue } from '../../core/placeholders/placeholder.ts'
+import { type Column, textIn, valueIn } from '../../core/relation/relation.ts'
+import { once } from '../../core/sql/slot.ts'
+import { literal, type Sql, sql } from '../../core/sql/sql.ts'
+import type { Field } from '../../core/values/field.ts'
+import { compactJson } from '../../core/values/json.ts'
+import { matches } from '../../core/values/text.ts'
+import { FLOAT, JSON_VALUE, STR, sqlType, type ValueType } from '../../core/values/types.ts'
+import { escaped, unescaped } from './tabbed-text.ts'
+
+/** How values of one of a server's types pass through the engine. A cell is a value in tabbed text. */
+export interface Mapping {
+  /** Its type in steps. */
+  readonly type: ValueType
+  /** What a load must give it, where that is wider than `type`. */
+  readonly accepts?: ValueType
+  decode(cell: Sql): Sql
+  /** Set when `decode` keeps the server's own text, so that a copy is exact: turns that text into a value. */
+  readonly read?: (stored: Sql) => Sql
+  /** A column's cell, where the usual spelling will not do. */
+  readonly encode?: (column: Column) => Sql
+  /** True for a value that the server would round, cut or otherwise change without a word. */
+  readonly misfits?: ((column: Column) => Sql) | undefined
+  /** Set when only the values can tell whether `type` holds them. */
+  readonly review?: Review
+  /** Set when the server tests values as the engine does, or more loosely. */
+  readonly tests?: Tests | undefined
+}
+
+export interface Review {
+  /** Skips the review unless this text is somewhere in the rows. */
+  readonly onlyIfSeen?: string
+  /** Aggregates over the cells, which must give numbers or null. */
+  measures(cell: Sql): Sql[]
+  judge(measured: readonly number[]): { readonly mapping?: Mapping | undefined; readonly notice?: string | undefined }
+}
+
+/** Conditions in the server's SQL, on a quoted column. Undefined leaves the test to the engine. */
+export interface Tests {
+  compare(column: string, operator: ComparisonOperator | 'in', values: readonly BoundValue[]): string | undefined
+  isNull?(column: string): string
+}
+
+export interface ServerType extends Mapping {
+  readonly system: string
+  /** As the server spells it, such as `numeric(10,2)`. */
+  readonly declared: string
+  /** What to select for a quoted column, if not the column itself. */
+  readonly select?: (column: string) => string
+  /** Set when the driver gives and takes bytes, which travel as hexadecimal digits. */
+  readonly isHex?: boolean
+}
+
+export interface ServerColumn {
+  readonly name: string
+  readonly server: ServerType
+}
+
+export function sourceField({ name, server }: ServerColumn, { type, read }: Mapping = server): Field {
+  return { name, type, native: { system: server.system, type: server.declared, read } }
+}
+
+export function targetField({ name, server }: ServerColumn): Field {
+  return { name, type: server.accepts ?? server.type, native: { system: server.system, type: server.declared } }
+}
+
+/** For a type whose text the engine casts exactly. */
+export const castTo = (type: ValueType): Mapping => ({ type, decode: (cell) => sql`CAST(${cell} AS ${sqlType(type)})` })
+
+export const AS_TEXT: Mapping = { type: STR, decode: unescaped }
+
+export const AS_JSON: Mapping = { type: JSON_VALUE, decode: unescaped, read: compactJson }
+
+/** A float of four bytes. It goes by way of its digits, so that 1.1 does not become 1.100000023841858. */
+export const asSingle = (value: Sql): Sql => sql`CAST(CAST(TRY_CAST(${value} AS FLOAT) AS VARCHAR) AS DOUBLE)`
+
+export const AS_SINGLE: Mapping = {
+  type: FLOAT,
+  decode: asSingle,
+  misfits: (column) => sql`${asSingle(valueIn(column))} IS DISTINCT FROM ${valueIn(column)}`,
+}
+
+/** For a column that holds no more than `digits` after the point of a number or of its seconds. */
+export function finerThan(digits: number): (column: Column) => Sql {
+  const pattern = String.raw`\.\d{${digits}}\d*[1-9]|\d[eE]-`
+  // A float as large as 1.25e+20 is whole.
+  return (column) =>
+    sql`regexp_matches(${textIn(column)}, ${literal(pattern)}) AND NOT ${matches(textIn(column), String.raw`-?\d\.\d{1,16}e\+(1[6-9]|[2-9]\d|\d{3})`)}`
+}
+
+/** Times are held to the microsecond, so a column with six digits takes any. */
+export const finerSecondsThan = (digits: number): Mapping['misfits'] => (digits < 6 ? finerThan(digits) : undefined)
+
+/** The column's text exactly as a server of this system gave it, if no step has changed it. */
+export function storedText(column: Column, system: string): Sql | undefined {
+  return column.native?.system === system && column.native.read ? sql`${column.slot}` : undefined
+}
+
+/** A column's cell, for a column of the given type. */
+export function encode(column: Column, server: ServerType): Sql {
+  if (server.encode) return server.encode(column)
+  const { kind } = column.type
+  const isSameType = column.native?.type === server.declared
+  const stored = isSameType ? storedText(column, server.system) : undefined
+  if (stored || kind === 'str' || kind === 'json') return once(stored ?? valueIn(column), escaped)
+  // Sessions are in UTC, so an instant needs no offset.
+  return kind === 'bool' ? sql`CAST(${valueIn(column)} AS TINYINT)` : valueIn(column)
+}

@@ -1,0 +1,106 @@
+/**
+ * The format in which rows pass between the engine and a server: the default of both `COPY` and `LOAD DATA`. Cells
+ * are separated by tabs, `\N` is null, and a backslash escapes. No cell holds a raw line break or needs quotes, so
+ * the engine can split a file anywhere and read it on all its threads.
+ */
+import { createWriteStream } from 'node:fs'
+import { pipeline } from 'node:stream/promises'
+import { newSlot } from '../../core/sql/slot.ts'
+import { anyOf, EMPTY, joined, literal, type Sql, sql } from '../../core/sql/sql.ts'
+import { errorCode, fileError } from '../../storage/file-errors.ts'
+import type { ConnectorContext } from '../connector.ts'
+import { ENGINE_LINE_LIMIT } from '../csv/scan.ts'
+import { exactPath } from '../files/format.ts'
+import { VERBATIM } from '../files/write-lines.ts'
+
+export const NULL_CELL = '\\N'
+/** What must be escaped, and the letter that stands for it. The backslash is first, so that none is escaped twice. */
+export const ESCAPES: ReadonlyMap<string, string> = new Map([
+  ['\\', '\\'],
+  ['\t', 't'],
+  ['\n', 'n'],
+  ['\r', 'r'],
+  ['\0', '0'],
+])
+/** PostgreSQL writes three more. */
+const WRITTEN_ESCAPES = [...[...ESCAPES].slice(1), ['\b', 'b'], ['\f', 'f'], ['\v', 'v']] as const
+const BACKSLASH = literal('\\')
+const NEWLINE = 10
+export const CHUNK_BYTES = 1 << 20
+
+export function escaped(text: Sql): Sql {
+  const isSpecial = anyOf(Array.from(ESCAPES.keys(), (character) => sql`contains(${text}, ${literal(character)})`))
+  let result = text
+  for (const [character, letter] of ESCAPES)
+    result = sql`replace(${result}, ${literal(character)}, ${literal(`\\${letter}`)})`
+  return sql`CASE WHEN ${isSpecial} THEN ${result} ELSE ${text} END`
+}
+
+export function unescaped(cell: Sql): Sql {
+  // Split at escaped backslashes first, so that `\\n` stays a backslash and an n.
+  const piece = newSlot()
+  let plain = sql`${piece}`
+  for (const [character, letter] of WRITTEN_ESCAPES)
+    plain = sql`replace(${plain}, ${literal(`\\${letter}`)}, ${literal(character)})`
+  const pieces = sql`list_transform(string_split(${cell}, ${literal('\\\\')}), lambda ${piece}: ${plain})`
+  return sql`CASE WHEN contains(${cell}, ${BACKSLASH}) THEN list_aggregate(${pieces}, 'string_agg', ${BACKSLASH}) ELSE ${cell} END`
+}
+
+/** Has the engine write a query's cells. Gives the number of rows. */
+export function writeTabbed(query: Sql, path: string, { copy }: ConnectorContext): Promise<number> {
+  const layout = sql`DELIMITER ${literal('\t')}, NEW_LINE ${literal('\n')}, NULLSTR ${literal(NULL_CELL)}`
+  return copy(query, path, sql`FORMAT csv, COMPRESSION none, HEADER false, COMMENT '', ${layout}, ${VERBATIM}`)
+}
+
+/** Rows from a server, in a temporary file. */
+export interface Spool {
+  readonly rowCount: number
+  readonly size: number
+  /** Those of the sought texts that are somewhere in it. */
+  readonly seen: ReadonlySet<string>
+  /** Something to select from, with the columns that `cellAt` names. */
+  readonly scan: Sql
+}
+
+export const cellAt = (index: number): Sql => sql`f${index}`
+
+/** Writes lines of `width` cells to a file. The sought texts are three characters long at most. */
+export async function spool(
+  chunks: AsyncIterable<Buffer>,
+  width: number,
+  sought: ReadonlySet<string>,
+  { scratch, signal }: ConnectorContext,
+): Promise<Spool> {
+  const path = scratch.file('tsv')
+  const seen = new Set<string>()
+  let [size, rowCount, lineStart, longestLine] = [0, 0, 0, 0]
+  let tail = ''
+  async function* measured(): AsyncGenerator<Buffer | string> {
+    // The engine would take the start of the first value for a byte-order mark, if it looked like one.
+    yield `${Array.from({ length: width }, () => '-').join('\t')}\n`
+    for await (const chunk of chunks) {
+      const seam = tail + chunk.toString('latin1', 0, 2)
+      for (const text of sought) if (seam.includes(text) || chunk.includes(text)) seen.add(text)
+      tail = (tail + chunk.toString('latin1', Math.max(0, chunk.length - 2))).slice(-2)
+      for (let at = chunk.indexOf(NEWLINE); at >= 0; at = chunk.indexOf(NEWLINE, at + 1)) {
+        longestLine = Math.max(longestLine, size + at - lineStart)
+        lineStart = size + at
+        rowCount++
+      }
+      size += chunk.length
+      yield chunk
+    }
+  }
+  await pipeline(measured(), createWriteStream(path, { highWaterMark: CHUNK_BYTES }), { signal }).catch(
+    (error: unknown) => Promise.reject(errorCode(error) && !signal.aborted ? fileError(error, 'write', path) : error),
+  )
+  return { rowCount, size, seen, scan: scanTabbed(path, width, longestLine + 16) }
+}
+
+function scanTabbed(path: string, width: number, longestLine: number): Sql {
+  const columns = Array.from({ length: width }, (_, index) => sql`${cellAt(index)}: 'VARCHAR'`)
+  const room =
+    longestLine > ENGINE_LINE_LIMIT ? sql`, max_line_size = ${longestLine}, buffer_size = ${longestLine * 2}` : EMPTY
+  const layout = sql`delim = ${literal('\t')}, quote = '', escape = '', new_line = '\\n', nullstr = ${literal(NULL_CELL)}`
+  return sql`read_csv(${exactPath(path)}, auto_detect = false, hive_partitioning = false, compression = 'none', header = true, columns = {${joined(columns)}}, ${layout}${room})`
+}

@@ -1,0 +1,137 @@
+import { createReadStream } from 'node:fs'
+import mysql from 'mysql2'
+import { problem } from '../../core/diagnostics/diagnostic.ts'
+import { printable } from '../../core/diagnostics/wording.ts'
+import { type Address, tlsOptions } from '../database/address.ts'
+import { Link } from '../database/link.ts'
+
+/** Whatever the server's defaults, values are spelled one way, and nothing is cut short. */
+const SETTINGS = [
+  "time_zone = '+00:00'",
+  'sql_select_limit = 18446744073709551615',
+  'sql_auto_is_null = 0',
+  'autocommit = 1',
+  // The connection waits while the engine works. This is the most that a server on Windows allows.
+  'wait_timeout = 2147483',
+  'net_write_timeout = 3600',
+]
+/** Each becomes one packet, which must stay below the smallest usual `max_allowed_packet`. */
+const PACKET_BYTES = 1 << 18
+/** About the binary log, not about the rows. */
+const UNSAFE_FOR_REPLICAS = 1592
+
+/** A row's cells as the server sent them, with nothing parsed. */
+export type RawRow = (Buffer | null)[]
+
+export interface RowStream {
+  pause(): void
+  resume(): void
+  /** Resolves once the server has said that there are no more rows. */
+  readonly done: Promise<void>
+}
+
+export class Connection {
+  readonly #driver: mysql.Connection
+  readonly #link: Link
+  #isStreaming = false
+
+  private constructor(driver: mysql.Connection, link: Link) {
+    this.#driver = driver
+    this.#link = link
+  }
+
+  static async open(address: Address, signal: AbortSignal, opening: readonly string[]): Promise<Connection> {
+    const { host, port, database, schema = database, user, password = '' } = address
+    const tls = await tlsOptions(address)
+    const link = new Link('MySQL', address, signal)
+    return link.open(async () => {
+      // Given an IP address, the driver tells TLS no host, and it checks the certificate against this or `localhost`.
+      const stream = Object.assign(link.socket.connect(port, host), { _host: host })
+      const driver = mysql.createConnection({
+        ...{ host, port, database: schema, user, password, stream },
+        ...(tls && { ssl: { ...tls, verifyIdentity: true } }),
+        charset: 'UTF8MB4_GENERAL_CI',
+        connectTimeout: 0,
+        flags: ['-IGNORE_SPACE'],
+      })
+      driver.on('error', link.broke)
+      for (const statement of ['SET NAMES utf8mb4', `SET SESSION ${SETTINGS.join(', ')}`, ...opening])
+        await driver.promise().query(statement)
+      return new Connection(driver, link)
+    })
+  }
+
+  async rows<Row>(sql: string): Promise<Row[]> {
+    return (await this.#query({ sql })) as Row[]
+  }
+
+  /** Gives the number of rows that it found to change. */
+  async run(sql: string): Promise<number> {
+    return ((await this.#query({ sql })) as mysql.ResultSetHeader).affectedRows
+  }
+
+  /** Runs a statement that stores values. Where one does not fit, the server may only warn, and store another. */
+  async store(sql: string, path?: string): Promise<void> {
+    const file = path === undefined ? undefined : createReadStream(path, { highWaterMark: PACKET_BYTES })
+    const sending = this.#query({ sql, ...(file && { infileStreamFactory: () => file }) })
+    const { warningStatus } = (await sending.finally(() => file?.destroy())) as mysql.ResultSetHeader
+    const [warning] = warningStatus > 0 ? await this.warnings() : []
+    if (warning !== undefined) throw problem(warning)
+  }
+
+  async warnings(): Promise<string[]> {
+    const rows = await this.rows<{ Code: number; Message: string }>('SHOW WARNINGS')
+    return rows.filter(({ Code }) => Code !== UNSAFE_FOR_REPLICAS).map(({ Message }) => printable(Message))
+  }
+
+  /** The columns of a statement's result. It is not run. */
+  resultColumns(sql: string): Promise<mysql.FieldPacket[]> {
+    return this.#call(
+      () =>
+        new Promise((resolve, reject) => {
+          this.#driver.prepare(sql, (error, statement) =>
+            error ? reject(error) : resolve((statement as unknown as { columns: mysql.FieldPacket[] }).columns),
+          )
+        }),
+    )
+  }
+
+  stream(sql: string, onRow: (row: RawRow) => void): RowStream {
+    const driver = this.#driver
+    const reading = (): Promise<void> =>
+      new Promise((resolve, reject) => {
+        this.#isStreaming = true
+        const query = driver.query({ sql, rowsAsArray: true, typeCast: false })
+        query.on('result', (row) => onRow(row as unknown as RawRow))
+        query.on('error', reject).on('end', () => {
+          this.#isStreaming = false
+          resolve()
+        })
+      })
+    return { pause: () => driver.pause(), resume: () => driver.resume(), done: this.#call(reading) }
+  }
+
+  /** From now on, an interrupt waits for the server's answer. */
+  holdOn(): void {
+    this.#link.holdOn()
+  }
+
+  async close(): Promise<void> {
+    if (!this.#isStreaming) await this.#link.watch(() => this.#driver.promise().end()).catch(() => undefined)
+    this.#driver.destroy()
+    this.#link.cut()
+  }
+
+  async #query(options: mysql.QueryOptions): Promise<mysql.QueryResult> {
+    return (await this.#call(() => this.#driver.promise().query(options)))[0]
+  }
+
+  #call<Result>(work: () => Promise<Result>): Promise<Result> {
+    return this.#link.watch(work).catch((error: unknown) => {
+      const { sqlMessage, sqlState = '' } = error as { sqlMessage?: string; sqlState?: string }
+      // The class 08 is for failures of the connection.
+      if (sqlMessage === undefined || sqlState.startsWith('08')) throw this.#link.lost(error)
+      throw problem(printable(sqlMessage), {}, { cause: error })
+    })
+  }
+}

@@ -1,0 +1,69 @@
+import { Readable as Stream } from 'node:stream'
+import { problem } from '../../core/diagnostics/diagnostic.ts'
+import type { ConnectorContext } from '../connector.ts'
+import { type Address, noSuchTable, type TableName } from '../database/address.ts'
+import type { Download, Readable, Reader } from '../database/server.ts'
+import { findTable, tableNames } from './catalog.ts'
+import { Connection } from './connection.ts'
+import { LineWriter } from './lines.ts'
+import { queryColumns } from './query-columns.ts'
+import { qualified } from './syntax.ts'
+
+export class MysqlReader implements Reader {
+  readonly #connection: Connection
+  readonly #database: string
+  readonly #context: ConnectorContext
+
+  private constructor(connection: Connection, database: string, context: ConnectorContext) {
+    this.#connection = connection
+    this.#database = database
+    this.#context = context
+  }
+
+  /** A read is one statement, and so one snapshot. The whole session is read-only, since DDL ends a transaction. */
+  static async open(address: Address, context: ConnectorContext): Promise<Reader> {
+    const opening = ['SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY']
+    return new MysqlReader(await Connection.open(address, context.signal, opening), address.database, context)
+  }
+
+  async table(given: TableName): Promise<Readable> {
+    const name = { schema: given.schema ?? this.#database, name: given.name }
+    const table = await findTable(this.#connection, name)
+    if (!table) throw noSuchTable(given, await tableNames(this.#connection, name.schema))
+    return { ...table, origin: { from: qualified(name) } }
+  }
+
+  /** It runs as written: inside another query, MariaDB would ignore its `ORDER BY`. */
+  async query(statement: string): Promise<Readable> {
+    const columns = await queryColumns(this.#connection, statement)
+    if (columns.length === 0) throw problem('a query can only read, and must give rows', { hint: 'Write a SELECT.' })
+    return { columns, primaryKey: [], size: 0, origin: { statement } }
+  }
+
+  async *download({ statement, columns, limit }: Download): AsyncGenerator<Buffer> {
+    if (limit === 0) return
+    if (limit !== undefined) await this.#connection.run(`SET SESSION sql_select_limit = ${limit}`)
+    const chunks = new Stream({ read: () => rows.resume() })
+    const lines = new LineWriter(
+      columns.map(({ server }) => Boolean(server.isHex)),
+      (chunk) => chunks.push(chunk) || rows.pause(),
+    )
+    let wanted = limit ?? Number.POSITIVE_INFINITY
+    // A query's own LIMIT wins over the session's.
+    const rows = this.#connection.stream(statement, (row) => wanted-- > 0 && lines.add(row))
+    const finish = (): void => {
+      lines.flush()
+      chunks.push(null)
+    }
+    rows.done.then(finish, (error: Error) => chunks.destroy(error))
+    yield* chunks
+    rows.resume()
+    // Such as a GROUP_CONCAT that was cut short.
+    for (const message of new Set((await this.#connection.warnings()).slice(0, 3)))
+      this.#context.emit({ kind: 'notice', level: 'warning', message: `the server warned of a query: ${message}` })
+  }
+
+  close(): Promise<void> {
+    return this.#connection.close()
+  }
+}

@@ -1,0 +1,112 @@
+import { createReadStream } from 'node:fs'
+import pg from 'pg'
+import copyStreams from 'pg-copy-streams'
+import { problem } from '../../core/diagnostics/diagnostic.ts'
+import { printable, quoted } from '../../core/diagnostics/wording.ts'
+import { type Address, tlsOptions } from '../database/address.ts'
+import { Link } from '../database/link.ts'
+import { CHUNK_BYTES } from '../database/tabbed-text.ts'
+import { quote } from './syntax.ts'
+
+/** Whatever the server's defaults, values are spelled one way. `LOCAL`, so that a pooler's next client is not affected. */
+const SETTINGS = [
+  "client_encoding = 'UTF8'",
+  "TimeZone = 'UTC'",
+  "DateStyle = 'ISO'",
+  "IntervalStyle = 'postgres'",
+  "bytea_output = 'hex'",
+  'extra_float_digits = 3',
+  'standard_conforming_strings = on',
+  // The transaction waits while the engine works.
+  'idle_in_transaction_session_timeout = 0',
+]
+
+/** One connection, which is one transaction. */
+export class Connection {
+  readonly #client: pg.Client
+  readonly #link: Link
+
+  private constructor(client: pg.Client, link: Link) {
+    this.#client = client
+    this.#link = link
+  }
+
+  static async open(address: Address, signal: AbortSignal, mode: string, settings: string[]): Promise<Connection> {
+    const { host, port, database, user, password = '', schema } = address
+    const searchPath = schema === undefined ? [] : [`search_path = ${quote(schema)}, public`]
+    const opening = [...SETTINGS, ...searchPath, ...settings].map((setting) => `SET LOCAL ${setting}`)
+    const ssl = (await tlsOptions(address)) ?? false
+    const link = new Link('PostgreSQL', address, signal)
+    const client = new pg.Client({
+      ...{ host, port, database, user, ssl },
+      // As a function, so that the driver never sends a password from the environment in its place.
+      password: () => password,
+      application_name: 'hydra',
+      stream: () => link.socket,
+    })
+    client.on('error', link.broke)
+    await link.open(async () => {
+      await client.connect()
+      await client.query([`BEGIN ${mode}`, ...opening].join('; '))
+    })
+    return new Connection(client, link)
+  }
+
+  /** By the extended protocol, which refuses a second statement. */
+  query<Row extends object>(text: string, values: unknown[] = []): Promise<pg.QueryResult<Row>> {
+    const config = { text, values, queryMode: 'extended' }
+    return this.#call(() => this.#client.query<Row>(config))
+  }
+
+  async rows<Row extends object>(text: string, values: unknown[] = []): Promise<Row[]> {
+    return (await this.query<Row>(text, values)).rows
+  }
+
+  async *copyOut(statement: string): AsyncGenerator<Buffer> {
+    const stream = copyStreams.to(`COPY (${statement}) TO STDOUT`)
+    // The stream ends before the statement does, and an error may still follow.
+    let lateError: unknown
+    stream.on('error', (error) => {
+      lateError = error
+    })
+    const chunks: AsyncIterator<Buffer> = this.#client.query(stream)[Symbol.asyncIterator]()
+    const next = (): Promise<IteratorResult<Buffer>> => this.#call(() => chunks.next())
+    for (let chunk = await next(); !chunk.done; chunk = await next()) yield chunk.value
+    await this.query('SELECT 1').catch((error: unknown) =>
+      Promise.reject(lateError ? this.#explained(lateError) : error),
+    )
+  }
+
+  async copyIn(statement: string, path: string): Promise<void> {
+    const file = createReadStream(path, { highWaterMark: CHUNK_BYTES })
+    // Not `pipeline`: it would destroy the driver's stream after an error from the server, which then throws.
+    const sending = (): Promise<void> =>
+      new Promise((resolve, reject) => {
+        const stream = this.#client.query(copyStreams.from(statement))
+        file.on('error', reject).pipe(stream).on('error', reject).on('finish', resolve)
+      })
+    await this.#call(sending).finally(() => file.destroy())
+  }
+
+  async commit(): Promise<void> {
+    this.#link.holdOn()
+    await this.query('COMMIT')
+  }
+
+  async close(): Promise<void> {
+    await this.#link.watch(() => this.#client.end()).catch(() => undefined)
+    this.#link.cut()
+  }
+
+  #call<Result>(work: () => Promise<Result>): Promise<Result> {
+    return this.#link.watch(work).catch((error: unknown) => Promise.reject(this.#explained(error)))
+  }
+
+  #explained(error: unknown): Error {
+    if (!(error instanceof pg.DatabaseError) || error.severity === 'FATAL') return this.#link.lost(error)
+    const [, row, column] = /^COPY .*?, line (\d+)(?:, column (.*?): )?/m.exec(error.where ?? '') ?? []
+    const message = `${column ? `column ${quoted(column)}: ` : ''}${error.message}${row ? ` (row ${row} of the load)` : ''}`
+    const hint = [error.detail, error.hint].filter(Boolean).join(' ').slice(0, 500)
+    return problem(printable(message), { hint: printable(hint) || undefined }, { cause: error })
+  }
+}

@@ -1,0 +1,144 @@
+import { createHash } from 'node:crypto'
+import { problem } from '../../core/diagnostics/diagnostic.ts'
+import type { Field } from '../../core/values/field.ts'
+import type { ConnectorContext } from '../connector.ts'
+import type { Address, TableName } from '../database/address.ts'
+import { wouldCascade } from '../database/destination.ts'
+import type { NewColumn, Table, Upload, Writer } from '../database/server.ts'
+import { SYSTEM } from './arrays.ts'
+import { type CatalogTable, cascadesFrom, findTable, typedColumns } from './catalog.ts'
+import { Connection } from './connection.ts'
+import { declaredAs, qualified, quote } from './syntax.ts'
+
+const STAGING = 'pg_temp.hydra_upsert'
+
+const listOf = (columns: readonly { name: string }[]): string => columns.map(({ name }) => quote(name)).join(', ')
+const definitionOf = ({ name, definition }: NewColumn): string => `${quote(name)} ${definition}`
+
+/** Everything is in one transaction, the lock and any `CREATE` or `ALTER` included. */
+export class PostgresWriter implements Writer {
+  readonly #connection: Connection
+  readonly #name: TableName & { readonly schema: string }
+  readonly #target: string
+  #table: CatalogTable | undefined
+
+  private constructor(connection: Connection, name: TableName & { schema: string }) {
+    this.#connection = connection
+    this.#name = name
+    this.#target = qualified(name)
+  }
+
+  static async open(address: Address, name: TableName, { signal }: ConnectorContext): Promise<Writer> {
+    // Where a policy would hide rows from a delete or an update, this makes it an error instead.
+    const settings = ['row_security = off']
+    const connection = await Connection.open(address, signal, 'ISOLATION LEVEL READ COMMITTED, READ WRITE', settings)
+    try {
+      const [home] = await connection.rows<{ schema: string | null }>('SELECT current_schema() AS schema')
+      const schema = name.schema ?? (await findTable(connection, name))?.schema ?? home?.schema
+      if (!schema) throw problem('the search path holds no schema', { hint: 'Set connection.schema.' })
+      return new PostgresWriter(connection, { ...name, schema })
+    } catch (error) {
+      await connection.close()
+      throw error
+    }
+  }
+
+  async claim(onWait: () => void): Promise<void> {
+    const key = [createHash('sha256').update(`hydra ${this.#target}`).digest().readBigInt64BE().toString()]
+    const [lock] = await this.#connection.rows<{ got: boolean }>('SELECT pg_try_advisory_xact_lock($1) AS got', key)
+    if (lock?.got) return
+    onWait()
+    await this.#connection.query('SELECT pg_advisory_xact_lock($1)', key)
+  }
+
+  async describe(): Promise<Table | undefined> {
+    this.#table = await findTable(this.#connection, this.#name)
+    return this.#table
+  }
+
+  async declare(fields: readonly Field[]): Promise<NewColumn[]> {
+    if (fields.length === 0) return []
+    const natives = fields.map(({ native }) => (native?.system === SYSTEM ? native.type : null))
+    // An enum or a domain may exist only in the database that the column came from.
+    const known = await this.#connection.rows<{ native: string | null }>(
+      `SELECT CASE WHEN to_regtype(name) IS NOT NULL THEN name END AS native
+      FROM unnest($1::text[]) WITH ORDINALITY AS asked(name, place) ORDER BY place`,
+      [natives],
+    )
+    const wanted = fields.map(({ type }, index) => known[index]?.native ?? declaredAs(type))
+    const { fields: typed } = await this.#connection.query(
+      `SELECT ${wanted.map((type) => `(SELECT NULL::${type} WHERE false)`).join(', ')}`,
+    )
+    const columns = await typedColumns(
+      this.#connection,
+      typed.map(({ dataTypeID, dataTypeModifier }, index) => ({
+        name: fields[index]?.name ?? '',
+        typeId: dataTypeID,
+        modifier: dataTypeModifier,
+      })),
+    )
+    return columns.map((column, index) => ({ ...column, definition: wanted[index] ?? '' }))
+  }
+
+  async load(upload: Upload): Promise<boolean> {
+    const { path, columns, created, table, mode } = upload
+    const run = (statement: string): Promise<unknown> => this.#connection.query(statement)
+    if (!table) return this.#create(upload).then(() => false)
+    // Readers go on, and see the old rows until the commit. Other writers wait.
+    if (mode !== 'append')
+      await run(`LOCK TABLE ${this.#target} IN ${mode === 'replace' ? 'EXCLUSIVE' : 'SHARE ROW EXCLUSIVE'} MODE`)
+    if (created.length > 0)
+      await run(`ALTER TABLE ${this.#target} ${created.map((column) => `ADD ${definitionOf(column)}`).join(', ')}`)
+    await run('SET CONSTRAINTS ALL DEFERRED')
+    const hadRows = mode === 'replace' && (await this.#empty())
+    if (mode === 'upsert') await this.#upsert(upload)
+    else await this.#connection.copyIn(`COPY ${this.#target} (${listOf(columns)}) FROM STDIN`, path)
+    await run('SET CONSTRAINTS ALL IMMEDIATE')
+    return hadRows
+  }
+
+  commit(): Promise<void> {
+    return this.#connection.commit()
+  }
+
+  close(): Promise<void> {
+    return this.#connection.close()
+  }
+
+  async #create({ path, created, key }: Upload): Promise<void> {
+    const { schema } = this.#name
+    const found = await this.#connection.rows('SELECT FROM pg_namespace WHERE nspname = $1', [schema])
+    if (found.length === 0) await this.#connection.query(`CREATE SCHEMA ${quote(schema)}`)
+    await this.#connection.query(`CREATE TABLE ${this.#target} (${created.map(definitionOf).join(', ')})`)
+    await this.#connection.copyIn(`COPY ${this.#target} FROM STDIN`, path)
+    // An index is built faster at once than row by row.
+    if (key.length > 0)
+      await this.#connection.query(`ALTER TABLE ${this.#target} ADD PRIMARY KEY (${key.map(quote).join(', ')})`)
+  }
+
+  /** Not `TRUNCATE`, which stops readers, and shows an empty table to those whose snapshot is older. */
+  async #empty(): Promise<boolean> {
+    for (const { name, probe } of await cascadesFrom(this.#connection, this.#table?.id ?? 0))
+      if ((await this.#connection.rows(probe)).length > 0) throw wouldCascade(this.#name.name, name)
+    return Boolean((await this.#connection.query(`DELETE FROM ${this.#target}`)).rowCount)
+  }
+
+  /** Not `ON CONFLICT`, which needs a unique index, and a value for each `NOT NULL` column even to update a row. */
+  async #upsert({ path, columns, table, key }: Upload): Promise<void> {
+    const run = (statement: string): Promise<unknown> => this.#connection.query(statement)
+    const names = listOf(columns)
+    await run(`CREATE TEMPORARY TABLE ${STAGING} ON COMMIT DROP AS SELECT ${names} FROM ${this.#target} WITH NO DATA`)
+    await this.#connection.copyIn(`COPY ${STAGING} FROM STDIN`, path)
+    await run(`ANALYZE ${STAGING} (${key.map(quote).join(', ')})`)
+    const matched = key.map((name) => `held.${quote(name)} = fresh.${quote(name)}`).join(' AND ')
+    const changes = columns.flatMap(({ name }) => (key.includes(name) ? [] : `${quote(name)} = fresh.${quote(name)}`))
+    if (changes.length > 0)
+      await run(`UPDATE ${this.#target} AS held SET ${changes.join(', ')} FROM ${STAGING} AS fresh WHERE ${matched}`)
+    // A column that the server fills may be a counter, which should follow the order of the rows.
+    const order = table?.columns.every((column) => columns.includes(column)) ? '' : ' ORDER BY fresh.ctid'
+    await run(
+      `INSERT INTO ${this.#target} (${names}) OVERRIDING SYSTEM VALUE SELECT ${names} FROM ${STAGING} AS fresh
+      WHERE NOT EXISTS (SELECT FROM ${this.#target} AS held WHERE ${matched})${order}`,
+    )
+  }
+}
