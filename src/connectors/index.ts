@@ -7,7 +7,9 @@ const CONNECTORS: Readonly<Record<string, () => Promise<{ connector: Connector }
   excel: () => import('./excel/index.ts'),
   json: () => import('./json/index.ts'),
   web_api: () => import('./web-api/index.ts'),
+  mysql: () => import('./mysql/index.ts'),
   parquet: () => import('./parquet/index.ts'),
+  postgresql: () => import('./postgresql/index.ts'),
 }
 
 export async function connectorFor({ type }: Endpoint): Promise<Connector> {

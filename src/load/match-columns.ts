@@ -17,7 +17,8 @@ export interface Matched {
 
 /** The type that a column must take to enter the target's, if it must change at all. */
 function typeFor(column: Column, field: Field, typing: Abilities['typing']): ValueType | undefined {
-  if (typing === 'strict') return field.type
+  // A column that is already of the target's own type holds values that fit it, whatever we take them for.
+  if (typing === 'strict') return column.native && sameNativeType(column, field) ? undefined : field.type
   // Where each value has its own type, only text needs telling what it is, and `json` there may mean a mix.
   const isUntyped = field.type.kind === 'str' || field.type.kind === 'json'
   return typing === 'loose' && column.type.kind === 'str' && !isUntyped ? field.type : undefined

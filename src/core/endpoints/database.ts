@@ -18,7 +18,6 @@ export function serverSettings(port: number) {
     password: field(
       text.optional(),
       'Password',
-      // biome-ignore lint/suspicious/noTemplateCurlyInString: a placeholder, as users write it
       'Write `${ENV:NAME}`, and keep the real value in a `.env` file that is not committed.',
       'secret',
     ),
