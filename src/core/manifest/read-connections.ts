@@ -6,7 +6,7 @@ import type { ParsedJob } from './read-job.ts'
 import { type ManifestText, readSection } from './read-parameters.ts'
 import type { Entry } from './settings-reader.ts'
 import { isNull, type Mapping, type Node, type Scalar, spanOf } from './tree.ts'
-import { without } from './without.ts'
+import { without } from './entries.ts'
 
 const childOf = (node: Node | undefined, name: string): Entry | undefined =>
   node?.kind === 'map' ? node.entries.get(name) : undefined

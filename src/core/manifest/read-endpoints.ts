@@ -9,7 +9,7 @@ import type { Bindings } from '../placeholders/placeholder.ts'
 import { text } from '../settings/fields.ts'
 import { locator } from './read-steps.ts'
 import { type Entry, SettingsReader } from './settings-reader.ts'
-import { without } from './without.ts'
+import { without } from './entries.ts'
 
 /** A source or a destination of a job. */
 export interface Declared<Settings> {

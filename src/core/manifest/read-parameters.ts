@@ -7,7 +7,7 @@ import type { ValueType } from '../values/types.ts'
 import { readRoot } from './read-job.ts'
 import { type Entry, SettingsReader } from './settings-reader.ts'
 import { isNull, parseManifest, type Scalar, spanOf } from './tree.ts'
-import { without } from './without.ts'
+import { without } from './entries.ts'
 
 export interface ManifestText {
   /** How messages name it. */

@@ -1,0 +1,55 @@
+import type { Command } from 'commander'
+import { counted } from '../core/diagnostics/wording.ts'
+import { runWorkflow, validateWorkflow, type WorkflowRun } from '../index.ts'
+import { invoke, type JobFlags, jobOptions, withOutputFlags, withRunFlags } from './command.ts'
+import { stepLines } from './step-lines.ts'
+import { duration, type OutputFlags } from './terminal.ts'
+
+export function addWorkflow(program: Command): void {
+  const workflow = program.command('workflow').description('check or run a workflow: jobs and actions, in order')
+
+  withOutputFlags(workflow.command('validate').argument('<file>', "the workflow's file"))
+    .summary('check a workflow')
+    .description('Checks the steps, their order, the trigger and the manifests of each job. Needs no secret.')
+    .action((file: string, flags: OutputFlags) =>
+      invoke(flags, async ({ terminal }) => {
+        const outline = await validateWorkflow(file)
+        terminal.result({ status: 'succeeded', ...outline }, () => [
+          `✅ The workflow is valid — ${counted(outline.steps.length, 'step')}, ${outline.trigger} trigger.`,
+        ])
+      }),
+    )
+
+  withRunFlags(
+    workflow
+      .command('run')
+      .argument('<file>', "the workflow's file")
+      .option('--resume [run]', 'run only what had not succeeded in that run (default: the last)'),
+  )
+    .summary('run a workflow')
+    .description('Makes the checks of "validate", and then runs each step as soon as those that it depends on have ended.')
+    .action((file: string, flags: JobFlags & { resume?: string | true }) =>
+      invoke(flags, async (invocation) => {
+        const { terminal } = invocation
+        const run = await runWorkflow(file, { ...jobOptions(flags, invocation), resume: flags.resume, onError: terminal.trace })
+        terminal.diagnostics(run.error?.diagnostics ?? [])
+        terminal.result(run, () => (run.error && run.steps.length === 0 ? [] : summaryLines(run, file)))
+        return run.status === 'succeeded'
+      }),
+    )
+}
+
+function summaryLines(run: WorkflowRun, file: string): string[] {
+  const tolerated = run.error ? [] : run.steps.filter(({ status }) => status === 'failed')
+  return [
+    '',
+    ...stepLines(run),
+    '',
+    run.error ? `  ❌ Workflow ${run.status}` : '  ✅ Workflow completed successfully',
+    ...tolerated.map(({ name, error }) => `  Failed step : ${name}: ${error?.message}`),
+    `  Run         : ${run.id}`,
+    `  Time        : ${duration(run)}`,
+    `  Environment : ${run.environment ?? 'none'}`,
+    ...(run.error ? [`  To go on    : hdrctl workflow run ${/^[\w./\\:-]+$/.test(file) ? file : `"${file}"`} --resume ${run.id}`] : []),
+  ]
+}

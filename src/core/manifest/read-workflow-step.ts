@@ -1,0 +1,102 @@
+import type * as z from 'zod'
+import type { Action } from '../actions/action.ts'
+import { ACTIONS_BY_NAME, type ActionName } from '../actions/index.ts'
+import { diagnosticsOf } from '../diagnostics/diagnostic.ts'
+import { suggest } from '../diagnostics/nearest.ts'
+import { quoted } from '../diagnostics/wording.ts'
+import { type Bindings, type Placeholder, parseTemplate, placeholdersIn } from '../placeholders/placeholder.ts'
+import type { Connections } from './read-connections.ts'
+import { type Entry, SettingsReader } from './settings-reader.ts'
+import { isNull, type Mapping, type Node, type Scalar } from './tree.ts'
+import { bindSettings, childOf, without } from './entries.ts'
+import { jobParameters, type StepIdentity, type StepPolicies, stepIdentity, stepPolicies } from './workflow-settings.ts'
+
+export interface PlacedPlaceholder {
+  readonly placeholder: Placeholder
+  readonly node: Scalar
+}
+
+export interface WorkflowStep extends Omit<StepIdentity, 'action' | 'type'> {
+  /** A step has this or `job`. */
+  readonly action: Action<ActionName> | undefined
+  /** The step as it is written, for its places. */
+  readonly node: Mapping
+  readonly placeholders: readonly PlacedPlaceholder[]
+  policies(bindings: Bindings): StepPolicies
+  /** The action's settings, or for a job a map of parameter values. */
+  params(bindings: Bindings): unknown
+}
+
+const IDENTITY_KEYS = Object.keys(stepIdentity.shape)
+const POLICY_KEYS = Object.keys(stepPolicies.shape)
+
+export function placeholdersBelow(node: Node): PlacedPlaceholder[] {
+  if (node.kind === 'list') return node.items.flatMap(placeholdersBelow)
+  if (node.kind === 'map') return [...node.entries.values()].flatMap(({ key, value }) => [key, value].flatMap(placeholdersBelow))
+  try {
+    return placeholdersIn(parseTemplate(node.text)).map((placeholder) => ({ placeholder, node }))
+  } catch {
+    // A malformed one is reported where its setting is read.
+    return []
+  }
+}
+
+function only({ key }: Entry, node: Mapping, keys: readonly string[]): Entry {
+  return without({ key, value: node }, ...[...node.entries.keys()].filter((name) => !keys.includes(name)))
+}
+
+export function readWorkflowStep(node: Node, reader: SettingsReader, connections: Connections): WorkflowStep | undefined {
+  if (node.kind !== 'map')
+    return reader.report('a step is a map of settings', node, 'For example: - {name: load, type: job, job: ../jobs/load}')
+  const label = (text: string): Scalar => ({ ...node, length: 1, kind: 'scalar', text, isPlain: false })
+  const entry: Entry = { key: label('the step'), value: node }
+  reader.rejectUnknownKeys(node.entries, [...IDENTITY_KEYS, ...POLICY_KEYS, 'params'], 'the step')
+  const [identityEntry, policiesEntry] = [only(entry, node, IDENTITY_KEYS), only(entry, node, POLICY_KEYS)]
+  for (const { node } of placeholdersBelow(identityEntry.value))
+    reader.report('a placeholder cannot stand here', node, 'To make a step depend on a parameter, use when.')
+  const identity = reader.read(identityEntry, stepIdentity)
+  reader.read(policiesEntry, stepPolicies)
+  if (!identity) return undefined
+
+  const { type = identity.action === undefined ? 'job' : 'action', ...rest } = identity
+  const other = type === 'job' ? 'action' : 'job'
+  if (identity[type] === undefined) return reader.report(`the step ${quoted(identity.name)} needs ${identity.type ?? 'job or action'}`, entry.key)
+  if (identity[other] !== undefined) return reader.report(`a step of type ${type} takes no ${other}`, childOf(node, other)?.key ?? node)
+  const action = ACTIONS_BY_NAME.get(identity.action?.toLowerCase() ?? '')
+  if (identity.action !== undefined && !action) {
+    const hint = suggest(identity.action, [...ACTIONS_BY_NAME.keys()], 'actions')
+    return reader.report(`unknown action ${quoted(identity.action)}`, childOf(node, 'action')?.value ?? node, hint)
+  }
+
+  const given = childOf(node, 'params')
+  let params: Entry = given && !isNull(given.value) ? given : { key: label('params'), value: { ...node, entries: new Map() } }
+  const schema: z.ZodType = action?.settings ?? jobParameters
+  try {
+    if (action?.name === 'email' || action?.name === 'ssh') params = withConnection(params, connections)
+    reader.read(params, schema)
+  } catch (error) {
+    reader.diagnostics.push(...diagnosticsOf(error))
+  }
+  if (action?.name === 'webhook') refuseJsonAsText(childOf(params.value, 'body')?.value, reader)
+  return {
+    ...rest,
+    action,
+    node,
+    placeholders: [policiesEntry.value, params.value].flatMap(placeholdersBelow),
+    policies: (bindings) => bindSettings(policiesEntry, stepPolicies, bindings),
+    params: (bindings) => bindSettings(params, schema, bindings),
+  }
+}
+
+function withConnection(params: Entry, connections: Connections): Entry {
+  const name = childOf(params.value, 'connection')?.value
+  if (name?.kind !== 'scalar' || params.value.kind !== 'map') return params
+  const shared = new SettingsReader().entries(connections.find(name, undefined))
+  return { key: params.key, value: { ...params.value, entries: new Map([...shared, ...params.value.entries]) } }
+}
+
+/** A value pasted into JSON text could break out of its string. */
+function refuseJsonAsText(body: Node | undefined, reader: SettingsReader): void {
+  if (body?.kind === 'scalar' && /^\s*(?:\{\s*"|\[\s*["{])/.test(body.text) && placeholdersBelow(body).length > 0)
+    reader.report('a JSON body with placeholders must be a map, not text', body, 'Remove the quotes around the whole body.')
+}

@@ -1,0 +1,87 @@
+import { type Diagnostic, diagnosticsOf } from '../diagnostics/diagnostic.ts'
+import { grouped, quoted } from '../diagnostics/wording.ts'
+import type { Bindings } from '../placeholders/placeholder.ts'
+import { Connections } from './read-connections.ts'
+import { readRoot } from './read-job.ts'
+import type { ManifestText } from './read-parameters.ts'
+import { placeholdersBelow, readWorkflowStep, type WorkflowStep } from './read-workflow-step.ts'
+import { type Entry, SettingsReader } from './settings-reader.ts'
+import { isNull, type Node, parseManifest } from './tree.ts'
+import { bindSettings, childOf, without } from './entries.ts'
+import { checkGraph } from './workflow-graph.ts'
+import { type Trigger, triggerSettings, workflowSettings } from './workflow-settings.ts'
+
+export const MAX_WORKFLOW_STEPS = 2000
+const MANUAL: Trigger = { type: 'manual', catch_up: 'latest' }
+
+export interface DeclaredTrigger extends Pick<Trigger, 'type' | 'env'> {
+  /** All its settings, with their placeholders filled in from the trigger's environment. Throws a `HydraError`. */
+  bind(bindings: Bindings): Trigger
+}
+
+export interface Workflow {
+  readonly name: string | undefined
+  readonly description: string | undefined
+  readonly trigger: DeclaredTrigger
+  /** In the order of the file. */
+  readonly steps: ReadonlyMap<string, WorkflowStep>
+  /** If there are any, the rest is only what could be read, such as an alert with which to report them. */
+  readonly diagnostics: readonly Diagnostic[]
+}
+
+/** Reads a workflow, with every problem that it shows by itself. Its jobs are not looked at. Never throws. */
+export function readWorkflow({ file, text }: ManifestText, connections = new Connections(undefined)): Workflow {
+  const reader = new SettingsReader()
+  let section: Entry | undefined
+  try {
+    const root = parseManifest(file, text)
+    section = readRoot(root, ['workflow'], reader).get('workflow')
+    if (!section) reader.report(`${file} is not a workflow`, root, 'A workflow has its steps under the key "workflow".')
+  } catch (error) {
+    reader.diagnostics.push(...diagnosticsOf(error))
+  }
+  if (section) reader.rejectUnknownKeys(reader.entries(section), ['name', 'description', 'trigger', 'steps'], 'workflow')
+  const others = section?.value.kind === 'map' ? [...section.value.entries.keys()].filter((key) => !Object.hasOwn(workflowSettings.shape, key)) : undefined
+  const settings = section && others && reader.read(without(section, ...others), workflowSettings)
+  return {
+    name: settings?.name,
+    description: settings?.description,
+    trigger: readTrigger(childOf(section?.value, 'trigger'), reader),
+    steps: readSteps(childOf(section?.value, 'steps')?.value, reader, connections),
+    diagnostics: reader.diagnostics,
+  }
+}
+
+function readTrigger(entry: Entry | undefined, reader: SettingsReader): DeclaredTrigger {
+  if (!entry) return { type: 'manual', bind: () => MANUAL }
+  reader.read(entry, triggerSettings)
+  const [type, env] = [childOf(entry.value, 'type'), childOf(entry.value, 'env')]
+  for (const { node } of [type, env].flatMap((given) => (given ? placeholdersBelow(given.value) : [])))
+    reader.report('a placeholder cannot stand here', node)
+  const again = new SettingsReader()
+  const { shape } = triggerSettings
+  return {
+    type: again.read(type ?? entry, shape.type) ?? 'manual',
+    env: env && !isNull(env.value) ? again.read(env, shape.env) : undefined,
+    bind: (bindings) => bindSettings(entry, triggerSettings, bindings),
+  }
+}
+
+function readSteps(list: Node | undefined, reader: SettingsReader, connections: Connections): Workflow['steps'] {
+  const steps = new Map<string, WorkflowStep>()
+  if (!list || isNull(list)) return steps
+  if (list.kind !== 'list') return reader.report('steps must be a list', list, 'Start each step with "- ".') ?? steps
+  if (list.items.length > MAX_WORKFLOW_STEPS)
+    return reader.report(`a workflow has at most ${grouped(MAX_WORKFLOW_STEPS)} steps`, list, 'To repeat a step, use for_each.') ?? steps
+  const names = new Set<string>()
+  for (const item of list.items) {
+    const step = readWorkflowStep(item, reader, connections)
+    const name = childOf(item, 'name')?.value
+    if (name?.kind !== 'scalar') continue
+    if (names.has(name.text)) reader.report(`two steps are named ${quoted(name.text)}`, name, 'Give each step a name of its own.')
+    else if (step) steps.set(step.name, step)
+    names.add(name.text)
+  }
+  checkGraph(steps, names, reader)
+  return steps
+}

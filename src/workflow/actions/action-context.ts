@@ -1,0 +1,19 @@
+import type { ActionName, ActionSettings } from '../../core/actions/index.ts'
+import type { TaskEvent } from '../../core/api/events.ts'
+import type { TaskRun } from '../../core/api/run-record.ts'
+import type { Bindings } from '../../core/placeholders/placeholder.ts'
+import type { Secrets } from '../../core/placeholders/secrets.ts'
+
+export interface ActionContext {
+  readonly bindings: Bindings
+  readonly secrets: Secrets
+  readonly signal: AbortSignal
+  emit(event: TaskEvent): void
+  /** A full path, from where the workflow's paths start. */
+  path(given?: string): string
+}
+
+export type ActionResult = Pick<TaskRun, 'output' | 'sets' | 'skipsDependents'>
+
+/** It throws to fail. What it emits, gives or throws is masked by its caller. */
+export type ActionRunner<Name extends ActionName> = (settings: ActionSettings<Name>, context: ActionContext) => Promise<ActionResult>

@@ -1,0 +1,33 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { problem } from '../../core/diagnostics/diagnostic.ts'
+import { parameterValue } from '../../core/placeholders/parameter-value.ts'
+import { MASKED } from '../../core/placeholders/secrets.ts'
+import { typeNamed } from '../../core/settings/fields.ts'
+import { STR, typeName } from '../../core/values/types.ts'
+import { isTrue } from '../evaluate.ts'
+import type { ActionRunner } from './action-context.ts'
+
+export const log: ActionRunner<'log'> = async ({ message }, { emit }) => {
+  emit({ kind: 'log', text: message })
+  return { output: message }
+}
+
+export const delay: ActionRunner<'delay'> = async ({ seconds }, { signal }) => {
+  await sleep(seconds * 1000, undefined, { signal })
+  return {}
+}
+
+export const condition: ActionRunner<'condition'> = async ({ expr }, { bindings }) => {
+  const holds = await isTrue(expr, bindings)
+  return { output: String(holds), skipsDependents: !holds }
+}
+
+export const setParam: ActionRunner<'set_param'> = async ({ name, value, type }, { bindings, secrets }) => {
+  // Results are recorded, so a secret could only travel as its mask.
+  if (secrets.mask(value).includes(MASKED))
+    throw problem(`the value for ${name} holds a secret, which cannot be passed between steps`, {
+      hint: 'Write its placeholder in the step that needs it.',
+    })
+  const bound = parameterValue(name, value, type ? typeNamed(type) : (bindings.parameters.get(name)?.type ?? STR))
+  return { output: bound.text, sets: { name, type: typeName(bound.type), value: bound.text } }
+}

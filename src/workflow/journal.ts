@@ -1,0 +1,61 @@
+import { appendFileSync } from 'node:fs'
+import { readFile } from 'node:fs/promises'
+import type { StepRun, TaskRun, WorkflowRun } from '../core/api/run-record.ts'
+import { undefinedIfMissing } from '../storage/file-errors.ts'
+import { digestOf, type RunRecords } from '../project/run-records.ts'
+
+const JOURNAL_VERSION = 1
+
+/** A job is about to commit, or a task has ended. */
+type Entry = { readonly task: string } & ({ readonly committing: string } | { readonly result: TaskRun })
+
+/** A digest, since an item may be anything that a user wrote. */
+export const taskKey = (step: string, item?: object): string => digestOf([step, item]).slice(0, 24)
+
+/**
+ * One line for each thing that a resumed run must not repeat. A large record is rewritten only now and then, and a
+ * kill would lose what came between.
+ */
+export function writeJournal(records: RunRecords, runId: string, entry: Entry): void {
+  try {
+    appendFileSync(records.path(runId, 'journal'), `${JSON.stringify({ version: JOURNAL_VERSION, ...entry })}\n`)
+  } catch {
+    // The record cannot be written either, and the run has said so.
+  }
+}
+
+export interface Progress {
+  /** Whole steps, and single items, by `taskKey`. */
+  readonly succeeded: Map<string, TaskRun | StepRun>
+  /** The jobs that were cut off as they committed. */
+  readonly inDoubt: Set<string>
+}
+
+export const noProgress = (): Progress => ({ succeeded: new Map(), inDoubt: new Set() })
+
+/** What a run achieved, with the runs that it resumed. */
+export async function progressOf(run: WorkflowRun, records: RunRecords): Promise<Progress> {
+  // An earlier run may have been pruned. The steps that it finished are in this record too.
+  const earlier = run.resumes === undefined ? undefined : await records.read(run.resumes).catch(() => undefined)
+  const progress = earlier?.kind === 'workflow' ? await progressOf(earlier, records) : noProgress()
+  const text = (await readFile(records.path(run.id, 'journal'), 'utf8').catch(undefinedIfMissing)) ?? ''
+  const committing = new Map<string, string>()
+  // Whatever follows the last line break was cut short.
+  for (const line of text.split('\n').slice(0, -1)) {
+    const entry = JSON.parse(line) as Entry
+    if ('committing' in entry) committing.set(entry.task, entry.committing)
+    else if (entry.result.status === 'succeeded') progress.succeeded.set(entry.task, entry.result)
+    // The user has been told of the doubt.
+    else progress.inDoubt.delete(entry.task)
+  }
+  for (const [task, jobRun] of committing) {
+    if (progress.succeeded.has(task)) continue
+    const job = await records.read(jobRun).catch(() => undefined)
+    if (job?.kind === 'job' && job.status === 'succeeded') {
+      const { status, startedAt, endedAt, rowsRead, rowsWritten, destination: output } = job
+      progress.succeeded.set(task, { status, attempts: 1, startedAt, endedAt, rowsRead, rowsWritten, output, jobRun })
+    } else if (job?.endedAt === undefined) progress.inDoubt.add(task)
+  }
+  for (const step of run.steps) if (step.status === 'succeeded') progress.succeeded.set(taskKey(step.name), step)
+  return progress
+}

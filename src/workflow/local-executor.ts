@@ -1,0 +1,23 @@
+import { availableParallelism, totalmem } from 'node:os'
+import type { StepExecutor } from './executor.ts'
+import { runStep } from './run-step.ts'
+import { Slots } from './slots.ts'
+
+const MEGABYTE = 2 ** 20
+const LEAST_MEGABYTES_FOR_A_JOB = 512
+
+/** Runs steps in this process: jobs within the machine's cores and memory, and actions freely. */
+export function localExecutor(): StepExecutor {
+  const megabytes = (0.8 * Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY)) / MEGABYTE
+  // A running statement holds one of Node's pool threads, and files need one too.
+  const poolThreads = Number(process.env.UV_THREADPOOL_SIZE) || 4
+  const count = Math.max(1, Math.min(availableParallelism(), poolThreads - 1, Math.floor(megabytes / LEAST_MEGABYTES_FOR_A_JOB)))
+  const share = `${Math.floor(megabytes / count)}MiB`
+  const slots = new Slots(count)
+  return {
+    run: (request, hooks) =>
+      request.jobRun === undefined
+        ? runStep(request, hooks)
+        : slots.run(() => runStep({ ...request, memory: request.memory ?? share }, hooks), hooks.signal),
+  }
+}

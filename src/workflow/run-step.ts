@@ -1,0 +1,76 @@
+import { homedir } from 'node:os'
+import { resolve } from 'node:path'
+import type { TaskEvent } from '../core/api/events.ts'
+import { failureOf } from '../core/api/run-record.ts'
+import { problem } from '../core/diagnostics/diagnostic.ts'
+import { counted, quoted } from '../core/diagnostics/wording.ts'
+import type { WorkflowStep } from '../core/manifest/read-workflow-step.ts'
+import { Secrets } from '../core/placeholders/secrets.ts'
+import { openJob } from '../job/open-job.ts'
+import { type RunOptions, runJob } from '../job/run-job.ts'
+import { rootOf } from '../project/settings-files.ts'
+import { runAction } from './actions/index.ts'
+import type { StepHooks, StepOutcome, StepRequest } from './executor.ts'
+import { reopenWorkflow } from './open-workflow.ts'
+import { jobFolderOf, jobOptionsOf, stepBindings } from './step-bindings.ts'
+
+/** Runs one attempt at one step, in this process, whichever executor asked for it. Never rejects. */
+export async function runStep(request: StepRequest, hooks: StepHooks): Promise<StepOutcome> {
+  if (hooks.signal.aborted) return { status: 'cancelled' }
+  const { step: name, item, attempt } = request
+  hooks.onEvent({ kind: 'step-started', step: name, item, attempt, startedAt: new Date().toISOString() })
+  const secrets = new Secrets()
+  const stop = new AbortController()
+  const cancel = (): void => stop.abort(hooks.signal.reason)
+  hooks.signal.addEventListener('abort', cancel)
+  let timer: NodeJS.Timeout | undefined
+  let outcome: StepOutcome
+  try {
+    const { workflow, places } = await reopenWorkflow(request)
+    const step = workflow.steps.get(name) as WorkflowStep
+    const bindings = await stepBindings(places, request, secrets)
+    const { timeout } = step.policies(bindings)
+    if (timeout) timer = setTimeout(() => stop.abort(problem(`timed out after ${counted(timeout, 'second')}`)), timeout * 1000)
+    const { signal } = stop
+    const emit = (event: TaskEvent): void => hooks.onEvent({ ...secrets.maskData(event), step: name, item })
+    if (step.action) {
+      const path = (given = '.'): string => resolve(rootOf(places), given.replace(/^~(?=$|[/\\])/, homedir))
+      const result = await runAction(step.action.name, step.params(bindings), { bindings, secrets, signal, emit, path })
+      outcome = { status: 'succeeded', ...result, output: result.output && secrets.mask(result.output) }
+    } else {
+      outcome = await runJobStep(jobFolderOf(step, places), request, {
+        ...(await jobOptionsOf(step, places, request, bindings)),
+        secrets,
+        signal,
+        onEvent: (event) => emit(event as TaskEvent),
+        onError: hooks.onError,
+        beforeCommit: hooks.beforeCommit,
+      })
+    }
+  } catch (error) {
+    const masked = secrets.maskError(error)
+    hooks.onError?.(masked)
+    outcome = { status: 'failed', error: failureOf(masked) }
+  } finally {
+    clearTimeout(timer)
+    hooks.signal.removeEventListener('abort', cancel)
+  }
+  if (outcome.status === 'succeeded' || !stop.signal.aborted) return outcome
+  if (hooks.signal.aborted) return { status: 'cancelled', jobRun: outcome.jobRun }
+  return { ...outcome, status: 'failed', error: failureOf(stop.signal.reason) }
+}
+
+async function runJobStep(folder: string, request: StepRequest, options: RunOptions): Promise<StepOutcome> {
+  const { runId: id, step, jobRun, threads, memory } = request
+  if (request.mayHaveCommitted) {
+    const { job, bindings } = await openJob(folder, options)
+    const destination = job.pipeline?.to
+    if (destination?.bind(bindings).load.mode === 'append')
+      throw problem(`an earlier attempt was cut off as it appended to ${quoted(destination.name)}, so the rows may be there already`, {
+        hint: 'Look at the destination. If they are not there, resume once more. If they are, set enabled: false on this step for that run.',
+      })
+  }
+  const run = await runJob(folder, { ...options, threads, memory, runId: jobRun, trigger: { type: 'workflow', id, step } })
+  const { rowsRead, rowsWritten, destination: output, error } = run
+  return { status: error ? 'failed' : 'succeeded', jobRun: run.id, rowsRead, rowsWritten, output, error }
+}

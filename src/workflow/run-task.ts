@@ -1,0 +1,82 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { failureOf, type TaskRun } from '../core/api/run-record.ts'
+import { counted } from '../core/diagnostics/wording.ts'
+import type { StepPolicies } from '../core/manifest/workflow-settings.ts'
+import { newRunId, type RunRecords } from '../project/run-records.ts'
+import type { StepExecutor, StepHooks, StepOutcome, StepRequest } from './executor.ts'
+import { writeJournal } from './journal.ts'
+
+const LONGEST_BACKOFF_SECONDS = 3600
+
+/** A step, or one item of its `for_each`. */
+export interface Task {
+  readonly key: string
+  readonly isJob: boolean
+  readonly request: Omit<StepRequest, 'attempt' | 'jobRun'>
+  readonly retry: StepPolicies['retry']
+}
+
+export interface TaskContext extends StepHooks {
+  readonly executor: StepExecutor
+  readonly records: RunRecords
+}
+
+/** Makes a task's attempts, until one succeeds or none is left. */
+export async function runTask({ key, isJob, request, retry }: Task, context: TaskContext): Promise<TaskRun> {
+  const { executor, records, signal, onEvent, onError } = context
+  const { step, item, runId, mayHaveCommitted } = request
+  let startedAt: string | undefined
+  let attempts = 0
+  let outcome: StepOutcome = { status: 'cancelled' }
+  while (!signal.aborted) {
+    const jobRun = isJob ? newRunId() : undefined
+    const hooks: StepHooks = {
+      signal,
+      onError,
+      onEvent(event) {
+        if (event.kind === 'step-started') startedAt ??= event.startedAt
+        onEvent(event)
+      },
+      async beforeCommit() {
+        await context.beforeCommit?.()
+        if (jobRun) writeJournal(records, runId, { task: key, committing: jobRun })
+      },
+    }
+    outcome = await executor
+      .run({ ...request, attempt: ++attempts, jobRun }, hooks)
+      .catch((error: unknown): StepOutcome => (signal.aborted ? { status: 'cancelled' } : { status: 'failed', error: failureOf(error) }))
+    if (outcome.status !== 'failed' || !retry || attempts > retry.max || mayHaveCommitted) break
+    const growth = retry.backoff === 'exponential' ? 2 ** (attempts - 1) : 1
+    const seconds = Math.min(retry.delay * growth, Math.max(retry.delay, LONGEST_BACKOFF_SECONDS))
+    const message = `attempt ${attempts} of ${retry.max + 1} failed, and the next is in ${counted(seconds, 'second')}: ${outcome.error?.message}`
+    onEvent({ kind: 'notice', level: 'warning', message, step, item })
+    outcome = { ...outcome, status: 'cancelled' }
+    await sleep(seconds * 1000, undefined, { signal }).catch(() => undefined)
+  }
+  const result: TaskRun = { ...outcome, attempts, startedAt, endedAt: startedAt && new Date().toISOString() }
+  if (result.status !== 'cancelled') writeJournal(records, runId, { task: key, result })
+  return result
+}
+
+/** The items of a `for_each` as one result: it succeeded if all did. */
+export function combined(items: readonly (TaskRun & { label: string })[]): TaskRun {
+  const failed = items.filter(({ status }) => status === 'failed')
+  const sum = (key: 'rowsRead' | 'rowsWritten'): number | undefined =>
+    items.some((item) => item[key] !== undefined) ? items.reduce((total, item) => total + (item[key] ?? 0), 0) : undefined
+  const times = items.flatMap(({ startedAt, endedAt, isCarriedOver }) => (startedAt && endedAt && !isCarriedOver ? [startedAt, endedAt] : [])).sort()
+  const diagnostics = failed.slice(0, 10).flatMap(({ label, error }) => (error?.diagnostics ?? []).map((one) => ({ ...one, message: `for ${label}: ${one.message}` })))
+  return {
+    status: failed.length > 0 ? 'failed' : items.every(({ status }) => status === 'succeeded') ? 'succeeded' : 'cancelled',
+    attempts: items.reduce((most, { attempts }) => Math.max(most, attempts), 0),
+    startedAt: times[0],
+    endedAt: times.at(-1),
+    rowsRead: sum('rowsRead'),
+    rowsWritten: sum('rowsWritten'),
+    output: items.flatMap(({ output }) => output || []).join('\n'),
+    skipsDependents: items.some(({ skipsDependents }) => skipsDependents) || undefined,
+    error: failed[0] && {
+      message: `${failed.length} of ${counted(items.length, 'item')} failed; for ${failed[0].label}: ${failed[0].error?.message}`,
+      diagnostics,
+    },
+  }
+}

@@ -1,0 +1,192 @@
+import { setMaxListeners } from 'node:events'
+import { dirname, resolve } from 'node:path'
+import type { RunEvent } from '../core/api/events.ts'
+import { failureOf, RUN_RECORD_VERSION, type RunFailure, type RunStatus, type WorkflowRun } from '../core/api/run-record.ts'
+import { problem } from '../core/diagnostics/diagnostic.ts'
+import { localDate } from '../core/placeholders/dates.ts'
+import type { Bindings } from '../core/placeholders/placeholder.ts'
+import { MASKED, Secrets } from '../core/placeholders/secrets.ts'
+import { checkEngineOptions } from '../job/options.ts'
+import type { RunOptions } from '../job/run-job.ts'
+import { LiveRecord } from '../project/live-record.ts'
+import { type Places, placesOf, stateFolder } from '../project/places.ts'
+import { newRunId, RunRecords, recordedPath } from '../project/run-records.ts'
+import { rootOf } from '../project/settings-files.ts'
+import { checkBeforeRun, checkParameterNames } from './check-workflow.ts'
+import type { RunFacts, StepExecutor } from './executor.ts'
+import { noProgress, progressOf } from './journal.ts'
+import { localExecutor } from './local-executor.ts'
+import { nameOfFile, type OpenedWorkflow, openWorkflow, rememberWorkflow } from './open-workflow.ts'
+import { runToResume } from './resume.ts'
+import { RunningWorkflow } from './running-workflow.ts'
+import { notRun, scheduleSteps } from './schedule-steps.ts'
+import { asText, stepBindings } from './step-bindings.ts'
+
+export interface WorkflowOptions extends Omit<RunOptions, 'texts' | 'secrets' | 'inherited' | 'fullRefresh'> {
+  /** Runs only what had not succeeded in that run, or with `true` in the last, with its parameters and date. */
+  resume?: string | boolean | undefined
+  /** Where the steps run. By default, in this process. */
+  executor?: StepExecutor | undefined
+}
+
+const SAVE_DELAY_MILLISECONDS = 100
+
+/** Runs a workflow, and records the run. A failure is a result, not an exception: look at `status`. */
+export function runWorkflow(file: string, options: WorkflowOptions = {}): Promise<WorkflowRun> {
+  return new WorkflowLaunch(file, options).run()
+}
+
+class WorkflowLaunch {
+  readonly #startedAt = new Date()
+  readonly #secrets = new Secrets()
+  readonly #notices: WorkflowRun['notices'][number][] = []
+  readonly #options: WorkflowOptions
+  readonly #file: string
+  readonly #path: string
+  readonly #places: Places
+  readonly #records: RunRecords
+  readonly #record: LiveRecord
+  #facts: RunFacts
+  #progress = noProgress()
+  #opened: OpenedWorkflow | undefined
+  #resumed: WorkflowRun | undefined
+  #bindings: Bindings | undefined
+  #running: RunningWorkflow | undefined
+  #saveTimer: NodeJS.Timeout | undefined
+
+  constructor(file: string, options: WorkflowOptions) {
+    const { workingFolder = process.cwd(), runId = newRunId(this.#startedAt), env, date = localDate(this.#startedAt) } = options
+    this.#options = options
+    this.#file = resolve(workingFolder, file)
+    this.#places = placesOf(dirname(this.#file), workingFolder)
+    this.#path = recordedPath(rootOf(this.#places), this.#file)
+    this.#records = new RunRecords(stateFolder(this.#places))
+    this.#record = new LiveRecord(this.#records, (message) => this.#emit({ kind: 'notice', level: 'warning', message }))
+    const parameters = Object.fromEntries(Object.entries(options.parameters ?? {}).map(([name, value]) => [name, asText(String(value))]))
+    this.#facts = { runId, env, date, parameters, results: {}, firstError: undefined }
+  }
+
+  async run(): Promise<WorkflowRun> {
+    const { signal, onError, resume, runId } = this.#options
+    let error: RunFailure | undefined
+    try {
+      const running = await this.#start(await this.#prepare())
+      await scheduleSteps((this.#opened as OpenedWorkflow).workflow.steps, running)
+      error = running.failure
+    } catch (thrown) {
+      const masked = this.#secrets.maskError(thrown)
+      onError?.(masked)
+      error = failureOf(masked)
+      await this.#alert(error).catch((cause: unknown) => onError?.(this.#secrets.maskError(cause)))
+    }
+    clearTimeout(this.#saveTimer)
+    const isCancelled = signal?.aborted && [...(this.#running?.steps.values() ?? [])].some(({ status }) => status === 'cancelled')
+    if (isCancelled) error ??= failureOf(new Error('the run was stopped'))
+    const run = { ...this.#describe(isCancelled ? 'cancelled' : error ? 'failed' : 'succeeded'), ...(error && { error }) }
+    // A refused resume must not become the last run, which the next one would take up from nothing.
+    if (runId || (this.#opened && (!resume || this.#resumed))) await this.#record.save(run)
+    return run
+  }
+
+  async #prepare(): Promise<Bindings> {
+    const opened = await openWorkflow(this.#file, { workingFolder: this.#places.workingFolder })
+    this.#opened = opened
+    if (this.#options.resume) await this.#takeUp(this.#options.resume)
+    checkEngineOptions(this.#options)
+    const bindings = await stepBindings(this.#places, this.#facts, this.#secrets)
+    this.#bindings = bindings
+    await checkParameterNames(opened, Object.keys(this.#options.parameters ?? {}))
+    await checkBeforeRun(opened, this.#facts, bindings, this.#secrets)
+    return bindings
+  }
+
+  async #takeUp(which: string | true): Promise<void> {
+    const run = await runToResume(this.#records, this.#path, which, this.#facts.runId)
+    const { environment: env, date } = run
+    if ((this.#options.env ?? env) !== env || (this.#options.date ?? date) !== date)
+      throw problem(`a resumed run keeps its date (${date}) and its environment (${env ?? 'none'})`)
+    const again = this.#facts.parameters
+    const hidden = run.given.find((name) => run.parameters[name]?.includes(MASKED) && !Object.hasOwn(again, name))
+    if (hidden) throw problem(`the parameter ${hidden} is a secret, so it was not recorded`, { hint: `Give it again with -P ${hidden}=VALUE.` })
+    // A default stays a default, which a job's own can outrank, unless it has changed since.
+    const defaults = (await stepBindings(this.#places, { ...this.#facts, env, date }, this.#secrets)).parameters
+    const kept = Object.entries(run.parameters).filter(
+      ([name, text]) => !text.includes(MASKED) && (run.given.includes(name) || defaults.get(name)?.text !== text),
+    )
+    this.#facts = { ...this.#facts, env, date, parameters: { ...Object.fromEntries(kept.map(([name, text]) => [name, asText(text)])), ...again } }
+    this.#progress = await progressOf(run, this.#records)
+    this.#resumed = run
+  }
+
+  async #start(bindings: Bindings): Promise<RunningWorkflow> {
+    const { executor = localExecutor(), beforeCommit, onError, threads, memory } = this.#options
+    const opened = this.#opened as OpenedWorkflow
+    const signal = AbortSignal.any(this.#options.signal ? [this.#options.signal] : [])
+    setMaxListeners(0, signal)
+    rememberWorkflow(opened, this.#facts.runId)
+    this.#running = new RunningWorkflow({
+      ...{ opened, bindings, executor, signal, beforeCommit, onError, threads, memory },
+      facts: this.#facts,
+      secrets: this.#secrets,
+      records: this.#records,
+      progress: this.#progress,
+      onEvent: (event) => this.#emit(event),
+      onChange: () => {
+        this.#saveTimer ??= setTimeout(() => this.#saveProgress(), SAVE_DELAY_MILLISECONDS)
+      },
+    })
+    await this.#record.save(this.#describe('running'))
+    return this.#running
+  }
+
+  #saveProgress(): void {
+    this.#saveTimer = undefined
+    void this.#record.save(this.#describe('running'))
+  }
+
+  /** Nobody watches a triggered run, so one that cannot start still runs its `run_on: failure` steps. */
+  async #alert({ message }: RunFailure): Promise<void> {
+    const type = this.#options.trigger?.type
+    if (!this.#opened || this.#running || (type !== 'schedule' && type !== 'webhook')) return
+    // The parameters may be what was wrong.
+    this.#facts = { ...this.#facts, firstError: message, ...(!this.#bindings && { parameters: {} }) }
+    const running = await this.#start(this.#bindings ?? (await stepBindings(this.#places, this.#facts, this.#secrets)))
+    await Promise.all(
+      [...this.#opened.workflow.steps.values()].map(async (step) =>
+        running.ended(step.enabled && step.run_on === 'failure' ? await running.run(step, {}) : notRun(step.name, 'skipped', 'the run could not start')),
+      ),
+    )
+  }
+
+  #emit(given: RunEvent): void {
+    // A job may have found a secret among the run's parameters that another step does not know for one.
+    const event = given.kind === 'log' || given.kind === 'notice' ? { ...this.#secrets.maskData(given), step: given.step } : given
+    if (event.kind === 'notice' && event.level === 'warning' && this.#notices.length < 100)
+      this.#notices.push({ level: event.level, message: event.step ? `${event.step}: ${event.message}` : event.message })
+    this.#options.onEvent?.(event)
+  }
+
+  #describe(status: RunStatus): WorkflowRun {
+    const { runId: id, env: environment, date, parameters } = this.#facts
+    const { resume } = this.#options
+    return {
+      version: RUN_RECORD_VERSION,
+      kind: 'workflow',
+      id,
+      name: this.#opened?.name ?? nameOfFile(this.#file),
+      path: this.#path,
+      status,
+      trigger: this.#options.trigger ?? { type: 'manual' },
+      resumes: this.#resumed?.id ?? (typeof resume === 'string' ? resume : undefined),
+      startedAt: this.#startedAt.toISOString(),
+      endedAt: status === 'running' ? undefined : new Date().toISOString(),
+      environment,
+      date,
+      parameters: this.#secrets.maskValues(this.#bindings?.parameters ?? []),
+      given: Object.keys(parameters),
+      manifestDigest: this.#opened?.digest,
+      steps: [...(this.#running?.steps.values() ?? [])],
+      notices: this.#notices,
+    }
+  }
+}

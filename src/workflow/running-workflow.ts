@@ -1,0 +1,129 @@
+import type { RunEvent } from '../core/api/events.ts'
+import { failureOf, type RunFailure, type StepRun, type TaskRun } from '../core/api/run-record.ts'
+import { quoted } from '../core/diagnostics/wording.ts'
+import type { WorkflowStep } from '../core/manifest/read-workflow-step.ts'
+import type { Bindings } from '../core/placeholders/placeholder.ts'
+import type { Secrets } from '../core/placeholders/secrets.ts'
+import { isTrue } from './evaluate.ts'
+import type { RunFacts, StepRequest } from './executor.ts'
+import { type Item, itemsOf } from './for-each.ts'
+import { type Progress, taskKey } from './journal.ts'
+import type { OpenedWorkflow } from './open-workflow.ts'
+import { combined, runTask, type TaskContext } from './run-task.ts'
+import { notRun, type StepRunner } from './schedule-steps.ts'
+import { Slots } from './slots.ts'
+import { stepBindings, withResults } from './step-bindings.ts'
+
+const MOST_ITEMS_AT_ONCE = 64
+
+export interface RunContext extends TaskContext, Pick<StepRequest, 'threads' | 'memory'> {
+  readonly opened: OpenedWorkflow
+  readonly facts: RunFacts
+  readonly bindings: Bindings
+  readonly secrets: Secrets
+  readonly progress: Progress
+  onChange(): void
+}
+
+/** The steps of one run as they stand, and the running of each. */
+export class RunningWorkflow implements StepRunner {
+  readonly steps: Map<string, StepRun>
+  readonly signal: AbortSignal
+  /** The first failure of a step whose `on_failure` is `fail`. */
+  failure: RunFailure | undefined
+  readonly #context: RunContext
+  #firstError: string | undefined
+
+  constructor(context: RunContext) {
+    this.steps = new Map([...context.opened.workflow.steps.keys()].map((name) => [name, notRun(name, 'pending')]))
+    this.signal = context.signal
+    this.#firstError = context.facts.firstError
+    this.#context = { ...context, onEvent: (event) => {
+      this.#follow(event)
+      context.onEvent(event)
+    } }
+  }
+
+  async run(step: WorkflowStep, parameters: RunFacts['parameters']): Promise<StepRun> {
+    const { name } = step
+    const { secrets, onError } = this.#context
+    const carried = this.#carried(step, taskKey(name))
+    if (carried) return { ...carried, name }
+    try {
+      return { name, ...(await this.#runAnew(step, parameters)) }
+    } catch (error) {
+      const masked = secrets.maskError(error)
+      onError?.(masked)
+      return { ...notRun(name, 'failed'), error: failureOf(masked) }
+    }
+  }
+
+  ended(given: StepRun): void {
+    const { opened, secrets, onEvent, onChange } = this.#context
+    const { name } = given
+    const result = { ...secrets.maskData(given), name, ...(given.sets && { sets: given.sets }) }
+    this.steps.set(name, result)
+    if (result.status === 'failed') {
+      const label = `step ${quoted(name)}`
+      const message = `${label} failed: ${result.error?.message}`
+      this.#firstError ??= message
+      const diagnostics = (result.error?.diagnostics ?? []).map((one) => ({ ...one, step: one.step ? `${label}, ${one.step}` : label }))
+      if (opened.workflow.steps.get(name)?.on_failure === 'fail')
+        this.failure = { message: this.failure?.message ?? message, diagnostics: [...(this.failure?.diagnostics ?? []), ...diagnostics] }
+    }
+    onEvent({ kind: 'step-ended', step: name, result })
+    onChange()
+  }
+
+  #follow(event: RunEvent): void {
+    if (event.kind !== 'step-started') return
+    const { startedAt = event.startedAt, attempts = 0 } = this.steps.get(event.step) ?? {}
+    this.steps.set(event.step, { name: event.step, status: 'running', attempts: Math.max(attempts, event.attempt), startedAt })
+    this.#context.onChange()
+  }
+
+  /** A new failure deserves a new alert. */
+  #carried(step: WorkflowStep, key: string): TaskRun | undefined {
+    const earlier = step.run_on === 'failure' ? undefined : this.#context.progress.succeeded.get(key)
+    return earlier && { ...earlier, isCarriedOver: true }
+  }
+
+  async #runAnew(step: WorkflowStep, set: RunFacts['parameters']): Promise<Omit<StepRun, 'name'>> {
+    const context = this.#context
+    const { opened, secrets, progress, threads, memory, signal } = context
+    const named = step.placeholders.flatMap(({ placeholder }) => (placeholder.kind === 'step' && this.steps.get(placeholder.name)) || [])
+    const facts: RunFacts = {
+      ...context.facts,
+      parameters: { ...context.facts.parameters, ...set },
+      results: Object.fromEntries(named.map(({ name, items, ...result }) => [name, result])),
+      firstError: this.#firstError,
+    }
+    const bindings = Object.keys(set).length > 0 ? await stepBindings(opened.places, facts, secrets) : withResults(context.bindings, facts)
+    const { when, retry, for_each } = step.policies(bindings)
+    if (when !== undefined && !(await isTrue(when, bindings))) return notRun(step.name, 'skipped', `${quoted(when)} is false`)
+
+    const run = async (item?: Item): Promise<TaskRun> => {
+      const key = taskKey(step.name, item)
+      const request = {
+        ...facts,
+        parameters: { ...facts.parameters, ...item?.parameters },
+        workflow: opened.file,
+        digest: opened.digest,
+        workingFolder: opened.places.workingFolder,
+        step: step.name,
+        item: item && secrets.mask(item.label),
+        mayHaveCommitted: progress.inDoubt.has(key),
+        threads,
+        memory,
+      }
+      return this.#carried(step, key) ?? runTask({ key, isJob: !step.action, request, retry }, context)
+    }
+    if (!for_each) return run()
+
+    const all = await itemsOf(for_each, opened.places)
+    if (all.length === 0) context.onEvent({ kind: 'notice', level: 'warning', message: 'for_each has no items, so nothing was run', step: step.name })
+    const slots = new Slots(MOST_ITEMS_AT_ONCE)
+    const items = await Promise.all(all.map(async (item) => ({ label: item.label, ...(await slots.run(() => run(item), signal)) })))
+    return { ...combined(items), items }
+  }
+}
