@@ -20,3 +20,14 @@ export { type RunOptions, runJob } from './job/run-job.ts'
 export { type TestReport, testJob } from './job/test-job.ts'
 export { type JobOutline, validateJob } from './job/validate-job.ts'
 export { newRunId, type RunPage, type RunQuery } from './project/run-records.ts'
+export type { WorkflowOutline } from './workflow/check-workflow.ts'
+export type { StepExecutor, StepHooks, StepOutcome, StepRequest } from './workflow/executor.ts'
+export type { WorkflowOptions } from './workflow/run-workflow.ts'
+
+// Loaded on first use, so that a single job does not wait for them.
+export const runWorkflow: typeof import('./workflow/run-workflow.ts').runWorkflow = async (...args) =>
+  (await import('./workflow/run-workflow.ts')).runWorkflow(...args)
+export const validateWorkflow: typeof import('./workflow/check-workflow.ts').validateWorkflow = async (...args) =>
+  (await import('./workflow/check-workflow.ts')).validateWorkflow(...args)
+export const runStep: typeof import('./workflow/run-step.ts').runStep = async (...args) =>
+  (await import('./workflow/run-step.ts')).runStep(...args)

@@ -8,6 +8,7 @@ import { addRun } from './run.ts'
 import { addRuns } from './runs.ts'
 import { addTest } from './test.ts'
 import { addValidate } from './validate.ts'
+import { addWorkflow } from './workflow.ts'
 
 const GUIDE = `
 A job is a folder of manifests:
@@ -33,5 +34,5 @@ const program = new Command('hdrctl')
   .addHelpText('after', GUIDE)
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : EXIT.usage))
 
-for (const add of [addValidate, addTest, addRun, addPreview, addExplain, addRuns]) add(program)
+for (const add of [addValidate, addTest, addRun, addPreview, addExplain, addWorkflow, addRuns]) add(program)
 await program.parseAsync()

@@ -27,11 +27,17 @@ export function addWorkflow(program: Command): void {
       .option('--resume [run]', 'run only what had not succeeded in that run (default: the last)'),
   )
     .summary('run a workflow')
-    .description('Makes the checks of "validate", and then runs each step as soon as those that it depends on have ended.')
+    .description(
+      'Makes the checks of "validate", and then runs each step as soon as those that it depends on have ended.',
+    )
     .action((file: string, flags: JobFlags & { resume?: string | true }) =>
       invoke(flags, async (invocation) => {
         const { terminal } = invocation
-        const run = await runWorkflow(file, { ...jobOptions(flags, invocation), resume: flags.resume, onError: terminal.trace })
+        const run = await runWorkflow(file, {
+          ...jobOptions(flags, invocation),
+          resume: flags.resume,
+          onError: terminal.trace,
+        })
         terminal.diagnostics(run.error?.diagnostics ?? [])
         terminal.result(run, () => (run.error && run.steps.length === 0 ? [] : summaryLines(run, file)))
         return run.status === 'succeeded'
@@ -50,6 +56,8 @@ function summaryLines(run: WorkflowRun, file: string): string[] {
     `  Run         : ${run.id}`,
     `  Time        : ${duration(run)}`,
     `  Environment : ${run.environment ?? 'none'}`,
-    ...(run.error ? [`  To go on    : hdrctl workflow run ${/^[\w./\\:-]+$/.test(file) ? file : `"${file}"`} --resume ${run.id}`] : []),
+    ...(run.error
+      ? [`  To go on    : hdrctl workflow run ${/^[\w./\\:-]+$/.test(file) ? file : `"${file}"`} --resume ${run.id}`]
+      : []),
   ]
 }

@@ -32,8 +32,12 @@ const valueAt = (step: WorkflowStep, key: string): Node => childOf(step.node, ke
 async function checkSteps({ workflow }: OpenedWorkflow, check: (step: WorkflowStep) => Promise<void>): Promise<void> {
   const [slots, { signal }] = [new Slots(8), new AbortController()]
   setMaxListeners(0, signal)
-  const found = await Promise.all([...workflow.steps.values()].map((step) => slots.run(() => check(step), signal).then(() => [], diagnosticsOf)))
-  const distinct = new Map<string, Diagnostic>([...workflow.diagnostics, ...found.flat()].map((one) => [JSON.stringify(one), one]))
+  const found = await Promise.all(
+    [...workflow.steps.values()].map((step) => slots.run(() => check(step), signal).then(() => [], diagnosticsOf)),
+  )
+  const distinct = new Map<string, Diagnostic>(
+    [...workflow.diagnostics, ...found.flat()].map((one) => [JSON.stringify(one), one]),
+  )
   if (distinct.size > 0) throw new HydraError([...distinct.values()])
 }
 
@@ -41,12 +45,16 @@ async function validateJobOf(step: WorkflowStep, { places }: OpenedWorkflow): Pr
   if (step.job === undefined || !step.enabled) return
   const folder = jobFolderOf(step, places)
   const span = spanOf(valueAt(step, 'job'))
-  if (!existsSync(folder)) throw problem(`there is no job at ${folder}`, { span, hint: "job starts at the folder of the workflow's file." })
-  await validateJob(folder, { workingFolder: places.workingFolder }).catch((error: unknown) => Promise.reject(placed(error, { span })))
+  if (!existsSync(folder))
+    throw problem(`there is no job at ${folder}`, { span, hint: "job starts at the folder of the workflow's file." })
+  await validateJob(folder, { workingFolder: places.workingFolder }).catch((error: unknown) =>
+    Promise.reject(placed(error, { span })),
+  )
   const params = valueAt(step, 'params')
   if (params === step.node || params.kind !== 'map') return
   const declared = await loadParameters(placesOf(folder, places.workingFolder))
-  for (const [name, { key }] of params.entries) if (!declared.has(name)) throw undeclaredParameter(name, declared.keys(), key)
+  for (const [name, { key }] of params.entries)
+    if (!declared.has(name)) throw undeclaredParameter(name, declared.keys(), key)
 }
 
 /** Checks a workflow and the manifests of its jobs. Needs no secret. Throws a `HydraError`. */
@@ -59,7 +67,10 @@ export async function validateWorkflow(file: string, options: OpenOptions = {}):
 }
 
 /** Throws unless each name is declared by the project, or by one of the workflow's jobs. */
-export async function checkParameterNames({ workflow, places }: OpenedWorkflow, names: readonly string[]): Promise<void> {
+export async function checkParameterNames(
+  { workflow, places }: OpenedWorkflow,
+  names: readonly string[],
+): Promise<void> {
   const declared = new Set<string>()
   for (const folder of [places.jobFolder, ...[...workflow.steps.values()].map((step) => jobFolderOf(step, places))]) {
     if (names.every((name) => declared.has(name))) return
@@ -72,7 +83,12 @@ export async function checkParameterNames({ workflow, places }: OpenedWorkflow, 
  * Everything that `validateWorkflow` checks, and that each step has the values that it needs. A step that a test may
  * skip, or that waits for a value from another, is judged when its turn comes.
  */
-export async function checkBeforeRun(opened: OpenedWorkflow, facts: RunFacts, bindings: Bindings, secrets: Secrets): Promise<void> {
+export async function checkBeforeRun(
+  opened: OpenedWorkflow,
+  facts: RunFacts,
+  bindings: Bindings,
+  secrets: Secrets,
+): Promise<void> {
   const { workflow, places } = opened
   const all = [...workflow.steps.values()]
   const gates = all.filter((step) => step.node.entries.has('when') || step.action?.name === 'condition')
@@ -84,7 +100,10 @@ export async function checkBeforeRun(opened: OpenedWorkflow, facts: RunFacts, bi
     const own = item ? { ...facts, parameters: { ...facts.parameters, ...item.parameters } } : facts
     const bound = item ? await stepBindings(places, own, secrets) : bindings
     if (step.action) return void step.params(bound)
-    const opened = await openJob(jobFolderOf(step, places), { ...(await jobOptionsOf(step, places, own, bound)), secrets })
+    const opened = await openJob(jobFolderOf(step, places), {
+      ...(await jobOptionsOf(step, places, own, bound)),
+      secrets,
+    })
     for (const end of Object.values(opened.job.pipeline ?? {})) end.bind(opened.bindings)
   }
 
@@ -94,10 +113,16 @@ export async function checkBeforeRun(opened: OpenedWorkflow, facts: RunFacts, bi
     const upstream = gates.length + setters.length > 0 ? upstreamOf(step, workflow.steps) : new Set()
     const follows = (others: readonly WorkflowStep[]): boolean => others.some(({ name }) => upstream.has(name))
     const when = valueAt(step, 'when')
-    const waitsForValues = follows(setters) || step.placeholders.some(({ placeholder }) => placeholder.kind === 'step' || placeholder.kind === 'run')
-    if (when.kind === 'scalar' && when.text && !waitsForValues && !follows(gates)) at(when, () => compileTest(when.text, bindings))
+    const waitsForValues =
+      follows(setters) ||
+      step.placeholders.some(({ placeholder }) => placeholder.kind === 'step' || placeholder.kind === 'run')
+    if (when.kind === 'scalar' && when.text && !waitsForValues && !follows(gates))
+      at(when, () => compileTest(when.text, bindings))
     // Binding also meets the step's secrets, before the run's record is first saved.
-    const failure = await bind(step).then(() => undefined, (error: unknown) => placed(error, { span: spanOf(valueAt(step, 'name')) }))
+    const failure = await bind(step).then(
+      () => undefined,
+      (error: unknown) => placed(error, { span: spanOf(valueAt(step, 'name')) }),
+    )
     if (!failure) return
     await validateJobOf(step, opened)
     if (step.node.entries.has('when') || follows(gates)) return

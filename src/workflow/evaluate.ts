@@ -16,7 +16,10 @@ function explained(error: unknown, source: string): unknown {
 }
 
 /** Checks a test in which bare names are parameters. Throws a `HydraError`. */
-export function compileTest(source: string, bindings: Bindings): { test: Sql; confirmations: [Sql, ExpressionError][] } {
+export function compileTest(
+  source: string,
+  bindings: Bindings,
+): { test: Sql; confirmations: [Sql, ExpressionError][] } {
   const confirmations: [Sql, ExpressionError][] = []
   try {
     const typed = compile(parseExpression(source), {
@@ -38,7 +41,8 @@ export function compileTest(source: string, bindings: Bindings): { test: Sql; co
 export async function isTrue(source: string, bindings: Bindings): Promise<boolean> {
   const { test, confirmations } = compileTest(source, bindings)
   const engine = await Engine.open({ threads: 1, spillFolder: tmpdir() })
-  const holds = async (condition: Sql): Promise<boolean> => (await engine.rows(sql`SELECT ${condition}`.render()))[0]?.[0] === 'true'
+  const holds = async (condition: Sql): Promise<boolean> =>
+    (await engine.rows(sql`SELECT ${condition}`.render()))[0]?.[0] === 'true'
   try {
     for (const [condition, error] of confirmations) if (!(await holds(condition).catch(() => false))) throw error
     return await holds(test)

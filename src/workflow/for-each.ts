@@ -16,16 +16,28 @@ export interface Item {
 }
 
 /** A file is given by its full path, which means the same to a job and to a command. */
-export async function itemsOf({ param = '', values, files = '' }: NonNullable<StepPolicies['for_each']>, places: Places): Promise<Item[]> {
+export async function itemsOf(
+  { param = '', values, files = '' }: NonNullable<StepPolicies['for_each']>,
+  places: Places,
+): Promise<Item[]> {
   const root = rootOf(places)
   const all = values ?? (await matchFiles(files, root))
-  if (all.length > MAX_ITEMS) throw problem(`for_each has ${grouped(all.length)} items, and the limit is ${grouped(MAX_ITEMS)}`)
+  if (all.length > MAX_ITEMS)
+    throw problem(`for_each has ${grouped(all.length)} items, and the limit is ${grouped(MAX_ITEMS)}`)
   const seen = new Map<string, number>()
   return all.map((value) => {
     const pairs = typeof value === 'string' ? [[param, value] as const] : [...value]
-    const label = typeof value !== 'string' ? pairs.map((pair) => pair.join('=')).join(', ') : !values && value.startsWith(root) ? value.slice(root.length + 1) : value
+    const label =
+      typeof value !== 'string'
+        ? pairs.map((pair) => pair.join('=')).join(', ')
+        : !values && value.startsWith(root)
+          ? value.slice(root.length + 1)
+          : value
     const count = (seen.get(label) ?? 0) + 1
     seen.set(label, count)
-    return { label: count > 1 ? `${label} #${count}` : label, parameters: Object.fromEntries(pairs.map(([name, text]) => [name, asText(text)])) }
+    return {
+      label: count > 1 ? `${label} #${count}` : label,
+      parameters: Object.fromEntries(pairs.map(([name, text]) => [name, asText(text)])),
+    }
   })
 }

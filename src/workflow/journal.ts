@@ -1,8 +1,8 @@
 import { appendFileSync } from 'node:fs'
 import { readFile } from 'node:fs/promises'
 import type { StepRun, TaskRun, WorkflowRun } from '../core/api/run-record.ts'
-import { undefinedIfMissing } from '../storage/file-errors.ts'
 import { digestOf, type RunRecords } from '../project/run-records.ts'
+import { undefinedIfMissing } from '../storage/file-errors.ts'
 
 const JOURNAL_VERSION = 1
 

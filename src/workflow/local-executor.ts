@@ -11,7 +11,10 @@ export function localExecutor(): StepExecutor {
   const megabytes = (0.8 * Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY)) / MEGABYTE
   // A running statement holds one of Node's pool threads, and files need one too.
   const poolThreads = Number(process.env.UV_THREADPOOL_SIZE) || 4
-  const count = Math.max(1, Math.min(availableParallelism(), poolThreads - 1, Math.floor(megabytes / LEAST_MEGABYTES_FOR_A_JOB)))
+  const count = Math.max(
+    1,
+    Math.min(availableParallelism(), poolThreads - 1, Math.floor(megabytes / LEAST_MEGABYTES_FOR_A_JOB)),
+  )
   const share = `${Math.floor(megabytes / count)}MiB`
   const slots = new Slots(count)
   return {

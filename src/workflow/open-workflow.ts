@@ -28,7 +28,10 @@ const remembered = new Map<string, OpenedWorkflow>()
 export const nameOfFile = (file: string): string => basename(file, extname(file))
 
 /** Throws a `HydraError` only if the file cannot be read. Mistakes in it are in `workflow.diagnostics`. */
-export async function openWorkflow(path: string, { workingFolder = process.cwd(), text }: OpenOptions = {}): Promise<OpenedWorkflow> {
+export async function openWorkflow(
+  path: string,
+  { workingFolder = process.cwd(), text }: OpenOptions = {},
+): Promise<OpenedWorkflow> {
   const file = resolve(workingFolder, path)
   const places = placesOf(dirname(file), workingFolder)
   const manifest = text === undefined ? await readShown(file, places) : { file: path, text }
@@ -44,10 +47,18 @@ export function rememberWorkflow(opened: OpenedWorkflow, runId: string): void {
 }
 
 /** The workflow as it was when a run began. */
-export async function reopenWorkflow(request: { workflow: string; runId: string; digest: string; workingFolder: string }): Promise<OpenedWorkflow> {
-  const opened = remembered.get(keyOf(request.workflow, request.runId)) ?? (await openWorkflow(request.workflow, request))
+export async function reopenWorkflow(request: {
+  workflow: string
+  runId: string
+  digest: string
+  workingFolder: string
+}): Promise<OpenedWorkflow> {
+  const opened =
+    remembered.get(keyOf(request.workflow, request.runId)) ?? (await openWorkflow(request.workflow, request))
   if (opened.digest !== request.digest)
-    throw problem(`${basename(opened.file)} was changed during this run`, { hint: 'Resume the run to go on with the new version.' })
+    throw problem(`${basename(opened.file)} was changed during this run`, {
+      hint: 'Resume the run to go on with the new version.',
+    })
   rememberWorkflow(opened, request.runId)
   return opened
 }

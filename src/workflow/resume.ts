@@ -3,7 +3,12 @@ import { problem } from '../core/diagnostics/diagnostic.ts'
 import { isUnfinished, type RunRecords } from '../project/run-records.ts'
 
 /** The run to resume: the one named, or else the last. Throws a `HydraError` if going on from it is unsafe. */
-export async function runToResume(records: RunRecords, path: string, which: string | true, ownId: string): Promise<WorkflowRun> {
+export async function runToResume(
+  records: RunRecords,
+  path: string,
+  which: string | true,
+  ownId: string,
+): Promise<WorkflowRun> {
   const query = { kind: 'workflow', path } as const
   const run =
     which === true
@@ -12,8 +17,13 @@ export async function runToResume(records: RunRecords, path: string, which: stri
   if (!run) throw problem(`${path} has no run to resume`)
   if (run.kind !== 'workflow' || run.path !== path) throw problem(`run ${run.id} is of ${run.path}, not of ${path}`)
   if (isUnfinished(run)) throw problem(`run ${run.id} is still going`)
-  const later = await records.last(query, (other) => other.id <= run.id || (other.id !== ownId && (other as WorkflowRun).resumes === run.id))
+  const later = await records.last(
+    query,
+    (other) => other.id <= run.id || (other.id !== ownId && (other as WorkflowRun).resumes === run.id),
+  )
   if (later && later.id > run.id)
-    throw problem(`run ${run.id} has been resumed already, as ${later.id}`, { hint: 'Resume that one, so that nothing runs twice.' })
+    throw problem(`run ${run.id} has been resumed already, as ${later.id}`, {
+      hint: 'Resume that one, so that nothing runs twice.',
+    })
   return run
 }

@@ -30,7 +30,8 @@ export async function runStep(request: StepRequest, hooks: StepHooks): Promise<S
     const step = workflow.steps.get(name) as WorkflowStep
     const bindings = await stepBindings(places, request, secrets)
     const { timeout } = step.policies(bindings)
-    if (timeout) timer = setTimeout(() => stop.abort(problem(`timed out after ${counted(timeout, 'second')}`)), timeout * 1000)
+    if (timeout)
+      timer = setTimeout(() => stop.abort(problem(`timed out after ${counted(timeout, 'second')}`)), timeout * 1000)
     const { signal } = stop
     const emit = (event: TaskEvent): void => hooks.onEvent({ ...secrets.maskData(event), step: name, item })
     if (step.action) {
@@ -66,11 +67,20 @@ async function runJobStep(folder: string, request: StepRequest, options: RunOpti
     const { job, bindings } = await openJob(folder, options)
     const destination = job.pipeline?.to
     if (destination?.bind(bindings).load.mode === 'append')
-      throw problem(`an earlier attempt was cut off as it appended to ${quoted(destination.name)}, so the rows may be there already`, {
-        hint: 'Look at the destination. If they are not there, resume once more. If they are, set enabled: false on this step for that run.',
-      })
+      throw problem(
+        `an earlier attempt was cut off as it appended to ${quoted(destination.name)}, so the rows may be there already`,
+        {
+          hint: 'Look at the destination. If they are not there, resume once more. If they are, set enabled: false on this step for that run.',
+        },
+      )
   }
-  const run = await runJob(folder, { ...options, threads, memory, runId: jobRun, trigger: { type: 'workflow', id, step } })
+  const run = await runJob(folder, {
+    ...options,
+    threads,
+    memory,
+    runId: jobRun,
+    trigger: { type: 'workflow', id, step },
+  })
   const { rowsRead, rowsWritten, destination: output, error } = run
   return { status: error ? 'failed' : 'succeeded', jobRun: run.id, rowsRead, rowsWritten, output, error }
 }

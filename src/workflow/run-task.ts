@@ -44,7 +44,10 @@ export async function runTask({ key, isJob, request, retry }: Task, context: Tas
     }
     outcome = await executor
       .run({ ...request, attempt: ++attempts, jobRun }, hooks)
-      .catch((error: unknown): StepOutcome => (signal.aborted ? { status: 'cancelled' } : { status: 'failed', error: failureOf(error) }))
+      .catch(
+        (error: unknown): StepOutcome =>
+          signal.aborted ? { status: 'cancelled' } : { status: 'failed', error: failureOf(error) },
+      )
     if (outcome.status !== 'failed' || !retry || attempts > retry.max || mayHaveCommitted) break
     const growth = retry.backoff === 'exponential' ? 2 ** (attempts - 1) : 1
     const seconds = Math.min(retry.delay * growth, Math.max(retry.delay, LONGEST_BACKOFF_SECONDS))
@@ -62,11 +65,22 @@ export async function runTask({ key, isJob, request, retry }: Task, context: Tas
 export function combined(items: readonly (TaskRun & { label: string })[]): TaskRun {
   const failed = items.filter(({ status }) => status === 'failed')
   const sum = (key: 'rowsRead' | 'rowsWritten'): number | undefined =>
-    items.some((item) => item[key] !== undefined) ? items.reduce((total, item) => total + (item[key] ?? 0), 0) : undefined
-  const times = items.flatMap(({ startedAt, endedAt, isCarriedOver }) => (startedAt && endedAt && !isCarriedOver ? [startedAt, endedAt] : [])).sort()
-  const diagnostics = failed.slice(0, 10).flatMap(({ label, error }) => (error?.diagnostics ?? []).map((one) => ({ ...one, message: `for ${label}: ${one.message}` })))
+    items.some((item) => item[key] !== undefined)
+      ? items.reduce((total, item) => total + (item[key] ?? 0), 0)
+      : undefined
+  const times = items
+    .flatMap(({ startedAt, endedAt, isCarriedOver }) =>
+      startedAt && endedAt && !isCarriedOver ? [startedAt, endedAt] : [],
+    )
+    .sort()
+  const diagnostics = failed
+    .slice(0, 10)
+    .flatMap(({ label, error }) =>
+      (error?.diagnostics ?? []).map((one) => ({ ...one, message: `for ${label}: ${one.message}` })),
+    )
   return {
-    status: failed.length > 0 ? 'failed' : items.every(({ status }) => status === 'succeeded') ? 'succeeded' : 'cancelled',
+    status:
+      failed.length > 0 ? 'failed' : items.every(({ status }) => status === 'succeeded') ? 'succeeded' : 'cancelled',
     attempts: items.reduce((most, { attempts }) => Math.max(most, attempts), 0),
     startedAt: times[0],
     endedAt: times.at(-1),

@@ -1,7 +1,13 @@
 import { setMaxListeners } from 'node:events'
 import { dirname, resolve } from 'node:path'
 import type { RunEvent } from '../core/api/events.ts'
-import { failureOf, RUN_RECORD_VERSION, type RunFailure, type RunStatus, type WorkflowRun } from '../core/api/run-record.ts'
+import {
+  failureOf,
+  RUN_RECORD_VERSION,
+  type RunFailure,
+  type RunStatus,
+  type WorkflowRun,
+} from '../core/api/run-record.ts'
 import { problem } from '../core/diagnostics/diagnostic.ts'
 import { localDate } from '../core/placeholders/dates.ts'
 import type { Bindings } from '../core/placeholders/placeholder.ts'
@@ -55,14 +61,21 @@ class WorkflowLaunch {
   #saveTimer: NodeJS.Timeout | undefined
 
   constructor(file: string, options: WorkflowOptions) {
-    const { workingFolder = process.cwd(), runId = newRunId(this.#startedAt), env, date = localDate(this.#startedAt) } = options
+    const {
+      workingFolder = process.cwd(),
+      runId = newRunId(this.#startedAt),
+      env,
+      date = localDate(this.#startedAt),
+    } = options
     this.#options = options
     this.#file = resolve(workingFolder, file)
     this.#places = placesOf(dirname(this.#file), workingFolder)
     this.#path = recordedPath(rootOf(this.#places), this.#file)
     this.#records = new RunRecords(stateFolder(this.#places))
     this.#record = new LiveRecord(this.#records, (message) => this.#emit({ kind: 'notice', level: 'warning', message }))
-    const parameters = Object.fromEntries(Object.entries(options.parameters ?? {}).map(([name, value]) => [name, asText(String(value))]))
+    const parameters = Object.fromEntries(
+      Object.entries(options.parameters ?? {}).map(([name, value]) => [name, asText(String(value))]),
+    )
     this.#facts = { runId, env, date, parameters, results: {}, firstError: undefined }
   }
 
@@ -80,9 +93,13 @@ class WorkflowLaunch {
       await this.#alert(error).catch((cause: unknown) => onError?.(this.#secrets.maskError(cause)))
     }
     clearTimeout(this.#saveTimer)
-    const isCancelled = signal?.aborted && [...(this.#running?.steps.values() ?? [])].some(({ status }) => status === 'cancelled')
+    const isCancelled =
+      signal?.aborted && [...(this.#running?.steps.values() ?? [])].some(({ status }) => status === 'cancelled')
     if (isCancelled) error ??= failureOf(new Error('the run was stopped'))
-    const run = { ...this.#describe(isCancelled ? 'cancelled' : error ? 'failed' : 'succeeded'), ...(error && { error }) }
+    const run = {
+      ...this.#describe(isCancelled ? 'cancelled' : error ? 'failed' : 'succeeded'),
+      ...(error && { error }),
+    }
     // A refused resume must not become the last run, which the next one would take up from nothing.
     if (runId || (this.#opened && (!resume || this.#resumed))) await this.#record.save(run)
     return run
@@ -106,14 +123,22 @@ class WorkflowLaunch {
     if ((this.#options.env ?? env) !== env || (this.#options.date ?? date) !== date)
       throw problem(`a resumed run keeps its date (${date}) and its environment (${env ?? 'none'})`)
     const again = this.#facts.parameters
-    const hidden = run.given.find((name) => run.parameters[name]?.includes(MASKED) && !Object.hasOwn(again, name))
-    if (hidden) throw problem(`the parameter ${hidden} is a secret, so it was not recorded`, { hint: `Give it again with -P ${hidden}=VALUE.` })
+    const hidden = run.given?.find((name) => run.parameters[name]?.includes(MASKED) && !Object.hasOwn(again, name))
+    if (hidden)
+      throw problem(`the parameter ${hidden} is a secret, so it was not recorded`, {
+        hint: `Give it again with -P ${hidden}=VALUE.`,
+      })
     // A default stays a default, which a job's own can outrank, unless it has changed since.
     const defaults = (await stepBindings(this.#places, { ...this.#facts, env, date }, this.#secrets)).parameters
     const kept = Object.entries(run.parameters).filter(
-      ([name, text]) => !text.includes(MASKED) && (run.given.includes(name) || defaults.get(name)?.text !== text),
+      ([name, text]) => !text.includes(MASKED) && (run.given?.includes(name) || defaults.get(name)?.text !== text),
     )
-    this.#facts = { ...this.#facts, env, date, parameters: { ...Object.fromEntries(kept.map(([name, text]) => [name, asText(text)])), ...again } }
+    this.#facts = {
+      ...this.#facts,
+      env,
+      date,
+      parameters: { ...Object.fromEntries(kept.map(([name, text]) => [name, asText(text)])), ...again },
+    }
     this.#progress = await progressOf(run, this.#records)
     this.#resumed = run
   }
@@ -153,16 +178,24 @@ class WorkflowLaunch {
     const running = await this.#start(this.#bindings ?? (await stepBindings(this.#places, this.#facts, this.#secrets)))
     await Promise.all(
       [...this.#opened.workflow.steps.values()].map(async (step) =>
-        running.ended(step.enabled && step.run_on === 'failure' ? await running.run(step, {}) : notRun(step.name, 'skipped', 'the run could not start')),
+        running.ended(
+          step.enabled && step.run_on === 'failure'
+            ? await running.run(step, {})
+            : notRun(step.name, 'skipped', 'the run could not start'),
+        ),
       ),
     )
   }
 
   #emit(given: RunEvent): void {
     // A job may have found a secret among the run's parameters that another step does not know for one.
-    const event = given.kind === 'log' || given.kind === 'notice' ? { ...this.#secrets.maskData(given), step: given.step } : given
+    const event =
+      given.kind === 'log' || given.kind === 'notice' ? { ...this.#secrets.maskData(given), step: given.step } : given
     if (event.kind === 'notice' && event.level === 'warning' && this.#notices.length < 100)
-      this.#notices.push({ level: event.level, message: event.step ? `${event.step}: ${event.message}` : event.message })
+      this.#notices.push({
+        level: event.level,
+        message: event.step ? `${event.step}: ${event.message}` : event.message,
+      })
     this.#options.onEvent?.(event)
   }
 

@@ -38,10 +38,13 @@ export class RunningWorkflow implements StepRunner {
     this.steps = new Map([...context.opened.workflow.steps.keys()].map((name) => [name, notRun(name, 'pending')]))
     this.signal = context.signal
     this.#firstError = context.facts.firstError
-    this.#context = { ...context, onEvent: (event) => {
-      this.#follow(event)
-      context.onEvent(event)
-    } }
+    this.#context = {
+      ...context,
+      onEvent: (event) => {
+        this.#follow(event)
+        context.onEvent(event)
+      },
+    }
   }
 
   async run(step: WorkflowStep, parameters: RunFacts['parameters']): Promise<StepRun> {
@@ -67,9 +70,15 @@ export class RunningWorkflow implements StepRunner {
       const label = `step ${quoted(name)}`
       const message = `${label} failed: ${result.error?.message}`
       this.#firstError ??= message
-      const diagnostics = (result.error?.diagnostics ?? []).map((one) => ({ ...one, step: one.step ? `${label}, ${one.step}` : label }))
+      const diagnostics = (result.error?.diagnostics ?? []).map((one) => ({
+        ...one,
+        step: one.step ? `${label}, ${one.step}` : label,
+      }))
       if (opened.workflow.steps.get(name)?.on_failure === 'fail')
-        this.failure = { message: this.failure?.message ?? message, diagnostics: [...(this.failure?.diagnostics ?? []), ...diagnostics] }
+        this.failure = {
+          message: this.failure?.message ?? message,
+          diagnostics: [...(this.failure?.diagnostics ?? []), ...diagnostics],
+        }
     }
     onEvent({ kind: 'step-ended', step: name, result })
     onChange()
@@ -78,7 +87,12 @@ export class RunningWorkflow implements StepRunner {
   #follow(event: RunEvent): void {
     if (event.kind !== 'step-started') return
     const { startedAt = event.startedAt, attempts = 0 } = this.steps.get(event.step) ?? {}
-    this.steps.set(event.step, { name: event.step, status: 'running', attempts: Math.max(attempts, event.attempt), startedAt })
+    this.steps.set(event.step, {
+      name: event.step,
+      status: 'running',
+      attempts: Math.max(attempts, event.attempt),
+      startedAt,
+    })
     this.#context.onChange()
   }
 
@@ -91,16 +105,22 @@ export class RunningWorkflow implements StepRunner {
   async #runAnew(step: WorkflowStep, set: RunFacts['parameters']): Promise<Omit<StepRun, 'name'>> {
     const context = this.#context
     const { opened, secrets, progress, threads, memory, signal } = context
-    const named = step.placeholders.flatMap(({ placeholder }) => (placeholder.kind === 'step' && this.steps.get(placeholder.name)) || [])
+    const named = step.placeholders.flatMap(
+      ({ placeholder }) => (placeholder.kind === 'step' && this.steps.get(placeholder.name)) || [],
+    )
     const facts: RunFacts = {
       ...context.facts,
       parameters: { ...context.facts.parameters, ...set },
       results: Object.fromEntries(named.map(({ name, items, ...result }) => [name, result])),
       firstError: this.#firstError,
     }
-    const bindings = Object.keys(set).length > 0 ? await stepBindings(opened.places, facts, secrets) : withResults(context.bindings, facts)
+    const bindings =
+      Object.keys(set).length > 0
+        ? await stepBindings(opened.places, facts, secrets)
+        : withResults(context.bindings, facts)
     const { when, retry, for_each } = step.policies(bindings)
-    if (when !== undefined && !(await isTrue(when, bindings))) return notRun(step.name, 'skipped', `${quoted(when)} is false`)
+    if (when !== undefined && !(await isTrue(when, bindings)))
+      return notRun(step.name, 'skipped', `${quoted(when)} is false`)
 
     const run = async (item?: Item): Promise<TaskRun> => {
       const key = taskKey(step.name, item)
@@ -121,9 +141,17 @@ export class RunningWorkflow implements StepRunner {
     if (!for_each) return run()
 
     const all = await itemsOf(for_each, opened.places)
-    if (all.length === 0) context.onEvent({ kind: 'notice', level: 'warning', message: 'for_each has no items, so nothing was run', step: step.name })
+    if (all.length === 0)
+      context.onEvent({
+        kind: 'notice',
+        level: 'warning',
+        message: 'for_each has no items, so nothing was run',
+        step: step.name,
+      })
     const slots = new Slots(MOST_ITEMS_AT_ONCE)
-    const items = await Promise.all(all.map(async (item) => ({ label: item.label, ...(await slots.run(() => run(item), signal)) })))
+    const items = await Promise.all(
+      all.map(async (item) => ({ label: item.label, ...(await slots.run(() => run(item), signal)) })),
+    )
     return { ...combined(items), items }
   }
 }

@@ -20,7 +20,12 @@ export interface StepRunner {
   ended(result: StepRun): void
 }
 
-export const notRun = (name: string, status: StepRun['status'], reason?: string): StepRun => ({ name, status, attempts: 0, reason })
+export const notRun = (name: string, status: StepRun['status'], reason?: string): StepRun => ({
+  name,
+  status,
+  attempts: 0,
+  reason,
+})
 
 function reasonToSkip({ enabled, run_on }: WorkflowStep, { blockage, hasFailure }: Wake): string | undefined {
   if (!enabled) return 'it is not enabled'

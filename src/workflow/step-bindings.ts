@@ -41,7 +41,12 @@ export async function stepBindings(places: Places, facts: RunFacts, secrets: Sec
 export const jobFolderOf = (step: WorkflowStep, places: Places): string => resolve(places.jobFolder, step.job ?? '')
 
 /** What a step hands down to its job. */
-export async function jobOptionsOf(step: WorkflowStep, places: Places, facts: RunFacts, bindings: Bindings): Promise<JobOptions> {
+export async function jobOptionsOf(
+  step: WorkflowStep,
+  places: Places,
+  facts: RunFacts,
+  bindings: Bindings,
+): Promise<JobOptions> {
   const { workingFolder, projectRoot } = places
   const own = placesOf(jobFolderOf(step, places), workingFolder)
   const parameters = Object.fromEntries(step.params(bindings) as Map<string, string>)
@@ -50,5 +55,11 @@ export async function jobOptionsOf(step: WorkflowStep, places: Places, facts: Ru
     return { workingFolder, parameters, date, env, inherited: facts.parameters }
   // A job elsewhere cannot see the workflow's declarations and environments for itself.
   const knowsEnv = env !== undefined && (await listEnvironments(own)).includes(env)
-  return { workingFolder, parameters, date, env: knowsEnv ? env : undefined, inherited: Object.fromEntries(bindings.parameters) }
+  return {
+    workingFolder,
+    parameters,
+    date,
+    env: knowsEnv ? env : undefined,
+    inherited: Object.fromEntries(bindings.parameters),
+  }
 }

@@ -9,7 +9,9 @@ export interface Action<Name extends string = string, Settings = unknown> {
   readonly settings: z.ZodType<Settings>
 }
 
-export function defineAction<const Name extends string, Settings>(action: Action<Name, Settings>): Action<Name, Settings> {
+export function defineAction<const Name extends string, Settings>(
+  action: Action<Name, Settings>,
+): Action<Name, Settings> {
   return action
 }
 

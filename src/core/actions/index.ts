@@ -12,9 +12,23 @@ import { ssh } from './ssh.ts'
 import { waitForFile } from './wait-for-file.ts'
 import { webhook } from './webhook.ts'
 
-export const ACTIONS = [log, delay, waitForFile, webhook, email, bash, powershell, python, ssh, condition, setParam] as const
+export const ACTIONS = [
+  log,
+  delay,
+  waitForFile,
+  webhook,
+  email,
+  bash,
+  powershell,
+  python,
+  ssh,
+  condition,
+  setParam,
+] as const
 
 export type ActionName = (typeof ACTIONS)[number]['name']
-export type ActionSettings<Name extends ActionName> = z.infer<Extract<(typeof ACTIONS)[number], { name: Name }>['settings']>
+export type ActionSettings<Name extends ActionName> = z.infer<
+  Extract<(typeof ACTIONS)[number], { name: Name }>['settings']
+>
 
 export const ACTIONS_BY_NAME = new Map<string, Action<ActionName>>(ACTIONS.map((action) => [action.name, action]))

@@ -7,8 +7,8 @@ export const setParam = defineAction({
   label: 'Set parameter',
   help: 'Gives a parameter a value, for the steps downstream.',
   settings: z.object({
- name: field(filledText, 'Name', 'The parameter. It need not be declared.'),
- value: field(text, 'Value', 'Its value.'),
- type: field(typeSetting.optional(), 'Type', 'By default, the declared type, or else `str`.'),
-}),
+    name: field(filledText, 'Name', 'The parameter. It need not be declared.'),
+    value: field(text, 'Value', 'Its value.'),
+    type: field(typeSetting.optional(), 'Type', 'By default, the declared type, or else `str`.'),
+  }),
 })

@@ -7,7 +7,7 @@ export const waitForFile = defineAction({
   label: 'Wait for file',
   help: 'Ends once a file exists and has stopped growing. Bound it with `timeout`.',
   settings: z.object({
- path: field(filledText, 'File path', 'The file to wait for, or a pattern such as `in/*.csv`.', 'path'),
- stable_for: field(seconds.default(5), 'Stable for', 'For how many seconds it must stay unchanged.'),
-}),
+    path: field(filledText, 'File path', 'The file to wait for, or a pattern such as `in/*.csv`.', 'path'),
+    stable_for: field(seconds.default(5), 'Stable for', 'For how many seconds it must stay unchanged.'),
+  }),
 })

@@ -120,6 +120,8 @@ export interface WorkflowRun extends Run {
   readonly kind: 'workflow'
   /** The id of the run that this one resumes. */
   readonly resumes?: string | undefined
+  /** The parameters that the run was given, as against those from its environment and the defaults. */
+  readonly given?: readonly string[] | undefined
   readonly steps: readonly StepRun[]
 }
 

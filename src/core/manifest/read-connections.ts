@@ -2,14 +2,11 @@ import { diagnosticsOf, problem } from '../diagnostics/diagnostic.ts'
 import { suggest } from '../diagnostics/nearest.ts'
 import { quoted } from '../diagnostics/wording.ts'
 import { ENDPOINTS_BY_TYPE } from '../endpoints/index.ts'
+import { childOf, without } from './entries.ts'
 import type { ParsedJob } from './read-job.ts'
 import { type ManifestText, readSection } from './read-parameters.ts'
 import type { Entry } from './settings-reader.ts'
-import { isNull, type Mapping, type Node, type Scalar, spanOf } from './tree.ts'
-import { without } from './entries.ts'
-
-const childOf = (node: Node | undefined, name: string): Entry | undefined =>
-  node?.kind === 'map' ? node.entries.get(name) : undefined
+import { isNull, type Mapping, type Scalar, spanOf } from './tree.ts'
 
 const withChild = (parent: Mapping, name: string, child: Entry): Mapping => ({
   ...parent,

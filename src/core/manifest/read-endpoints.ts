@@ -1,5 +1,4 @@
 import type * as z from 'zod'
-import { HydraError } from '../diagnostics/diagnostic.ts'
 import { suggest } from '../diagnostics/nearest.ts'
 import { quoted } from '../diagnostics/wording.ts'
 import type { DestinationSettings, Endpoint, SourceSettings } from '../endpoints/endpoint.ts'
@@ -7,9 +6,9 @@ import { ENDPOINTS_BY_TYPE } from '../endpoints/index.ts'
 import type { Step } from '../operations/operation.ts'
 import type { Bindings } from '../placeholders/placeholder.ts'
 import { text } from '../settings/fields.ts'
+import { bindSettings, without } from './entries.ts'
 import { locator } from './read-steps.ts'
 import { type Entry, SettingsReader } from './settings-reader.ts'
-import { without } from './entries.ts'
 
 /** A source or a destination of a job. */
 export interface Declared<Settings> {
@@ -64,11 +63,6 @@ function declare<Settings>(
     endpoint,
     locate: locator(entry),
     markSecrets: (bindings) => void new SettingsReader({ bindings }).read(rest, schema),
-    bind(bindings) {
-      const binder = new SettingsReader({ bindings })
-      const settings = binder.read(rest, schema)
-      if (settings === undefined) throw new HydraError(binder.diagnostics)
-      return settings
-    },
+    bind: (bindings) => bindSettings(rest, schema, bindings),
   }
 }

@@ -4,10 +4,10 @@ import { parameterValue } from '../placeholders/parameter-value.ts'
 import { parseTemplate, placeholdersIn } from '../placeholders/placeholder.ts'
 import { described, field, text, typeNamed, typeSetting } from '../settings/fields.ts'
 import type { ValueType } from '../values/types.ts'
+import { without } from './entries.ts'
 import { readRoot } from './read-job.ts'
 import { type Entry, SettingsReader } from './settings-reader.ts'
 import { isNull, parseManifest, type Scalar, spanOf } from './tree.ts'
-import { without } from './entries.ts'
 
 export interface ManifestText {
   /** How messages name it. */

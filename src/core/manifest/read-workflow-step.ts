@@ -5,10 +5,10 @@ import { diagnosticsOf } from '../diagnostics/diagnostic.ts'
 import { suggest } from '../diagnostics/nearest.ts'
 import { quoted } from '../diagnostics/wording.ts'
 import { type Bindings, type Placeholder, parseTemplate, placeholdersIn } from '../placeholders/placeholder.ts'
+import { bindSettings, childOf, without } from './entries.ts'
 import type { Connections } from './read-connections.ts'
 import { type Entry, SettingsReader } from './settings-reader.ts'
 import { isNull, type Mapping, type Node, type Scalar } from './tree.ts'
-import { bindSettings, childOf, without } from './entries.ts'
 import { jobParameters, type StepIdentity, type StepPolicies, stepIdentity, stepPolicies } from './workflow-settings.ts'
 
 export interface PlacedPlaceholder {
@@ -32,7 +32,8 @@ const POLICY_KEYS = Object.keys(stepPolicies.shape)
 
 export function placeholdersBelow(node: Node): PlacedPlaceholder[] {
   if (node.kind === 'list') return node.items.flatMap(placeholdersBelow)
-  if (node.kind === 'map') return [...node.entries.values()].flatMap(({ key, value }) => [key, value].flatMap(placeholdersBelow))
+  if (node.kind === 'map')
+    return [...node.entries.values()].flatMap(({ key, value }) => [key, value].flatMap(placeholdersBelow))
   try {
     return placeholdersIn(parseTemplate(node.text)).map((placeholder) => ({ placeholder, node }))
   } catch {
@@ -45,9 +46,17 @@ function only({ key }: Entry, node: Mapping, keys: readonly string[]): Entry {
   return without({ key, value: node }, ...[...node.entries.keys()].filter((name) => !keys.includes(name)))
 }
 
-export function readWorkflowStep(node: Node, reader: SettingsReader, connections: Connections): WorkflowStep | undefined {
+export function readWorkflowStep(
+  node: Node,
+  reader: SettingsReader,
+  connections: Connections,
+): WorkflowStep | undefined {
   if (node.kind !== 'map')
-    return reader.report('a step is a map of settings', node, 'For example: - {name: load, type: job, job: ../jobs/load}')
+    return reader.report(
+      'a step is a map of settings',
+      node,
+      'For example: - {name: load, type: job, job: ../jobs/load}',
+    )
   const label = (text: string): Scalar => ({ ...node, length: 1, kind: 'scalar', text, isPlain: false })
   const entry: Entry = { key: label('the step'), value: node }
   reader.rejectUnknownKeys(node.entries, [...IDENTITY_KEYS, ...POLICY_KEYS, 'params'], 'the step')
@@ -60,8 +69,10 @@ export function readWorkflowStep(node: Node, reader: SettingsReader, connections
 
   const { type = identity.action === undefined ? 'job' : 'action', ...rest } = identity
   const other = type === 'job' ? 'action' : 'job'
-  if (identity[type] === undefined) return reader.report(`the step ${quoted(identity.name)} needs ${identity.type ?? 'job or action'}`, entry.key)
-  if (identity[other] !== undefined) return reader.report(`a step of type ${type} takes no ${other}`, childOf(node, other)?.key ?? node)
+  if (identity[type] === undefined)
+    return reader.report(`the step ${quoted(identity.name)} needs ${identity.type ?? 'job or action'}`, entry.key)
+  if (identity[other] !== undefined)
+    return reader.report(`a step of type ${type} takes no ${other}`, childOf(node, other)?.key ?? node)
   const action = ACTIONS_BY_NAME.get(identity.action?.toLowerCase() ?? '')
   if (identity.action !== undefined && !action) {
     const hint = suggest(identity.action, [...ACTIONS_BY_NAME.keys()], 'actions')
@@ -69,7 +80,8 @@ export function readWorkflowStep(node: Node, reader: SettingsReader, connections
   }
 
   const given = childOf(node, 'params')
-  let params: Entry = given && !isNull(given.value) ? given : { key: label('params'), value: { ...node, entries: new Map() } }
+  let params: Entry =
+    given && !isNull(given.value) ? given : { key: label('params'), value: { ...node, entries: new Map() } }
   const schema: z.ZodType = action?.settings ?? jobParameters
   try {
     if (action?.name === 'email' || action?.name === 'ssh') params = withConnection(params, connections)
@@ -98,5 +110,9 @@ function withConnection(params: Entry, connections: Connections): Entry {
 /** A value pasted into JSON text could break out of its string. */
 function refuseJsonAsText(body: Node | undefined, reader: SettingsReader): void {
   if (body?.kind === 'scalar' && /^\s*(?:\{\s*"|\[\s*["{])/.test(body.text) && placeholdersBelow(body).length > 0)
-    reader.report('a JSON body with placeholders must be a map, not text', body, 'Remove the quotes around the whole body.')
+    reader.report(
+      'a JSON body with placeholders must be a map, not text',
+      body,
+      'Remove the quotes around the whole body.',
+    )
 }

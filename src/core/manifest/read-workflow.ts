@@ -1,13 +1,13 @@
 import { type Diagnostic, diagnosticsOf } from '../diagnostics/diagnostic.ts'
 import { grouped, quoted } from '../diagnostics/wording.ts'
 import type { Bindings } from '../placeholders/placeholder.ts'
+import { bindSettings, childOf, without } from './entries.ts'
 import { Connections } from './read-connections.ts'
 import { readRoot } from './read-job.ts'
 import type { ManifestText } from './read-parameters.ts'
 import { placeholdersBelow, readWorkflowStep, type WorkflowStep } from './read-workflow-step.ts'
 import { type Entry, SettingsReader } from './settings-reader.ts'
 import { isNull, type Node, parseManifest } from './tree.ts'
-import { bindSettings, childOf, without } from './entries.ts'
 import { checkGraph } from './workflow-graph.ts'
 import { type Trigger, triggerSettings, workflowSettings } from './workflow-settings.ts'
 
@@ -40,8 +40,12 @@ export function readWorkflow({ file, text }: ManifestText, connections = new Con
   } catch (error) {
     reader.diagnostics.push(...diagnosticsOf(error))
   }
-  if (section) reader.rejectUnknownKeys(reader.entries(section), ['name', 'description', 'trigger', 'steps'], 'workflow')
-  const others = section?.value.kind === 'map' ? [...section.value.entries.keys()].filter((key) => !Object.hasOwn(workflowSettings.shape, key)) : undefined
+  if (section)
+    reader.rejectUnknownKeys(reader.entries(section), ['name', 'description', 'trigger', 'steps'], 'workflow')
+  const others =
+    section?.value.kind === 'map'
+      ? [...section.value.entries.keys()].filter((key) => !Object.hasOwn(workflowSettings.shape, key))
+      : undefined
   const settings = section && others && reader.read(without(section, ...others), workflowSettings)
   return {
     name: settings?.name,
@@ -72,13 +76,20 @@ function readSteps(list: Node | undefined, reader: SettingsReader, connections: 
   if (!list || isNull(list)) return steps
   if (list.kind !== 'list') return reader.report('steps must be a list', list, 'Start each step with "- ".') ?? steps
   if (list.items.length > MAX_WORKFLOW_STEPS)
-    return reader.report(`a workflow has at most ${grouped(MAX_WORKFLOW_STEPS)} steps`, list, 'To repeat a step, use for_each.') ?? steps
+    return (
+      reader.report(
+        `a workflow has at most ${grouped(MAX_WORKFLOW_STEPS)} steps`,
+        list,
+        'To repeat a step, use for_each.',
+      ) ?? steps
+    )
   const names = new Set<string>()
   for (const item of list.items) {
     const step = readWorkflowStep(item, reader, connections)
     const name = childOf(item, 'name')?.value
     if (name?.kind !== 'scalar') continue
-    if (names.has(name.text)) reader.report(`two steps are named ${quoted(name.text)}`, name, 'Give each step a name of its own.')
+    if (names.has(name.text))
+      reader.report(`two steps are named ${quoted(name.text)}`, name, 'Give each step a name of its own.')
     else if (step) steps.set(step.name, step)
     names.add(name.text)
   }

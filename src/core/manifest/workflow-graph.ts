@@ -1,9 +1,9 @@
 import { suggest } from '../diagnostics/nearest.ts'
 import { quoted } from '../diagnostics/wording.ts'
+import { childOf } from './entries.ts'
 import type { WorkflowStep } from './read-workflow-step.ts'
 import type { SettingsReader } from './settings-reader.ts'
 import { findScalar, type Node } from './tree.ts'
-import { childOf } from './entries.ts'
 
 export const STEP_FIELDS = ['status', 'rows_read', 'rows_written', 'output', 'error'] as const
 export type StepField = (typeof STEP_FIELDS)[number]
@@ -30,13 +30,21 @@ export function checkGraph(steps: Steps, names: ReadonlySet<string>, reader: Set
     let upstream: Set<string> | undefined
     for (const { placeholder, node } of step.placeholders) {
       if (placeholder.kind === 'run' && placeholder.name !== 'error' && placeholder.name !== 'id')
-        reader.report(`${quoted(placeholder.written)} is not a fact of a run`, node, 'Write {{ run:error }} or {{ run:id }}.')
+        reader.report(
+          `${quoted(placeholder.written)} is not a fact of a run`,
+          node,
+          'Write {{ run:error }} or {{ run:id }}.',
+        )
       if (placeholder.kind !== 'step') continue
       const { name, field } = placeholder
       upstream ??= upstreamOf(step, steps)
       if (!names.has(name)) unknown(name, node)
       else if (!upstream.has(name) && steps.size === names.size)
-        reader.report(`${quoted(name)} may not have ended when ${quoted(step.name)} starts`, node, 'Add it to depends_on.')
+        reader.report(
+          `${quoted(name)} may not have ended when ${quoted(step.name)} starts`,
+          node,
+          'Add it to depends_on.',
+        )
       if (!STEP_FIELDS.includes(field as StepField))
         reader.report(`a step has no result ${quoted(field)}`, node, suggest(field, STEP_FIELDS, 'results'))
     }
@@ -54,7 +62,11 @@ function reportCycles(steps: Steps, reader: SettingsReader): void {
       const earlier = steps.get(name)
       if (path.has(name)) {
         const cycle = [...[...path].slice([...path].indexOf(name)), name].map(quoted).join(' → ')
-        reader.report(`these steps wait for each other in a cycle: ${cycle}`, dependencyNode(step, name), 'Remove one of these dependencies.')
+        reader.report(
+          `these steps wait for each other in a cycle: ${cycle}`,
+          dependencyNode(step, name),
+          'Remove one of these dependencies.',
+        )
       } else if (earlier) visit(earlier)
     }
     path.delete(step.name)

@@ -29,16 +29,30 @@ export const triggerSettings = described(
       type: field(z.enum(TRIGGER_TYPES).default('manual'), 'Type', 'What starts the workflow under `hdrctl serve`.'),
       cron: field(cron.optional(), 'Cron', 'For a schedule: minute, hour, day, month and weekday.'),
       timezone: field(timezone.optional(), 'Time zone', "For a schedule. By default, the machine's."),
-      catch_up: field(z.enum(['latest', 'all']).default('latest'), 'Catch up', 'Which missed times to run after downtime.'),
-      token: field(filledText.optional(), 'Token', 'For a webhook: the bearer token that a caller must send.', 'secret'),
+      catch_up: field(
+        z.enum(['latest', 'all']).default('latest'),
+        'Catch up',
+        'Which missed times to run after downtime.',
+      ),
+      token: field(
+        filledText.optional(),
+        'Token',
+        'For a webhook: the bearer token that a caller must send.',
+        'secret',
+      ),
       env: field(filledText.optional(), 'Environment', "The environment to run in. By default, the server's."),
     })
     .superRefine((trigger, context) => {
       for (const key of ['cron', 'timezone', 'token'] as const) {
         const isOwn = TRIGGER_OF_KEY[key] === trigger.type
         if (!isOwn && trigger[key] !== undefined)
-          context.addIssue({ code: 'custom', path: [key], message: `only has a meaning with type: ${TRIGGER_OF_KEY[key]}` })
-        if (isOwn && trigger[key] === undefined && key !== 'timezone') context.addIssue(`needs ${key}, since type is ${trigger.type}`)
+          context.addIssue({
+            code: 'custom',
+            path: [key],
+            message: `only has a meaning with type: ${TRIGGER_OF_KEY[key]}`,
+          })
+        if (isOwn && trigger[key] === undefined && key !== 'timezone')
+          context.addIssue(`needs ${key}, since type is ${trigger.type}`)
       }
     }),
   { shorthand: 'type' },
@@ -72,9 +86,17 @@ export const stepIdentity = z.object({
 
 export const retrySettings = described(
   z.object({
-    max: field(count.max(1000, 'cannot be more than 1,000').default(3), 'Further attempts', 'How many times to try again.'),
+    max: field(
+      count.max(1000, 'cannot be more than 1,000').default(3),
+      'Further attempts',
+      'How many times to try again.',
+    ),
     delay: field(seconds.default(5), 'Delay', 'The seconds between attempts.'),
-    backoff: field(z.enum(['fixed', 'exponential']).default('fixed'), 'Backoff', '`exponential` doubles the delay each time, up to an hour.'),
+    backoff: field(
+      z.enum(['fixed', 'exponential']).default('fixed'),
+      'Backoff',
+      '`exponential` doubles the delay each time, up to an hour.',
+    ),
   }),
   { shorthand: 'max' },
 )
@@ -82,7 +104,11 @@ export const retrySettings = described(
 export const forEachSettings = z
   .object({
     param: field(filledText.optional(), 'Parameter', 'The parameter that takes each value or file.'),
-    values: field(z.array(z.union([text, mapOf(text)])).optional(), 'Values', 'Values for `param`, or maps of parameters.'),
+    values: field(
+      z.array(z.union([text, mapOf(text)])).optional(),
+      'Values',
+      'Values for `param`, or maps of parameters.',
+    ),
     files: field(filledText.optional(), 'Files', 'A pattern, such as `in/*.csv`.', 'path'),
   })
   .superRefine(({ param, values, files }, context) => {
@@ -95,9 +121,17 @@ export const forEachSettings = z
 
 /** The keys of a step that are read when it is about to run. */
 export const stepPolicies = z.object({
-  when: field(expression.optional(), 'When', 'A test over parameters. If false, the step and its dependents are skipped.'),
+  when: field(
+    expression.optional(),
+    'When',
+    'A test over parameters. If false, the step and its dependents are skipped.',
+  ),
   retry: field(retrySettings.optional(), 'Retry', 'Tries again after a failure.'),
-  timeout: field(seconds.positive('must be more than 0').optional(), 'Timeout', 'The seconds that one attempt may take.'),
+  timeout: field(
+    seconds.positive('must be more than 0').optional(),
+    'Timeout',
+    'The seconds that one attempt may take.',
+  ),
   for_each: field(forEachSettings.optional(), 'For each', 'Runs the step once for each value or file, side by side.'),
 })
 

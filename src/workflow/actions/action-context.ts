@@ -16,4 +16,7 @@ export interface ActionContext {
 export type ActionResult = Pick<TaskRun, 'output' | 'sets' | 'skipsDependents'>
 
 /** It throws to fail. What it emits, gives or throws is masked by its caller. */
-export type ActionRunner<Name extends ActionName> = (settings: ActionSettings<Name>, context: ActionContext) => Promise<ActionResult>
+export type ActionRunner<Name extends ActionName> = (
+  settings: ActionSettings<Name>,
+  context: ActionContext,
+) => Promise<ActionResult>

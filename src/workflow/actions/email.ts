@@ -11,7 +11,10 @@ const IMPLICIT_TLS_PORT = 465
 export const email: ActionRunner<'email'> = async (settings, { signal, path }) => {
   const { to, subject, body, from_addr, smtp_host: host, smtp_port: port, username, password, use_tls } = settings
   const attachments = await Promise.all(
-    (settings.attachments ?? []).map(async (file) => ({ filename: basename(file), content: await readNamedFile(path(file)) })),
+    (settings.attachments ?? []).map(async (file) => ({
+      filename: basename(file),
+      content: await readNamedFile(path(file)),
+    })),
   )
   let socket: Socket | undefined
   const transport = createTransport({
@@ -23,18 +26,23 @@ export const email: ActionRunner<'email'> = async (settings, { signal, path }) =
     ...(username !== undefined && { auth: { user: username, pass: password ?? '' } }),
     // The socket is ours so that a timeout can close it.
     getSocket(_: unknown, done: (error: Error | null, options?: { connection: Socket }) => void) {
-      const connection = connect({ host, port, signal }, () => done(null, { connection: connection.off('error', done) }))
+      const connection = connect({ host, port, signal }, () =>
+        done(null, { connection: connection.off('error', done) }),
+      )
       socket = connection.once('error', done).on('error', () => undefined)
     },
   })
   const sent = await transport
     .sendMail({ from: from_addr ?? username, to, subject, text: body, attachments })
     .catch((cause: Error & { code?: string }) => {
-      const hint = cause.code === 'ETLS' ? 'If the server has no TLS, and the network is yours, set use_tls: false.' : undefined
+      const hint =
+        cause.code === 'ETLS' ? 'If the server has no TLS, and the network is yours, set use_tls: false.' : undefined
       throw problem(`cannot send through ${host}:${port}: ${cause.message || cause.code}`, { hint }, { cause })
     })
     .finally(() => socket?.destroy())
   if (sent.rejected.length > 0)
-    throw problem(`${host} refused ${listed(sent.rejected.map(String))}, and took the message for ${listed(sent.accepted.map(String))}`)
+    throw problem(
+      `${host} refused ${listed(sent.rejected.map(String))}, and took the message for ${listed(sent.accepted.map(String))}`,
+    )
   return { output: sent.messageId }
 }

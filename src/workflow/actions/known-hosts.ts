@@ -7,13 +7,18 @@ export interface HostKey {
 }
 
 /** How `known_hosts` writes a host. */
-export const hostLabel = (host: string, port: number): string => (port === 22 ? host : `[${host}]:${port}`).toLowerCase()
+export const hostLabel = (host: string, port: number): string =>
+  (port === 22 ? host : `[${host}]:${port}`).toLowerCase()
 
 function names(patterns: string, label: string): boolean {
   const [, salt, hash] = /^\|1\|(.+)\|(.+)$/.exec(patterns) ?? []
   if (salt) return createHmac('sha1', Buffer.from(salt, 'base64')).update(label).digest('base64') === hash
   const fitting = patterns.split(',').filter((pattern) => {
-    const source = pattern.replace(/^!/, '').replace(/[^\w*?]/g, '\\$&').replaceAll('*', '.*').replaceAll('?', '.')
+    const source = pattern
+      .replace(/^!/, '')
+      .replace(/[^\w*?]/g, '\\$&')
+      .replaceAll('*', '.*')
+      .replaceAll('?', '.')
     return new RegExp(`^${source}$`, 'i').test(label)
   })
   return fitting.length > 0 && !fitting.some((pattern) => pattern.startsWith('!'))

@@ -20,13 +20,22 @@ export class Output {
   end(): string {
     if (this.#unfinished) this.#log(this.#unfinished)
     this.#unfinished = ''
-    return (this.#kept.length > LONGEST_OUTPUT ? `…${this.#kept.slice(-LONGEST_OUTPUT)}` : this.#kept).replace(/\n+$/, '')
+    return (this.#kept.length > LONGEST_OUTPUT ? `…${this.#kept.slice(-LONGEST_OUTPUT)}` : this.#kept).replace(
+      /\n+$/,
+      '',
+    )
   }
 
   #take(text: string): void {
     const all = this.#unfinished + text
     const end = all.lastIndexOf('\n')
-    if (end >= 0) this.#log(all.slice(0, end + 1).replaceAll('\r\n', '\n').slice(0, -1))
+    if (end >= 0)
+      this.#log(
+        all
+          .slice(0, end + 1)
+          .replaceAll('\r\n', '\n')
+          .slice(0, -1),
+      )
     this.#unfinished = all.slice(end + 1)
     if (this.#unfinished.length <= LONGEST_OUTPUT) return
     this.#log(`${this.#unfinished}…`)

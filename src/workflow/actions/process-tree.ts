@@ -12,14 +12,19 @@ const WATCHED = `( (trap '' TERM; read _ <&3 || kill -KILL 0) >/dev/null 2>&1 & 
 
 /** On Linux: the groups below `root`. Programs such as `timeout` and `setsid` start one of their own. */
 function groupsBelow(root: number): Set<number> {
-  const all = (process.platform === 'linux' ? readdirSync('/proc') : []).filter((name) => /^\d+$/.test(name)).flatMap((pid) => {
-    try {
-      const [, parent, group = 0, session] = readFileSync(`/proc/${pid}/stat`, 'utf8').replace(/^.*\) /s, '').split(' ').map(Number)
-      return [{ pid: Number(pid), parent, group, session }]
-    } catch {
-      return []
-    }
-  })
+  const all = (process.platform === 'linux' ? readdirSync('/proc') : [])
+    .filter((name) => /^\d+$/.test(name))
+    .flatMap((pid) => {
+      try {
+        const [, parent, group = 0, session] = readFileSync(`/proc/${pid}/stat`, 'utf8')
+          .replace(/^.*\) /s, '')
+          .split(' ')
+          .map(Number)
+        return [{ pid: Number(pid), parent, group, session }]
+      } catch {
+        return []
+      }
+    })
   const found = new Set(all.filter(({ session }) => session === root))
   for (const { pid } of found) for (const other of all) if (other.parent === pid) found.add(other)
   return new Set([root, ...Array.from(found, ({ group }) => group).filter((group) => group > 1)])
@@ -42,7 +47,11 @@ export class ProcessTree {
   constructor(program: string, args: readonly string[], options: Pick<SpawnOptions, 'cwd' | 'env'>) {
     this.child = IS_WINDOWS
       ? spawn(program, args, { ...options, stdio: ['ignore', 'pipe', 'pipe'], windowsHide: true })
-      : spawn('/bin/sh', ['-c', WATCHED, 'hydra', program, ...args], { ...options, stdio: ['ignore', 'pipe', 'pipe', 'pipe'], detached: true })
+      : spawn('/bin/sh', ['-c', WATCHED, 'hydra', program, ...args], {
+          ...options,
+          stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
+          detached: true,
+        })
   }
 
   /** Its exit code or signal, once its output has closed too. If `signal` is aborted first, it is stopped. */
@@ -51,7 +60,10 @@ export class ProcessTree {
     const watcher = (child.stdio[3] as Writable | undefined)?.on('error', () => undefined)
     const outputs = [child.stdout, child.stderr].flatMap((stream) => stream ?? [])
     try {
-      const [[code, killer]] = await Promise.all([once(child, 'exit', { signal }), ...outputs.map((stream) => once(stream, 'close', { signal }))])
+      const [[code, killer]] = await Promise.all([
+        once(child, 'exit', { signal }),
+        ...outputs.map((stream) => once(stream, 'close', { signal })),
+      ])
       watcher?.end('\n')
       return code ?? killer
     } catch (error) {
@@ -65,7 +77,8 @@ export class ProcessTree {
     const { child } = this
     const { pid } = child
     if (pid === undefined) return
-    if (IS_WINDOWS) return void (await once(spawn('taskkill', ['/pid', String(pid), '/T', '/F'], { stdio: 'ignore' }), 'exit'))
+    if (IS_WINDOWS)
+      return void (await once(spawn('taskkill', ['/pid', String(pid), '/T', '/F'], { stdio: 'ignore' }), 'exit'))
     const groups = groupsBelow(pid)
     signalGroups(groups, 'SIGTERM')
     if (child.exitCode === null && child.signalCode === null)

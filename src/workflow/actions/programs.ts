@@ -18,8 +18,14 @@ async function runProgram(
 ): Promise<ActionResult> {
   const cwd = context.path(folder)
   if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) throw problem(`there is no folder ${cwd} to run in`)
-  const tree = new ProcessTree(program, args, { cwd, env: { ...Object.fromEntries(context.bindings.variables), ...variables } })
-  const [stdout, stderr] = [new Output(tree.child.stdout as Readable, context), new Output(tree.child.stderr as Readable, context)]
+  const tree = new ProcessTree(program, args, {
+    cwd,
+    env: { ...Object.fromEntries(context.bindings.variables), ...variables },
+  })
+  const [stdout, stderr] = [
+    new Output(tree.child.stdout as Readable, context),
+    new Output(tree.child.stderr as Readable, context),
+  ]
   return commandResult(await tree.ended(context.signal), stdout, stderr)
 }
 
@@ -31,7 +37,12 @@ export const bash: ActionRunner<'bash'> = ({ command, working_dir }, context) =>
 export const powershell: ActionRunner<'powershell'> = ({ command, working_dir }, context) => {
   const { script, values } = bindPowerShell(command, context.bindings)
   const program = context.bindings.variables.get('HYDRA_POWERSHELL') ?? (IS_WINDOWS ? 'powershell' : 'pwsh')
-  return runProgram([program, '-NoProfile', '-NonInteractive', '-Command', script], working_dir, { ...values, NO_COLOR: '1' }, context)
+  return runProgram(
+    [program, '-NoProfile', '-NonInteractive', '-Command', script],
+    working_dir,
+    { ...values, NO_COLOR: '1' },
+    context,
+  )
 }
 
 const PYTHON_START = `
@@ -47,12 +58,18 @@ else:
 `
 
 /** Written out by hand, so that an int keeps all its 64 bits. */
-const asJson = ({ type, text }: BoundValue): string => (['int', 'float', 'bool', 'json'].includes(type.kind) ? text : JSON.stringify(text))
+const asJson = ({ type, text }: BoundValue): string =>
+  ['int', 'float', 'bool', 'json'].includes(type.kind) ? text : JSON.stringify(text)
 
 export const python: ActionRunner<'python'> = ({ script, file_path, working_dir }, context) => {
   const { variables, parameters } = context.bindings
   const program = variables.get('HYDRA_PYTHON') ?? (IS_WINDOWS ? 'python' : 'python3')
   const source = script === undefined ? ['file', context.path(file_path)] : ['script', script]
   const params = `{${Array.from(parameters, ([name, value]) => `${JSON.stringify(name)}:${asJson(value)}`).join()}}`
-  return runProgram([program, '-u', '-c', PYTHON_START, ...source], working_dir, { HYDRA_PARAMS: params, PYTHONUTF8: '1' }, context)
+  return runProgram(
+    [program, '-u', '-c', PYTHON_START, ...source],
+    working_dir,
+    { HYDRA_PARAMS: params, PYTHONUTF8: '1' },
+    context,
+  )
 }

@@ -20,15 +20,24 @@ const assignment = ([name, value]: [string, string]): string =>
   `${name}='${value.replaceAll("'", `'\\''`).replaceAll('\n', `'"$HYDRA_BREAK"'`)}'`
 
 const algorithmsFor = (type: string): ServerHostKeyAlgorithm[] =>
-  type === 'ssh-rsa' ? ['rsa-sha2-512', 'rsa-sha2-256'] : /^(?:ssh-ed25519|ecdsa-sha2-nistp\d+)$/.test(type) ? [type as ServerHostKeyAlgorithm] : []
+  type === 'ssh-rsa'
+    ? ['rsa-sha2-512', 'rsa-sha2-256']
+    : /^(?:ssh-ed25519|ecdsa-sha2-nistp\d+)$/.test(type)
+      ? [type as ServerHostKeyAlgorithm]
+      : []
 
-export const ssh: ActionRunner<'ssh'> = async ({ host, port, username, key_path, password, known_hosts, command }, context) => {
+export const ssh: ActionRunner<'ssh'> = async (
+  { host, port, username, key_path, password, known_hosts, command },
+  context,
+) => {
   const { signal, path } = context
   const { script, values } = bindPosix(command, context.bindings)
   const [label, file] = [hostLabel(host, port), path(known_hosts)]
   const known = existsSync(file) ? knownKeys(String(await readNamedFile(file)), label) : []
   if (known.length === 0)
-    throw problem(`${file} has no key for ${label}`, { hint: `Connect once with "ssh -p ${port} ${username}@${host}", and check the fingerprint that it shows.` })
+    throw problem(`${file} has no key for ${label}`, {
+      hint: `Connect once with "ssh -p ${port} ${username}@${host}", and check the fingerprint that it shows.`,
+    })
   const signIn =
     key_path === undefined
       ? { password: password ?? '' }
@@ -63,7 +72,9 @@ export const ssh: ActionRunner<'ssh'> = async ({ host, port, username, key_path,
   } catch (cause) {
     if (cause instanceof HydraError) throw cause
     if (isImpostor)
-      throw problem(`the key of ${label} is not the one in ${file}`, { hint: 'Nothing was sent. Either the host was reinstalled, or this is another machine.' })
+      throw problem(`the key of ${label} is not the one in ${file}`, {
+        hint: 'Nothing was sent. Either the host was reinstalled, or this is another machine.',
+      })
     throw problem(`cannot run the command as ${username} on ${label}: ${(cause as Error).message}`, {}, { cause })
   } finally {
     client.destroy()

@@ -8,7 +8,9 @@ import type { ActionRunner } from './action-context.ts'
 const POLL_MILLISECONDS = 200
 
 async function stateOf(path: string): Promise<string | undefined> {
-  const stats = await stat(path).catch(undefinedIfMissing).catch((error: unknown) => Promise.reject(fileError(error, 'read', path)))
+  const stats = await stat(path)
+    .catch(undefinedIfMissing)
+    .catch((error: unknown) => Promise.reject(fileError(error, 'read', path)))
   return stats && `${stats.ino} ${stats.size} ${stats.mtimeMs}`
 }
 
@@ -17,7 +19,11 @@ export const waitForFile: ActionRunner<'wait_for_file'> = async (settings, { pat
   emit({ kind: 'log', text: `waiting for ${wanted}` })
   let [seen, since] = ['', 0]
   for (;;) {
-    const files = (await stateOf(wanted)) ? [wanted] : /[*?[]/.test(settings.path) ? await matchFiles(settings.path, path()) : []
+    const files = (await stateOf(wanted))
+      ? [wanted]
+      : /[*?[]/.test(settings.path)
+        ? await matchFiles(settings.path, path())
+        : []
     const state = (await Promise.all(files.map(stateOf))).join()
     if (state !== seen) [seen, since] = [state, performance.now()]
     if (state && performance.now() - since >= settings.stable_for * 1000) return { output: files.join('\n') }

@@ -6,7 +6,11 @@ import type { ActionRunner } from './action-context.ts'
 import { LONGEST_OUTPUT } from './output.ts'
 import { readNamedFile } from './read-file.ts'
 
-const FILE_TYPES: Readonly<Record<string, string>> = { '.json': 'application/json', '.csv': 'text/csv', '.txt': 'text/plain' }
+const FILE_TYPES: Readonly<Record<string, string>> = {
+  '.json': 'application/json',
+  '.csv': 'text/csv',
+  '.txt': 'text/plain',
+}
 
 async function startOf(response: Response): Promise<string> {
   let text = ''
@@ -52,6 +56,7 @@ export const webhook: ActionRunner<'webhook'> = async (settings, { signal, secre
     throw problem(`cannot reach ${url.origin}: ${cause?.message || cause?.code || error.message}`, {}, { cause: error })
   })
   const output = await startOf(response)
-  if (!response.ok) throw problem(`${url.origin} answered ${response.status} ${response.statusText}${output && `: ${quoted(output)}`}`)
+  if (!response.ok)
+    throw problem(`${url.origin} answered ${response.status} ${response.statusText}${output && `: ${quoted(output)}`}`)
   return { output }
 }

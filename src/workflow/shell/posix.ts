@@ -6,8 +6,10 @@ const COMMENT = /(?<=^|[\s;&|(])#.*/y
 const CASE_START = /(?<=(?:^|[\n;&|({]|\b(?:do|then|else))\s*)case(?=\s)/y
 const CASE_END = /(?<=[\s;])esac\b/y
 // Bash evaluates the text of a value in these places, and would run a command hidden in it.
-const NUMERIC_TEST = String.raw`-(?:eq|ne|lt|le|gt|ge)`
-const ARITHMETIC_BEFORE = new RegExp(String.raw`(?:\[\[(?:(?!\]\]).)*\s${NUMERIC_TEST}\s+\S*|(?:^|[;&|(\n])\s*(?:let|(?:declare|local|typeset)\s+-\w*i)\s[^;&|\n]*)$`)
+const NUMERIC_TEST = '-(?:eq|ne|lt|le|gt|ge)'
+const ARITHMETIC_BEFORE = new RegExp(
+  String.raw`(?:\[\[(?:(?!\]\]).)*\s${NUMERIC_TEST}\s+\S*|(?:^|[;&|(\n])\s*(?:let|(?:declare|local|typeset)\s+-\w*i)\s[^;&|\n]*)$`,
+)
 const ARITHMETIC_AFTER = new RegExp(String.raw`^\S*\s+${NUMERIC_TEST}\s(?:(?!\[\[).)*\]\]|^["']?\]\+?=`)
 
 /** For Bash and other POSIX shells. Each placeholder becomes one word, or a part of the quoted text that it is in. */
@@ -20,7 +22,8 @@ function reference(scanner: CommandScanner, isArithmetic = false): string | unde
   const placeholder = scanner.placeholder()
   if (!placeholder) return undefined
   const { text, at } = scanner
-  const isEvaluated = ARITHMETIC_BEFORE.test(text.slice(0, at)) || ARITHMETIC_AFTER.test(text.slice(at + placeholder.written.length))
+  const isEvaluated =
+    ARITHMETIC_BEFORE.test(text.slice(0, at)) || ARITHMETIC_AFTER.test(text.slice(at + placeholder.written.length))
   return `\${${scanner.variable(isArithmetic || isEvaluated)}}`
 }
 
@@ -66,7 +69,11 @@ function literal(scanner: CommandScanner, opening: string): string {
   while (!scanner.isDone) {
     const variable = reference(scanner)
     const escaped = !variable && opening === "$'" && scanner.text[scanner.at] === '\\'
-    const part = variable ? `'"${variable}"${opening}` : escaped ? scanner.next() + (scanner.placeholder() ? '\\' : scanner.next()) : scanner.next()
+    const part = variable
+      ? `'"${variable}"${opening}`
+      : escaped
+        ? scanner.next() + (scanner.placeholder() ? '\\' : scanner.next())
+        : scanner.next()
     script += part
     if (part === "'") break
   }
@@ -78,7 +85,8 @@ function code(scanner: CommandScanner, closer?: string): string {
   const hereDocuments: number[] = []
   let [depth, cases] = [0, 0]
   while (!scanner.isDone) {
-    if (scanner.text[scanner.at] === closer && (closer !== ')' || depth + cases === 0)) return parts.join('') + scanner.next()
+    if (scanner.text[scanner.at] === closer && (closer !== ')' || depth + cases === 0))
+      return parts.join('') + scanner.next()
     const variable = reference(scanner)
     const special = variable ? `"${variable}"` : (quotation(scanner) ?? expansion(scanner))
     if (special !== undefined || closer === '}') {
@@ -87,7 +95,13 @@ function code(scanner: CommandScanner, closer?: string): string {
     }
     const redirection = scanner.take(/<<</y) ?? scanner.take(HERE_DOCUMENT)
     if (redirection && redirection !== '<<<') hereDocuments.push(parts.length)
-    const part = redirection ?? scanner.take(COMMENT) ?? scanner.take(CASE_START) ?? scanner.take(CASE_END) ?? scanner.take(/\(\(/y) ?? scanner.next()
+    const part =
+      redirection ??
+      scanner.take(COMMENT) ??
+      scanner.take(CASE_START) ??
+      scanner.take(CASE_END) ??
+      scanner.take(/\(\(/y) ??
+      scanner.next()
     parts.push(part === '((' ? part + arithmetic(scanner, '(', ')', 2) : part)
     // Within a `case`, a pattern's `)` closes nothing.
     cases = Math.max(0, cases + Number(part === 'case') - Number(part === 'esac'))
@@ -123,6 +137,7 @@ function hereDocument(scanner: CommandScanner, redirection: string): [string, st
   // A quoted delimiter allows no variable, so it loses its quotes and the text is escaped instead.
   const inner = scanner.over(body)
   let escaped = ''
-  while (!inner.isDone) escaped += inner.placeholder() ? `\${${inner.variable()}}` : inner.next().replace(/[\\$`]/, '\\$&')
+  while (!inner.isDone)
+    escaped += inner.placeholder() ? `\${${inner.variable()}}` : inner.next().replace(/[\\$`]/, '\\$&')
   return [`${operator}HYDRA_END_OF_TEXT`, `${escaped}HYDRA_END_OF_TEXT\n`]
 }
