@@ -9,6 +9,7 @@ import type { WrittenColumn } from './wire.ts'
 
 /** The build copies this folder next to the bundled code. */
 const RUNNER = fileURLToPath(new URL('runner/hydra_main.py', import.meta.url))
+const LAST_WORDS_MILLISECONDS = 2000
 const HAS_PROCESS_GROUPS = process.platform !== 'win32'
 
 /** What the runner is told. Without `files` it only checks that the code could run. */
@@ -69,7 +70,11 @@ export async function runPython(task: Task, options: PythonOptions): Promise<Out
   }
   const timer = timeout === undefined ? undefined : setTimeout(expire, timeout * 1000)
   signal.addEventListener('abort', stop)
-  child.once('exit', stop)
+  child.once('exit', () => {
+    stop()
+    // A process that left the group may hold the pipes open for ever.
+    for (const pipe of [child.stdout, child.stderr]) setTimeout(() => pipe?.destroy(), LAST_WORDS_MILLISECONDS).unref()
+  })
   if (child.all) createInterface({ input: child.all, crlfDelay: Number.POSITIVE_INFINITY }).on('line', onLine)
   const ended = await child
   clearTimeout(timer)

@@ -1,0 +1,4 @@
+destinations:
+  campaigns:
+    type: csv
+    load: { table: out/campaigns.csv, mode: replace }

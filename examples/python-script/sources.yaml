@@ -1,0 +1,4 @@
+sources:
+  visits:
+    type: csv
+    extract: { table: visits.csv }

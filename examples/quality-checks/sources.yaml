@@ -1,0 +1,4 @@
+sources:
+  orders:
+    type: csv
+    extract: { table: orders.csv }
