@@ -1,0 +1,4 @@
+destinations:
+  report:
+    type: csv
+    load: { table: out/orders.csv, mode: replace }

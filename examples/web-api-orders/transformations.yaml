@@ -1,0 +1,2 @@
+steps:
+  - rename: { mapping: { customer.name: customer } }
