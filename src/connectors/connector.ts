@@ -115,4 +115,6 @@ export interface Connector<
 > {
   openSource(settings: From, context: ConnectorContext): Source
   openDestination?(settings: To, context: ConnectorContext): Destination
+  /** Signs in with a source's or a destination's `connection`, and names its tables as `table` would. */
+  listTables?(connection: From['connection'], context: ConnectorContext): Promise<string[]>
 }

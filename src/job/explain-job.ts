@@ -1,5 +1,5 @@
 import { selectInOrder } from '../core/relation/order.ts'
-import { valueIn } from '../core/relation/relation.ts'
+import { type Relation, valueIn } from '../core/relation/relation.ts'
 import { typeName } from '../core/values/types.ts'
 import { openJob } from './open-job.ts'
 import type { JobOptions } from './options.ts'
@@ -9,6 +9,10 @@ import { Session } from './session.ts'
 export interface ColumnSummary {
   readonly name: string
   readonly type: string
+}
+
+export function summaryOf({ columns }: Relation): ColumnSummary[] {
+  return columns.map(({ name, type }) => ({ name, type: typeName(type) }))
 }
 
 export interface Explanation {
@@ -37,10 +41,7 @@ export async function explainJob(folder: string, options: JobOptions = {}): Prom
       ? session.executor.compile(selectInOrder(rows, rows.columns.map(valueIn)))
       : undefined
     return {
-      stages: stages.map(({ label, rows }) => ({
-        label,
-        columns: rows.columns.map(({ name, type }) => ({ name, type: typeName(type) })),
-      })),
+      stages: stages.map(({ label, rows }) => ({ label, columns: summaryOf(rows) })),
       pushed: await session.sources.explain(),
       waiting: job.steps.length + 1 - stages.length,
       sql: program

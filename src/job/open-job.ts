@@ -1,5 +1,6 @@
 import { withConnections } from '../core/manifest/read-connections.ts'
-import { type JobTexts, type ParsedJob, parseJob, readJob } from '../core/manifest/read-job.ts'
+import { type Job, type JobTexts, type ParsedJob, parseJob, readJob } from '../core/manifest/read-job.ts'
+import type { Bindings } from '../core/placeholders/placeholder.ts'
 import { Secrets } from '../core/placeholders/secrets.ts'
 import { loadBindings } from '../project/bindings.ts'
 import { readJobTexts } from '../project/manifests.ts'
@@ -8,7 +9,8 @@ import { loadConnections } from '../project/settings-files.ts'
 import { checkEngineOptions, type JobOptions } from './options.ts'
 import type { BoundJob } from './session.ts'
 
-export interface OpenedJob extends BoundJob {
+export interface OpenedJob<Read extends Job = Job> extends BoundJob {
+  readonly job: Read
   readonly texts: JobTexts
 }
 
@@ -19,14 +21,23 @@ export async function loadJob(places: Places, given?: JobTexts): Promise<{ texts
 }
 
 /** Reads a job's manifests, and fills in their placeholders. */
-export async function openJob(folder: string, options: JobOptions, startedAt = new Date()): Promise<OpenedJob> {
+export function openJob(folder: string, options: JobOptions, startedAt = new Date()): Promise<OpenedJob> {
+  return openWith(readJob, folder, options, startedAt)
+}
+
+export async function openWith<Read extends Job>(
+  read: (parsed: ParsedJob, bindings: Bindings) => Read,
+  folder: string,
+  options: JobOptions,
+  startedAt = new Date(),
+): Promise<OpenedJob<Read>> {
   checkEngineOptions(options)
   const places = placesOf(folder, options.workingFolder)
   const secrets = options.secrets ?? new Secrets()
   try {
     const { texts, parsed } = await loadJob(places, options.texts)
     const bindings = await loadBindings(places, options, startedAt, secrets)
-    const job = readJob(parsed, bindings)
+    const job = read(parsed, bindings)
     for (const declared of job.pipeline ? [...job.sources.values(), job.pipeline.to] : [])
       declared.markSecrets(bindings)
     return { job, places, bindings, secrets, texts }

@@ -37,6 +37,8 @@ export interface Download {
 export interface Reader {
   table(name: TableName): Promise<Readable>
   query(text: string): Promise<Readable>
+  /** The tables and views of a schema; by default, those that need no schema in front. */
+  tableNames(schema: string | undefined): Promise<string[]>
   /** The result as tabbed text. It ends only once the server has said that there is no more; else it throws. */
   download(request: Download): AsyncIterable<Buffer>
   close(): Promise<void>

@@ -40,6 +40,10 @@ export class MysqlReader implements Reader {
     return { columns, primaryKey: [], size: 0, origin: { statement } }
   }
 
+  tableNames(schema = this.#database): Promise<string[]> {
+    return tableNames(this.#connection, schema)
+  }
+
   async *download({ statement, columns, limit }: Download): AsyncGenerator<Buffer> {
     if (limit === 0) return
     if (limit !== undefined) await this.#connection.run(`SET SESSION sql_select_limit = ${limit}`)

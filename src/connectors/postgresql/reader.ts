@@ -47,6 +47,10 @@ export class PostgresReader implements Reader {
     return { columns, primaryKey: [], size: 0, origin: { from: `${subquery}(${names.map(quote).join(', ')})` } }
   }
 
+  tableNames(schema: string | undefined): Promise<string[]> {
+    return tableNames(this.#connection, schema)
+  }
+
   download({ statement }: Download): AsyncIterable<Buffer> {
     return this.#connection.copyOut(statement)
   }

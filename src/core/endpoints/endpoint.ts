@@ -74,6 +74,7 @@ export function loadSettings<Shape extends z.ZodRawShape>(own: Shape) {
 }
 
 export interface SourceSettings {
+  readonly connection?: unknown
   readonly extract: {
     readonly limit?: number | undefined
     readonly columns?: ReadonlyMap<string, string> | undefined
@@ -97,6 +98,8 @@ export interface Endpoint<
   readonly place: string
   readonly abilities: Abilities
   readonly source: z.ZodType<Source>
+  /** Whether reading it may change something, so that an editor must not do so unasked. */
+  hasEffect?(settings: Source): boolean
   /** Or else why there is none, and what to use instead. */
   readonly destination: z.ZodType<Destination> | { readonly refusal: string }
 }

@@ -154,5 +154,6 @@ export const webApi = defineEndpoint({
   place: 'REST HTTP call',
   abilities: { hasHeader: false, typing: 'loose', rewritesFor: [], replaceKeepsColumns: false },
   source,
+  hasEffect: ({ connection }) => connection.method !== 'GET',
   destination: { refusal: 'To send data over HTTP, write it to a file, and add a Webhook action to a workflow.' },
 })

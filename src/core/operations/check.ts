@@ -44,6 +44,7 @@ export const check = defineOperation({
   reach: 'any-rows',
   keepsColumns: true,
   takesNoColumns: true,
+  onFirstRows: (settings) => ({ ...settings, min_rows: undefined }),
   *plan(input, { not_null = [], unique, expr, min_rows, on_error }, step) {
     let rows = input
     if (input.columns.length > 0) {

@@ -21,6 +21,7 @@ export const deduplicate = defineOperation({
   },
   reach: 'any-rows',
   keepsColumns: true,
+  onFirstRows: (settings) => (settings.keep === 'first' ? settings : undefined),
   plan: (input, { columns, keep }, step) =>
     keepOne(input, columns ? requireColumns(input, columns, step) : input.columns, keep),
 })

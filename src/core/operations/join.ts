@@ -12,6 +12,8 @@ import { type Sql, sql } from '../sql/sql.ts'
 import { defineOperation, stream } from './operation.ts'
 import { keyPairs, withKeysOf } from './two-sides.ts'
 
+const WITHOUT_UNMATCHED_RIGHT = { inner: 'inner', left: 'left', right: 'inner', outer: 'left', cross: 'cross' } as const
+
 export const join = defineOperation({
   name: 'join',
   label: 'Join',
@@ -51,6 +53,8 @@ export const join = defineOperation({
   },
   reach: 'any-rows',
   takesNoColumns: true,
+  // Unmatched right rows come last.
+  onFirstRows: (settings) => ({ ...settings, how: WITHOUT_UNMATCHED_RIGHT[settings.how] }),
   inputs: ({ right }) => [right],
   *plan(input, { key, left_key = key ?? [], right_key = key ?? [], how, max_rows }, step) {
     const other = step.inputs[0] as Relation

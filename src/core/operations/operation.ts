@@ -63,6 +63,13 @@ export interface Operation<Settings = unknown> {
   readonly runsUserCode?: boolean
   /** Whether it may read sources that `inputs` does not list. */
   readonly readsAnySource?: boolean
+  /** Whether the rows of its other inputs all come after those of the first. */
+  readonly appendsInputs?: boolean
+  /**
+   * For a preview, where `reach` alone would need the whole input: settings with which the first rows of the input
+   * give the first rows of the result, if there are any.
+   */
+  onFirstRows?(settings: Settings): Settings | undefined
   inputs?(settings: Settings): readonly Stream[]
   plan(input: Relation, settings: Settings, step: OperationContext): Relation | Planning<Relation>
 }

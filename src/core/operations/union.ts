@@ -28,6 +28,8 @@ export const union = defineOperation({
   },
   reach: 'any-rows',
   takesNoColumns: true,
+  appendsInputs: true,
+  onFirstRows: (settings) => settings,
   inputs: ({ right }) => right,
   plan(input, { right, distinct }, step) {
     const names = new Map<Relation, string>([

@@ -1,18 +1,30 @@
 import * as z from 'zod'
+import { columnProfile } from '../profile.ts'
 import { jobTexts } from './jobs.ts'
 import { bindingOptions, diagnostic, type Route } from './route.ts'
 
 const draft = { texts: jobTexts.optional().describe('Unsaved manifests, in place of the saved.'), ...bindingOptions }
 const column = z.object({ name: z.string(), type: z.string() })
+const node = z
+  .string()
+  .describe('`source:NAME`, `destination:NAME`, `step:2` for the third step, or `step:2.0.1` for one on its right.')
+const runsCode = z.boolean().default(false).describe('Allows Script and `sql` steps, and requests other than GET.')
+const waitsFor = z.string().optional().describe('Set, with no rows, to what would have had to run without `runsCode`.')
 
 /** What an editor asks about a job as it is being written. Each stops when its request is dropped. */
 export const designRoutes = {
   checkJob: {
     method: 'POST',
     path: '/api/projects/:project/jobs/:job/check',
-    summary: 'Test a job against its sources and its destination. Writes nothing',
+    summary: 'Test a job, finished or not, and give the columns at each node. Writes nothing',
     body: z.strictObject(draft),
-    reply: z.object({ diagnostics: z.array(diagnostic).readonly() }),
+    reply: z.object({
+      diagnostics: z.array(diagnostic).readonly(),
+      columns: z
+        .record(node, z.array(column).readonly())
+        .optional()
+        .describe('The columns that leave each node, where known.'),
+    }),
   },
   previewJob: {
     method: 'POST',
@@ -21,14 +33,24 @@ export const designRoutes = {
     body: z.strictObject({
       ...draft,
       step: z.int().min(0).optional().describe('0 is the source. By default, the last step.'),
+      node: node.optional(),
+      profile: z.boolean().default(false).describe('Adds profiles, and types suggested for Cast.'),
+      runsCode,
       limit: z.int().min(0).max(10_000).default(100),
     }),
     reply: z.object({
       label: z.string(),
-      columns: z.array(column).readonly(),
+      columns: z
+        .array(column.extend({ profile: columnProfile.optional(), suggestedType: z.string().optional() }))
+        .readonly(),
       rows: z.array(z.array(z.string().nullable()).readonly()).readonly(),
       hasMore: z.boolean(),
       sampledRows: z.int().optional().describe('Set when only this many rows of the source were read.'),
+      profiled: z
+        .object({ rows: z.int(), isWhole: z.boolean() })
+        .optional()
+        .describe('The rows that the profiles cover: the first ones, or all.'),
+      waitsFor,
     }),
   },
 } as const satisfies Record<string, Route>

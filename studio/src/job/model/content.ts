@@ -5,7 +5,7 @@ import { entriesOf, spelledValue, spelling } from '../../../../src/core/manifest
 import { operationEntry, rightInputs } from '../../../../src/core/manifest/outline.ts'
 import { readDestination, readSource } from '../../../../src/core/manifest/read-endpoints.ts'
 import { type Entry, SettingsReader } from '../../../../src/core/manifest/settings-reader.ts'
-import type { Mapping, Node, Scalar } from '../../../../src/core/manifest/tree.ts'
+import { type Mapping, type Node, type Scalar, spanOf } from '../../../../src/core/manifest/tree.ts'
 import { OPERATIONS_BY_NAME } from '../../../../src/core/operations/index.ts'
 import { type Document, shapeOf } from '../../../../src/core/settings/fields.ts'
 import type { NodeKind, Settings } from './types.ts'
@@ -44,7 +44,11 @@ export function contentOf(kind: NodeKind, node: Node): Content {
   const settings = new Map(entriesOf(spelledValue(node)))
   const type = declared?.endpoint.type ?? spelling(settings.get('type')) ?? ''
   settings.delete('type')
-  return { kind, type, settings, capacity: kind === 'source' ? 0 : 1, ...verdict(reader.diagnostics) }
+  // A connection given by name is in the project's connections.yaml, which only the server can judge.
+  const named = node.kind === 'map' && spelling(settings.get('connection')) ? node.entries.get('connection') : undefined
+  const place = named && spanOf(named.value)
+  const own = reader.diagnostics.filter(({ span }) => span?.line !== place?.line || span?.column !== place?.column)
+  return { kind, type, settings, capacity: kind === 'source' ? 0 : 1, ...verdict(own) }
 }
 
 function stepContent(node: Mapping): Content {
