@@ -117,7 +117,7 @@ describe('requests', () => {
 
 describe('replies', () => {
   test('any rows, in any pages, are read as one JSON file would be', async () => {
-    let pages
+    let pages = []
     const job = await api(({ query }) => pages[query.page - 1] ?? [], { pagination: { type: 'page' } })
     job.job({ sources: { file: fileSource('json', 'in.json') } }, 'file')
     const row = fc.dictionary(fc.constantFrom('a', 'b', '7'), fc.jsonValue({ maxDepth: 2 }))
