@@ -3,9 +3,10 @@ import { keyedLike } from '../connectors/files/row-edits.ts'
 import type { Abilities } from '../core/endpoints/endpoint.ts'
 import { convertColumns } from '../core/relation/convert-columns.ts'
 import { mergeRows } from '../core/relation/merge-rows.ts'
-import { type Column, project, type Relation } from '../core/relation/relation.ts'
+import { type Column, project, type Relation, withValues } from '../core/relation/relation.ts'
 import { stackRows } from '../core/relation/stack-rows.ts'
 import { newSlot } from '../core/sql/slot.ts'
+import { sql } from '../core/sql/sql.ts'
 import { nullOf } from '../core/values/types.ts'
 
 export function needsRewrite({ target, mode, added }: Load, { rewritesFor }: Abilities): boolean {
@@ -36,7 +37,19 @@ export function rewrite(oldRows: Relation, load: Load): Relation {
   }
 
   const { old, pairs } = keyedLike(widened, load)
-  const keys = pairs.map(([, column]) => column).filter((column) => !fresh.columns.includes(column))
-  const merged = mergeRows(old, { ...fresh, columns: [...fresh.columns, ...keys] }, pairs, shared)
-  return { ...merged, columns: merged.columns.slice(0, widened.columns.length) }
+  const converted = pairs.map(([, key]) => key).filter((key) => !fresh.columns.includes(key))
+  const oldKeys = converted.map((key) => ({ ...oldOf(key) }))
+  const merged = mergeRows(
+    { ...old, columns: [...old.columns, ...oldKeys] },
+    { ...fresh, columns: [...fresh.columns, ...converted] },
+    pairs,
+    shared,
+  )
+  // A key that was found by its value keeps its spelling: `007` stays, though 7 updated its row.
+  const spellings = oldKeys.map((oldKey) => {
+    const column = merged.columns.find(({ name }) => name === oldKey.name) as Column
+    return [column, { value: sql`coalesce(${oldKey.slot}, ${column.slot})` }] as const
+  })
+  const respelled = withValues(merged, new Map(spellings))
+  return { ...respelled, columns: respelled.columns.slice(0, widened.columns.length) }
 }

@@ -1,4 +1,5 @@
-import { type FileHandle, open, rm, stat } from 'node:fs/promises'
+import { type FileHandle, mkdir, open, rm, stat } from 'node:fs/promises'
+import { dirname } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { problem } from '../core/diagnostics/diagnostic.ts'
 import { identifier, literal, sql } from '../core/sql/sql.ts'
@@ -48,6 +49,8 @@ export async function acquireLock(
 async function tryLock(path: string, engine: Engine): Promise<Lock | 'busy' | 'again'> {
   // A holder removes the file as it leaves. Only a file that was at the path before and after locking counts.
   const file = await open(path, 'r').catch(undefinedIfMissing)
+  // A holder that wrote nothing also removes the folder, if it made it.
+  if (!file) await mkdir(dirname(path), { recursive: true })
   const name = identifier(`lock_${++attachments}`)
   const detach = async (): Promise<void> => {
     await engine.run(sql`DETACH ${name}`.render())

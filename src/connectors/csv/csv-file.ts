@@ -5,12 +5,12 @@ import { STR } from '../../core/values/types.ts'
 import type { ConnectorContext, SourceRows } from '../connector.ts'
 import { reading } from '../files/file-source.ts'
 import { type DataFile, isGzip } from '../files/format.ts'
-import { adviseOnNullWord, columnNames, reportSkipped } from '../files/header-rules.ts'
+import { adviseOnNullWord, columnNames, reportSkipped, reportUnnamed } from '../files/header-rules.ts'
 import { placeIn } from './errors.ts'
 import { type Layout, readLayout } from './layout.ts'
 import { type Normalized, normalize } from './normalize.ts'
-import { countRegularRows, mayBeRegular } from './regular.ts'
-import { RowReader } from './rows.ts'
+import { countRegularRows, mayBeRegular, type RegularCount } from './regular.ts'
+import { type Row, RowReader } from './rows.ts'
 import { scanCsv } from './scan.ts'
 
 /** A smaller file is checked before the engine starts on it; a larger one while it works. */
@@ -69,12 +69,13 @@ export class CsvFile {
 
     const check = (onDoubt?: () => void): Promise<number> =>
       (checking ??= reading(file, async () => {
-        const count = normalized ? undefined : await countRegularRows(file.path, layout, options, signal)
-        if (count !== undefined) return count
-        onDoubt?.()
-        normalized ??= await this.#normalizeWhole()
-        this.#reportSkipped(normalized)
-        return normalized.rowCount
+        let counted = normalized ?? (await countRegularRows(file.path, layout, options, signal))
+        if (!counted) {
+          onDoubt?.()
+          counted = normalized = await this.#normalizeWhole()
+        }
+        this.#report(counted, names)
+        return counted.rowCount
       }))
     if (normalized || file.size < CHECKED_FIRST_BYTES) await check()
 
@@ -116,8 +117,8 @@ export class CsvFile {
     return this.#whole
   }
 
-  #reportSkipped({ blankLines }: Normalized): void {
-    const { titleLines, preamble } = this.layout
+  #report({ blankLines }: RegularCount, names: readonly (string | undefined)[]): void {
+    const { titleLines, preamble, headerLine } = this.layout
     const blankAbove = Math.max(
       0,
       (preamble.match(/\r\n?|\n/g)?.length ?? 0) -
@@ -126,6 +127,8 @@ export class CsvFile {
         Number(/^"?sep=/i.test(preamble)),
     )
     reportSkipped(this.#file.name, { 'title line': titleLines, 'blank line': blankLines + blankAbove }, this.#context)
+    const unnamed = names.filter((name, index) => name !== undefined && !this.layout.names[index])
+    if (this.#options.header) reportUnnamed(this.#file.name, unnamed.length, headerLine, this.#context)
   }
 
   /** Only errors need a row's line, so it is found by reading the file again. */
@@ -134,7 +137,7 @@ export class CsvFile {
     for await (const rows of new RowReader(this.#file, this.layout, this.#options, wanted).batches(
       this.#context.signal,
     )) {
-      for (const { line } of rows) if (++count === wanted) return placeIn(this.#file, line)
+      for (const { line } of rows as Row[]) if (++count === wanted) return placeIn(this.#file, line)
     }
     return `${this.#file.name}, row ${wanted}`
   }

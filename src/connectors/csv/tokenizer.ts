@@ -7,6 +7,11 @@ export interface Marks {
   readonly skipsSpace: boolean
 }
 
+export interface Lines {
+  readonly text: string
+  readonly count: number
+}
+
 export class CsvSyntaxError extends Error {
   readonly kind: 'text-after-quote' | 'unclosed-quote' | 'too-long'
   readonly line: number
@@ -20,6 +25,7 @@ export class CsvSyntaxError extends Error {
 
 export const MAX_RECORD_LENGTH = 64_000_000
 
+const MOST_LINES = 1000
 const LF = 10
 const CR = 13
 const SPACE = 32
@@ -69,6 +75,20 @@ export class Tokenizer {
     if (available > MAX_RECORD_LENGTH) throw new CsvSyntaxError('too-long', this.#nextLine)
     this.#wanted = Math.min(available * 2, MAX_RECORD_LENGTH + 1)
     return false
+  }
+
+  /** Takes, unsplit, the whole lines ahead that a sticky pattern matches, but for the last `spare` of them. */
+  takeLines(pattern: RegExp, spare: number): Lines | undefined {
+    if (this.#wanted > 0) return undefined
+    const ends: number[] = []
+    for (pattern.lastIndex = this.#at; ends.length < MOST_LINES && pattern.test(this.#text); )
+      ends.push(pattern.lastIndex)
+    const count = ends.length - spare
+    if (count <= 0) return undefined
+    const text = this.#text.slice(this.#at, ends[count - 1])
+    this.#at += text.length
+    this.#nextLine += count
+    return { text, count }
   }
 
   #read(): boolean {

@@ -4,10 +4,10 @@ import { quoted } from '../../core/diagnostics/wording.ts'
 import { csvReadOptions } from '../../core/endpoints/csv.ts'
 import { selectInOrder } from '../../core/relation/order.ts'
 import { type Column, type Relation, textIn } from '../../core/relation/relation.ts'
-import { EMPTY, literal, NULL, type Sql, sql } from '../../core/sql/sql.ts'
+import { EMPTY, joined, literal, NULL, type Sql, sql } from '../../core/sql/sql.ts'
 import { spellsNumber } from '../../core/values/order.ts'
 import { anyCharacter } from '../../core/values/text.ts'
-import type { ConnectorContext } from '../connector.ts'
+import type { ConnectorContext, SourceRows } from '../connector.ts'
 import { byteChunks, type Piece, textChunks, writePieces } from '../files/text-streams.ts'
 import { VERBATIM, writeLines } from '../files/write-lines.ts'
 import { SEPARATORS } from './find-header.ts'
@@ -54,8 +54,20 @@ function cell(column: Column | undefined, style: CsvStyle): Sql {
   if (!column) return NULL
   const text = textIn(column)
   if (!style.disarmsFormulas || !['str', 'json', 'bytes'].includes(column.type.kind)) return text
-  const isFormula = sql`regexp_matches(${text}, ${literal(`^${anyCharacter(FORMULA_STARTS.join(''))}`)}) AND NOT ${spellsNumber(text)}`
-  return sql`CASE WHEN ${isFormula} THEN '''' || ${text} ELSE ${text} END`
+  return sql`CASE WHEN ${isFormula(text)} THEN '''' || ${text} ELSE ${text} END`
+}
+
+function isFormula(text: Sql): Sql {
+  return sql`regexp_matches(${text}, ${literal(`^${anyCharacter(FORMULA_STARTS.join(''))}`)}) AND NOT ${spellsNumber(text)}`
+}
+
+/** The rows of a file whose formulas were disarmed, as they were before: an upsert must find the key `@ana` again. */
+export function rearmed(rows: SourceRows): SourceRows {
+  const names = rows.fields.map((_, index) => sql`f${index}`)
+  const values = names.map(
+    (text) => sql`CASE WHEN ${text}[1] = '''' AND ${isFormula(sql`${text}[2:]`)} THEN ${text}[2:] ELSE ${text} END`,
+  )
+  return { ...rows, scan: () => sql`(SELECT ${joined(values)} FROM ${rows.scan()} AS old(${joined(names)}))` }
 }
 
 /** A lone cell is also quoted where it would be a blank line, and if it holds one of `separators`. */

@@ -1,11 +1,11 @@
 import { type CsvDestination, csvReadOptions } from '../../core/endpoints/csv.ts'
-import type { ConnectorContext } from '../connector.ts'
+import type { ConnectorContext, SourceRows } from '../connector.ts'
 import { aboutTarget } from '../files/about-target.ts'
 import { columnsNamed, type DataFile, type ExistingFile, type FormatWriter, isGzip } from '../files/format.ts'
 import { byteChunks } from '../files/text-streams.ts'
 import { CsvFile } from './csv-file.ts'
 import { delimiterSetting } from './layout.ts'
-import { type CsvStyle, headerText, writeCsv } from './write.ts'
+import { type CsvStyle, headerText, rearmed, writeCsv } from './write.ts'
 
 export function csvWriter({ connection, load }: CsvDestination, context: ConnectorContext): FormatWriter {
   const style: CsvStyle = {
@@ -30,7 +30,8 @@ export function csvWriter({ connection, load }: CsvDestination, context: Connect
       newline: layout.newline,
       quotesAll: layout.quotesAll || layout.skipsSpace,
     }
-    const read = (): ReturnType<CsvFile['read']> => csv.read()
+    const read = (): Promise<SourceRows> =>
+      csv.read().then((old) => (style.disarmsFormulas ? rearmed(old) : old), aboutTarget)
     return {
       fields: (await csv.describe()).fields,
       read,

@@ -8,7 +8,7 @@ import { sqlType } from '../../core/values/types.ts'
 import type { ConnectorContext, SourceRows } from '../connector.ts'
 import { RegularLines } from '../csv/regular-lines.ts'
 import { scanCsv } from '../csv/scan.ts'
-import { adviseOnNullWord, isFilled, reportSkipped } from '../files/header-rules.ts'
+import { adviseOnNullWord, isFilled, reportSkipped, reportUnnamed } from '../files/header-rules.ts'
 import { writePieces } from '../files/text-streams.ts'
 import { columnLetters, type Sheet, SheetReader, type SheetRow } from './cells.ts'
 import { isFilledRow, placeIn, type SheetTable, sheetTable } from './table.ts'
@@ -43,8 +43,11 @@ export function requireTable(sheet: Sheet, options: ExcelReadOptions, limit?: nu
 /** Tells what was passed over, and which cells hold errors. */
 export function reportOn(sheet: Sheet, table: SheetTable, others: readonly string[], context: ConnectorContext): void {
   const tell = (level: 'info' | 'warning', message: string): void => context.emit({ kind: 'notice', level, message })
-  if (others.length > 0) tell('info', `read ${sheet.place}, and not ${listed(others)}: extract.sheet chooses`)
+  const mayBeCover = table.columns.length === 1 || table.rows.length === 0
+  if (others.length > 0)
+    tell(mayBeCover ? 'warning' : 'info', `read ${sheet.place}, and not ${listed(others)}: extract.sheet chooses`)
   reportSkipped(sheet.place, { 'title row': table.titleRows, 'blank row': table.blankRows }, context)
+  reportUnnamed(sheet.place, table.unnamedColumns, table.headerRow, context)
   for (const { name, index } of table.columns) {
     const [first, ...more] = table.rows.filter(({ cells }) => cells[index]?.kind === 'error')
     const error = first?.cells[index]?.text
@@ -57,7 +60,7 @@ export function reportOn(sheet: Sheet, table: SheetTable, others: readonly strin
 }
 
 export const describeTable = ({ columns, rows }: SheetTable): Omit<SourceRows, 'scan' | 'count' | 'locate'> => ({
-  fields: columns.map(({ name, type }) => ({ name, type })),
+  fields: columns.map(({ index, ...field }) => field),
   size: rows.length * columns.length * TYPICAL_CELL_BYTES,
   adviseOn: adviseOnNullWord,
 })

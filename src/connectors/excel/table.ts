@@ -1,7 +1,8 @@
 import { problem } from '../../core/diagnostics/diagnostic.ts'
 import { grouped } from '../../core/diagnostics/wording.ts'
 import type { ExcelReadOptions } from '../../core/endpoints/excel.ts'
-import { type Field, MAX_COLUMNS } from '../../core/values/field.ts'
+import { MAX_COLUMNS } from '../../core/values/field.ts'
+import type { FileField } from '../files/format.ts'
 import { columnNames, headerIndex, isFilled } from '../files/header-rules.ts'
 import { TableBody } from '../files/table-body.ts'
 import type { Cell, Sheet, SheetRow } from './cells.ts'
@@ -11,7 +12,7 @@ const SAMPLE_ROWS = 100
 /** Rows times columns, filled or not. A few cells far apart make a small file and a huge table. */
 const MAX_CELLS = 100_000_000
 
-export interface SheetColumn extends Field {
+export interface SheetColumn extends FileField {
   /** Its place in the sheet, from 0. */
   readonly index: number
 }
@@ -24,6 +25,7 @@ export interface SheetTable {
   readonly rows: readonly SheetRow[]
   readonly titleRows: number
   readonly blankRows: number
+  readonly unnamedColumns: number
 }
 
 const hasValue = (cell: Cell | undefined): boolean => cell !== undefined && isFilled(cell.text)
@@ -72,10 +74,11 @@ export function sheetTable(sheet: Sheet, options: ExcelReadOptions, limit?: numb
     (offset) => !options.header || rows.some(({ cells }) => hasValue(cells[left + offset])),
   )
   const columns = names.flatMap((name, offset) =>
-    name === undefined ? [] : { name, type: typeOf(rows, left + offset), index: left + offset },
+    name === undefined ? [] : { name, ...typeOf(rows, left + offset), index: left + offset },
   )
   const blankRows = body.blanks + top.number - 1 - titleRows - options.skip_rows
-  return { columns, headerRow: top.number, rows, titleRows, blankRows }
+  const unnamedColumns = options.header ? columns.length - header.filter(isFilled).length : 0
+  return { columns, headerRow: top.number, rows, titleRows, blankRows, unnamedColumns }
 }
 
 function withNulls(rows: SheetRow[], nulls: ReadonlySet<string>): SheetRow[] {
@@ -87,7 +90,7 @@ function withNulls(rows: SheetRow[], nulls: ReadonlySet<string>): SheetRow[] {
 }
 
 /** Blank text has no say: it is what a formula gives for "nothing", and is null among numbers or dates. */
-function typeOf(rows: readonly SheetRow[], index: number): Field['type'] {
+function typeOf(rows: readonly SheetRow[], index: number): Omit<FileField, 'name'> {
   const kinds = new Set<Cell['kind']>()
   let fitsFloat = true
   for (const { cells } of rows) {
@@ -99,5 +102,6 @@ function typeOf(rows: readonly SheetRow[], index: number): Field['type'] {
   if (kinds.has('float') && fitsFloat) kinds.delete('int')
   if (kinds.has('datetime')) kinds.delete('date')
   const [kind = 'str'] = kinds
-  return { kind: kinds.size > 1 || kind === 'error' ? 'str' : kind }
+  const isAllNull = kinds.size === 0 && rows.every(({ cells }) => !cells[index])
+  return { type: { kind: kinds.size > 1 || kind === 'error' ? 'str' : kind }, isAllNull }
 }

@@ -41,7 +41,7 @@ export function excelWriter({ load: settings }: ExcelDestination, context: Conne
     const workbook = blankWorkbook(settings.table, (await oldSheetName(old)) ?? settings.sheet ?? 'Sheet1', fields)
     const sheet = new SheetReader(workbook).read(onlySheet(workbook))
     const columns = fields.map(({ name, type }, index) => ({ name, type, index }))
-    const table = { columns, headerRow: 1, rows: [], titleRows: 0, blankRows: 0 }
+    const table = { columns, headerRow: 1, rows: [], titleRows: 0, blankRows: 0, unnamedColumns: 0 }
     return save({ ...load, added: [] }, { workbook, sheet, table }, staged)
   }
 

@@ -1,22 +1,27 @@
 import { problem } from '../../core/diagnostics/diagnostic.ts'
 import { quoted } from '../../core/diagnostics/wording.ts'
 import type { SourceTable } from '../../core/relation/node.ts'
+import { type NameStack, stackByName } from '../../core/relation/union-by-name.ts'
 import { failure } from '../../core/sql/failure.ts'
 import { identifier, joined, literal, NULL, type Sql, sql } from '../../core/sql/sql.ts'
 import { conversion } from '../../core/values/convert.ts'
-import { type Field, pairByName, sameNativeType } from '../../core/values/field.ts'
-import { commonType, DATETIME, STR, sameType, sqlType, typeName, type ValueType } from '../../core/values/types.ts'
+import { type Field, sameNativeType } from '../../core/values/field.ts'
+import {
+  commonType,
+  DATETIME,
+  nullOf,
+  STR,
+  sameType,
+  sqlType,
+  typeName,
+  type ValueType,
+} from '../../core/values/types.ts'
 import type { SourceRows } from '../connector.ts'
-import type { DataFile } from './format.ts'
+import type { DataFile, FileField } from './format.ts'
 
-interface Stack {
-  name: string
-  field: Field
-  /** Its place in each table that has it. */
-  places: Map<number, number>
-}
-
-function meet(a: Field, b: Field, file: DataFile | undefined): Field {
+function meet(a: FileField, b: FileField, file: DataFile | undefined): FileField {
+  if (b.isAllNull) return a
+  if (a.isAllNull) return { ...b, name: a.name }
   if (sameType(a.type, b.type) && sameNativeType(a, b)) return a
   const kinds = [a.type.kind, b.type.kind]
   const areDates = kinds.includes('date') && kinds.includes('datetime')
@@ -28,18 +33,16 @@ function meet(a: Field, b: Field, file: DataFile | undefined): Field {
   )
 }
 
-function lineUpFields(tables: readonly SourceTable[], files: readonly DataFile[]): Stack[] {
-  const stacks: Stack[] = []
-  tables.forEach(({ fields }, index) => {
-    const pairs = pairByName(fields, stacks)
-    fields.forEach((field, place) => {
-      const stack = pairs.get(field) ?? { name: field.name, field, places: new Map() }
-      if (!pairs.has(field)) stacks.push(stack)
-      stack.field = meet(stack.field, field, files[index])
-      stack.places.set(index, place)
-    })
+/** For each column of the whole: its field, and its place in each file that has it. */
+function lineUpFields(tables: readonly SourceTable[], files: readonly DataFile[]): (NameStack & { field: Field })[] {
+  return stackByName(tables.map(({ fields }) => fields)).map((stack) => {
+    let field: Field | undefined
+    for (const [index, place] of stack.places) {
+      const next = tables[index]?.fields[place] as Field
+      field = field ? meet(field, next, files[index]) : next
+    }
+    return { ...stack, field: field as Field }
   })
-  return stacks
 }
 
 /** The columns of several files, lined up by name. */
@@ -50,7 +53,8 @@ export function combineTables(tables: readonly SourceTable[], files: readonly Da
 
 const positional = (place: number): Sql => identifier(`f${place}`)
 
-function valueAs(place: number, from: Field, to: Field): Sql {
+function valueAs(place: number, from: FileField, to: Field): Sql {
+  if (from.isAllNull) return nullOf(to.type)
   if (sameType(from.type, to.type) && sameNativeType(from, to)) return positional(place)
   const value = from.native?.read?.(positional(place)) ?? positional(place)
   const { convert, isFault } = conversion(from.type, to.type) ?? { convert: () => value }

@@ -3,11 +3,18 @@ import type { FileDestinationSettings, FileSourceSettings } from '../../core/end
 import type { SourceTable } from '../../core/relation/node.ts'
 import type { Column, Relation } from '../../core/relation/relation.ts'
 import { literal, type Sql } from '../../core/sql/sql.ts'
+import type { Field } from '../../core/values/field.ts'
 import type { ConnectorContext, Load, SourceRows, Target } from '../connector.ts'
 
 export interface DataFile extends InputFile {
   /** How messages name it. */
   readonly name: string
+}
+
+/** A column of a file whose values decide its type. */
+export interface FileField extends Field {
+  /** Its type is then only a stand-in, and gives way to that of the same column in another file. */
+  readonly isAllNull?: boolean | undefined
 }
 
 /** A file that is being added to, or rewritten. It knows its own layout, which the new version keeps. */

@@ -34,6 +34,18 @@ export function reportSkipped(
   if (skipped.length > 0) emit({ kind: 'notice', level: 'info', message: `${place}: skipped ${skipped.join(' and ')}` })
 }
 
+/** One column with no name is usually an index. Several are a sign of headings that span columns, above the names. */
+export function reportUnnamed(
+  place: string,
+  count: number,
+  headerRow: number,
+  { emit }: Pick<ConnectorContext, 'emit'>,
+): void {
+  if (count < 2) return
+  const message = `${place}: ${count} columns have values and no name. If the names are one row further down, set connection.skip_rows to ${headerRow}`
+  emit({ kind: 'notice', level: 'warning', message })
+}
+
 const NULL_WORDS = /^\s*(?:#?N\/?A|#[A-Z/0]+[!?]|NULL|None|nil|NaN|\\N|-+|\.|\?)\s*$/i
 
 /** For a source that has `null_values`. */

@@ -17,7 +17,11 @@ export const connector = fileConnector<JsonSource, JsonDestination>({
         context,
       )
     return {
-      read,
+      read(file, limit) {
+        if (file.size === 0)
+          context.emit({ kind: 'notice', level: 'warning', message: `${file.name} is empty: it has zero bytes` })
+        return read(file, limit)
+      },
       mayBeEmpty: ({ path }) => isJsonLines(path),
       async describe(file) {
         const batch = await read(file, FIRST_BATCH_ROWS)

@@ -42,7 +42,10 @@ export async function* splitRows(
     const first = await cursor.next()
     if (first === '') throw cursor.error('there is nothing but white space: the file is empty')
     if (first !== '[' && first !== '{')
-      throw cursor.error(`this is not JSON with rows: it starts with ${quoted(first)}, not "[" or "{"`)
+      throw cursor.error(
+        `this is not JSON with rows: it starts with ${quoted(first)}, not "[" or "{"`,
+        '/#`'.includes(first) ? 'JSON has no comments or code fences: remove that line.' : undefined,
+      )
     if (!path && first === '{') yield [await unwrappedObject(cursor)]
     while ((await cursor.next()) !== '')
       yield* path?.length ? descend(cursor, path, 0, onOther) : cursor.peek() === '[' ? items(cursor) : objects(cursor)
@@ -51,9 +54,18 @@ export async function* splitRows(
   }
 }
 
+const ROWS_KEY = /(?:^|\.)(?:data|items|results?|rows|records|values?|entries)$/i
+
+/** Where an object may be wrapping rows. An empty array counts if it is the only member, or is named as such lists are. */
+export function wrappedPaths(value: unknown): string[] {
+  const isAlone = Object.keys(value ?? {}).length === 1
+  const empty = arrayPaths(value, (items) => items.length === 0).filter((path) => isAlone || ROWS_KEY.test(path))
+  return [...arrayPaths(value, holdsObjects), ...empty]
+}
+
 async function unwrappedObject(cursor: JsonCursor): Promise<JsonRow> {
   const row = { line: cursor.line, text: await cursor.wholeValue() }
-  const paths = (await cursor.next()) === '' ? arrayPaths(parsed(row.text), holdsObjects) : []
+  const paths = (await cursor.next()) === '' ? wrappedPaths(parsed(row.text)) : []
   if (paths.length === 0) return row
   cursor.line = row.line
   throw cursor.error(

@@ -2,12 +2,16 @@ import { problem } from '../../core/diagnostics/diagnostic.ts'
 import { grouped } from '../../core/diagnostics/wording.ts'
 import { sql } from '../../core/sql/sql.ts'
 import { fieldOfEngineType } from '../../core/values/engine-types.ts'
-import { distinctNames } from '../../core/values/field.ts'
+import { STR } from '../../core/values/types.ts'
 import { EngineError } from '../../engine/engine.ts'
 import type { ConnectorContext, SourceRows } from '../connector.ts'
-import { type DataFile, exactPath } from '../files/format.ts'
+import { type DataFile, exactPath, type FileField } from '../files/format.ts'
+import { exactScan, NO_TYPE, schemaColumns, schemaQuery } from './schema.ts'
 
 const TYPICAL_COMPRESSION_RATIO = 4
+
+const parquetField = (name: string, type: string): FileField =>
+  type === NO_TYPE ? { name, type: STR, isAllNull: true } : fieldOfEngineType(name, type)
 
 /** Reads the footer only. The engine scans the rows when it needs them. */
 export async function readParquet(
@@ -16,15 +20,14 @@ export async function readParquet(
   limit?: number,
 ): Promise<SourceRows> {
   const path = exactPath(file.path)
-  const scan = sql`read_parquet(${path}, hive_partitioning = false)`
   try {
-    const columns = await engine.describe(sql`FROM ${scan}`.render(), { signal })
-    const schema = await engine.rows(sql`SELECT name, num_children FROM parquet_schema(${path})`.render(), { signal })
+    const types = await engine.describe(sql`FROM ${exactScan(path, [])}`.render(), { signal })
+    const schema = schemaColumns(await engine.rows(schemaQuery(path).render(), { signal }))
     const total = await engine.run(sql`SELECT num_rows FROM parquet_file_metadata(${path})`.render(), { signal })
-    // The engine renames a column whose name differs from another's by case alone; the file's schema has the real ones.
-    const names = distinctNames(topLevelNames(schema).map((name, index) => name || `column_${index + 1}`))
+    const columns = schema.map((column, index) => ({ ...column, type: types[index]?.type ?? '' }))
+    const scan = exactScan(path, columns)
     return {
-      fields: columns.map(({ name, type }, index) => fieldOfEngineType(names[index] ?? name, type)),
+      fields: columns.map(({ name, type }) => parquetField(name, type)),
       size: file.size * TYPICAL_COMPRESSION_RATIO,
       scan: () => (limit === undefined ? scan : sql`(FROM ${scan} LIMIT ${limit})`),
       count: async () => Math.min(total, limit ?? total),
@@ -39,16 +42,4 @@ export async function readParquet(
       { cause: error },
     )
   }
-}
-
-/** The schema is a tree, listed depth first, with the root at the top. */
-function topLevelNames(schema: readonly (readonly (string | null)[])[]): string[] {
-  const names: string[] = []
-  let nested = 0
-  for (const [name, children] of schema.slice(1)) {
-    if (nested === 0) names.push(name ?? '')
-    else nested--
-    nested += Number(children ?? 0)
-  }
-  return names
 }

@@ -2,7 +2,7 @@ import { problem } from '../diagnostics/diagnostic.ts'
 import { grouped } from '../diagnostics/wording.ts'
 import { joined, literal, type Sql, sql } from '../sql/sql.ts'
 import { distinctNames, MAX_COLUMNS } from '../values/field.ts'
-import { jsonPointer, NUMBER_MARK, unmarked, withLongNumbersRestored } from '../values/json.ts'
+import { jsonPointer, NUMBER_MARK, unmarked, withAllNumbersMarked } from '../values/json.ts'
 import { survivesAsFloat } from '../values/numbers.ts'
 import { BOOL, FLOAT, INT, JSON_VALUE, STR, sqlType, type ValueType } from '../values/types.ts'
 import { firstRow, type Planning, query } from './request.ts'
@@ -13,17 +13,17 @@ export interface JsonValues {
   readonly from: Sql
   readonly json: Sql
   readonly order: Sql
+  /** A condition for the rows that between them have every key and kind, where that is known. */
+  readonly isTelling?: Sql
   /** Whether `withLongNumbersMarked` was applied, and may have marked something. */
   readonly hasMarks: boolean
   /** Whether the object at this dotted name stays one `json` column. The root's name is empty. */
   staysWhole?(name: string): boolean
-  /** Makes a column that mixes kinds `json` rather than text, so that it can be written back as it was. */
-  readonly keepsKinds?: boolean
 }
 
 export interface JsonColumns {
   /** A value that is no object gives one column, whose name is empty. */
-  readonly columns: readonly { name: string; type: ValueType; value(extracted: Sql): Sql }[]
+  readonly columns: readonly { name: string; type: ValueType; isAllNull: boolean; value(extracted: Sql): Sql }[]
   /** One list with the text of every column, to hand to each `value`: this way a row is parsed once. */
   readonly extracted: Sql
 }
@@ -48,9 +48,9 @@ const SCALARS: Readonly<Record<string, JsonKind>> = {
 
 /** The columns of JSON rows: the keys of all of them, in order of first appearance, with nested objects flattened. */
 export function* jsonColumns(values: JsonValues): Planning<JsonColumns> {
-  const { from, json, order, hasMarks, keepsKinds } = values
+  const { from, json, order, hasMarks, isTelling = sql`${json} IS NOT NULL` } = values
   const structures = yield* query(
-    sql`SELECT json_structure(${json}) AS shape FROM ${from} WHERE ${json} IS NOT NULL GROUP BY shape ORDER BY min(${order})`,
+    sql`SELECT json_structure(${json}) AS shape FROM ${from} WHERE ${isTelling} GROUP BY shape ORDER BY min(${order})`,
   )
   const leaves = leavesOf(mergeStructures(structures.map(([text]) => text ?? '')), values).sort(
     (a, b) => a.rank - b.rank,
@@ -61,14 +61,15 @@ export function* jsonColumns(values: JsonValues): Planning<JsonColumns> {
 
   const names = distinctNames(leaves.map(({ keys }) => keys.join('.')))
   const columns = leaves.map(({ kinds }, index) => {
-    const type = typeOf(kinds) ?? (keepsKinds ? JSON_VALUE : STR)
+    const type = typeOf(kinds) ?? STR
     const value = (cells: Sql): Sql => {
-      if (!typeOf(kinds) && keepsKinds)
-        return withLongNumbersRestored(sql`CAST(json_extract(${json}, ${pointers[index] as Sql}) AS VARCHAR)`)
+      // As text, `1.10` is not `1.1`.
+      if (!typeOf(kinds) && kinds.has('float'))
+        return unmarked(sql`json_extract_string(${withAllNumbersMarked(json)}, ${pointers[index] as Sql})`)
       const cell = sql`${cells}[${index + 1}]`
       return sql`CAST(${hasMarks ? unmarked(cell) : cell} AS ${sqlType(type)})`
     }
-    return { name: names[index] ?? '', type, value }
+    return { name: names[index] ?? '', type, isAllNull: kinds.size === 0, value }
   })
   return { columns, extracted }
 }

@@ -1,6 +1,8 @@
+import { quoted } from '../diagnostics/wording.ts'
 import { failure } from '../sql/failure.ts'
 import { engineType, type Sql, sql } from '../sql/sql.ts'
 import type { Field, NativeType } from './field.ts'
+import { withNonFiniteQuoted } from './json.ts'
 import {
   BOOL,
   BYTES,
@@ -49,6 +51,8 @@ export function declaredSqlType(type: ValueType): Sql {
   return type.kind === 'instant' ? sql`TIMESTAMPTZ` : type.kind === 'json' ? sql`JSON` : sqlType(type)
 }
 
+export const TOO_FINE = 'has nanoseconds, and times are held to the microsecond'
+
 const isNested = (reported: string): boolean => /^(STRUCT|MAP|UNION|TUPLE|VARIANT)\b|\]$/.test(reported)
 
 /** A column whose type the engine reported. One that is not exactly a type of ours keeps its own until it is used. */
@@ -59,19 +63,22 @@ export function fieldOfEngineType(name: string, reported: string): Field {
   const native: NativeType = {
     system: ENGINE_SYSTEM,
     type: reported,
-    read: (stored) => readStored(stored, reported, type),
+    read: (stored) => readStored(stored, reported, { name, type }),
     write: (value) =>
       sql`TRY_CAST(${isNested(reported) ? sql`CAST(${value} AS JSON)` : value} AS ${engineType(reported)})`,
   }
   return { name, type, native }
 }
 
-function readStored(stored: Sql, reported: string, type: ValueType): Sql {
-  if (isNested(reported)) return sql`CAST(to_json(${stored}) AS VARCHAR)`
+function readStored(stored: Sql, reported: string, { name, type }: Field): Sql {
+  if (isNested(reported)) {
+    const json = sql`CAST(to_json(${stored}) AS VARCHAR)`
+    return /\b(?:DOUBLE|FLOAT)\b/.test(reported) ? withNonFiniteQuoted(json) : json
+  }
   // By way of its digits, so that 1.1 does not become 1.100000023841858.
   if (reported === 'FLOAT') return sql`CAST(CAST(${stored} AS VARCHAR) AS DOUBLE)`
   const value = sql`CAST(${stored} AS ${sqlType(type)})`
   if (!reported.endsWith('_NS')) return value
-  const tooFine = failure('it has nanoseconds, and times are held to the microsecond', sqlType(type))
+  const tooFine = failure(`column ${quoted(name)} ${TOO_FINE}`, sqlType(type))
   return sql`CASE WHEN ${stored} IS NULL OR NOT regexp_matches(CAST(${stored} AS VARCHAR), '\\.\\d{7}') THEN ${value} ELSE ${tooFine} END`
 }

@@ -14,8 +14,14 @@ export function isValidJson(text: Sql): Sql {
   return sql`(json_valid(${text}) AND NOT regexp_matches(${bare}, '[nNiI]|,\\s*[\\]}]'))`
 }
 
+/** The engine writes `NaN` and `Infinity` bare, which no other reader of JSON accepts. As strings they are kept. */
+export function withNonFiniteQuoted(json: Sql): Sql {
+  const marked = withMarks(json, 'NaN|-?Infinity')
+  return sql`CASE WHEN regexp_matches(${json}, 'NaN|Infinity') THEN replace(${marked}, ${literal(NUMBER_MARK)}, '') ELSE ${json} END`
+}
+
 // Sixteen digits or more, or an exponent of three: beyond what a float is sure to give back.
-const LONG_NUMBER = String.raw`-?(?:\d\.?){16,}(?:[eE][+-]?\d+)?|-?[\d.]+[eE][+-]?\d{3,}`
+export const LONG_NUMBER = String.raw`-?(?:\d\.?){16,}(?:[eE][+-]?\d+)?|-?[\d.]+[eE][+-]?\d{3,}`
 
 export function mayHoldLongNumber(text: Sql): Sql {
   return sql`regexp_matches(${text}, ${literal(String.raw`[:,\[]\s*(?:${LONG_NUMBER})`)})`
@@ -24,11 +30,22 @@ export function mayHoldLongNumber(text: Sql): Sql {
 /** Begins a string that stands for a number. A noncharacter, which Unicode sets aside for such inner use. */
 export const NUMBER_MARK = '\ufdd0'
 
+const ANY_NUMBER = String.raw`-?[\d.]+(?:[eE][+-]?\d+)?`
+
+function withMarks(text: Sql, number: string): Sql {
+  const token = `(${JSON_STRING})|(${number})|(${ANY_NUMBER})`
+  const wrapped = sql`regexp_replace(${text}, ${literal(token)}, ${literal(`\\1\\3"${NUMBER_MARK}\\2"`)}, 'g')`
+  return sql`replace(${wrapped}, ${literal(`"${NUMBER_MARK}"`)}, '')`
+}
+
 /** The engine rounds long numbers as it parses JSON. This wraps them in marked strings first, so no digit is lost. */
 export function withLongNumbersMarked(text: Sql): Sql {
-  const token = String.raw`(${JSON_STRING})|(${LONG_NUMBER})|(-?[\d.]+(?:[eE][+-]?\d+)?)`
-  const wrapped = sql`regexp_replace(${text}, ${literal(token)}, ${literal(`\\1\\3"${NUMBER_MARK}\\2"`)}, 'g')`
-  return sql`CASE WHEN ${mayHoldLongNumber(text)} THEN replace(${wrapped}, ${literal(`"${NUMBER_MARK}"`)}, '') ELSE ${text} END`
+  return sql`CASE WHEN ${mayHoldLongNumber(text)} THEN ${withMarks(text, LONG_NUMBER)} ELSE ${text} END`
+}
+
+/** The engine also spells numbers its own way. This keeps the spelling of each. */
+export function withAllNumbersMarked(text: Sql): Sql {
+  return withMarks(text, ANY_NUMBER)
 }
 
 /** JSON text with its marked numbers bare again. */

@@ -1,0 +1,115 @@
+import { execFileSync, spawnSync } from 'node:child_process'
+import { createHash } from 'node:crypto'
+import { chmodSync, lstatSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync } from 'node:fs'
+import { expect, test, vi } from 'vitest'
+import { Engine } from '../../src/engine/engine.ts'
+import { acquireLock } from '../../src/storage/lock.ts'
+import { Files } from '../connectors/files-support.ts'
+import { HDRCTL, lines } from '../support/workspace.ts'
+
+const APPEND = { load: { mode: 'append' } }
+const until = (condition) => vi.waitUntil(condition, { timeout: 120_000, interval: 2 })
+const manyRows = (count) => `id,text\n${'1,some text to fill the line\n'.repeat(count)}`
+
+test('a file keeps its permissions, and a link stays a link', async () => {
+  const files = new Files({ 'in.csv': lines('a', '2'), 'real/out.csv': lines('a', '1') })
+  chmodSync(files.path('real/out.csv'), 0o640)
+  symlinkSync('real/out.csv', files.path('link.csv'))
+  await files.copy('in.csv', 'link.csv', APPEND)
+  expect(lstatSync(files.path('link.csv')).isSymbolicLink()).toBe(true)
+  expect(statSync(files.path('real/out.csv')).mode & 0o777).toBe(0o640)
+  expect([files.read('real/out.csv'), readdirSync(files.path('real'))]).toEqual([lines('a', '1', '2'), ['out.csv']])
+})
+
+test('a link to a missing file creates that file', async () => {
+  const files = new Files({ 'in.csv': lines('a', '1') })
+  symlinkSync('new/out.csv', files.path('link.csv'))
+  await files.copy('in.csv', 'link.csv')
+  expect(files.read('new/out.csv')).toBe(lines('a', '1'))
+})
+
+test('a folder, a pipe or a loop of links is not replaced', async () => {
+  const files = new Files({ 'in.csv': lines('a', '1'), 'folder.csv/x': '' })
+  execFileSync('mkfifo', [files.path('pipe.csv')])
+  symlinkSync('loop.csv', files.path('loop.csv'))
+  for (const [name, cause] of Object.entries({
+    'folder.csv': 'a folder',
+    'pipe.csv': 'not a regular file',
+    'loop.csv': 'a loop',
+  }))
+    expect(await files.refusal('in.csv', name)).toContain(cause)
+})
+
+test.skipIf(process.getuid?.() === 0)('a read-only file is not replaced', async () => {
+  const files = new Files({ 'in.csv': lines('a', '1'), 'out.csv': 'old\n' })
+  chmodSync(files.path('out.csv'), 0o444)
+  expect([await files.refusal('in.csv', 'out.csv'), files.read('out.csv')]).toEqual([
+    expect.stringContaining('permission denied'),
+    'old\n',
+  ])
+})
+
+test('a failed run leaves no folder behind', async () => {
+  const files = new Files({ 'in.csv': 'a,b\n1,2\n3\n' })
+  await files.refusal('in.csv', 'new/deep/out.csv')
+  expect(files.exists('new')).toBe(false)
+})
+
+test('processes that append at once take turns', async () => {
+  const files = new Files({ 'in.csv': manyRows(20_000) })
+  const job = files.copying('in.csv', 'out/all.csv', APPEND)
+  const runs = await Promise.all([1, 2, 3, 4].map(() => files.hdrctl('run', job)))
+  expect(runs.map(({ code }) => code)).toEqual([0, 0, 0, 0])
+  expect([files.read('out/all.csv') === manyRows(80_000), readdirSync(files.path('out'))]).toEqual([true, ['all.csv']])
+})
+
+test('a run waits for the lock, even if its holder removes the folder as it leaves', async () => {
+  const files = new Files({ 'in.csv': lines('a', '1') })
+  mkdirSync(files.path('out'))
+  const engine = await Engine.open({ spillFolder: files.root })
+  const lock = await acquireLock(files.path('out/.all.csv.hydra-lock'), engine, new AbortController().signal)
+  const { output, done } = files.start('run', files.copying('in.csv', 'out/all.csv'))
+  await until(() => (output.stdout + output.stderr).includes('waiting for another run'))
+  expect(files.exists('out/all.csv')).toBe(false)
+  rmSync(files.path('out'), { recursive: true })
+  await lock.release()
+  await engine.close()
+  expect([(await done).code, files.read('out/all.csv')]).toEqual([0, lines('a', '1')])
+})
+
+test('after kill -9 the target is whole, and the next run clears up', async () => {
+  const files = new Files({
+    'in.csv': manyRows(1_000_000),
+    'small.csv': manyRows(1),
+    'out/all.csv': manyRows(1),
+    'tmp/.keep': '',
+  })
+  files.env = { TMPDIR: files.path('tmp') }
+  const { child, done } = files.start('run', files.copying('in.csv', 'out/all.csv', APPEND))
+  await until(() => files.exists('out/.all.csv.hydra-new') || child.exitCode !== null)
+  child.kill('SIGKILL')
+  await done
+  const left = files.read('out/all.csv')
+  expect(left === manyRows(1) || left === manyRows(1_000_001)).toBe(true)
+
+  expect((await files.hdrctl('run', files.copying('small.csv', 'out/all.csv'))).code).toBe(0)
+  expect([readdirSync(files.path('out')), readdirSync(files.path('tmp'))]).toEqual([['all.csv'], ['.keep']])
+})
+
+test.each(['csv', 'json', 'parquet', 'xlsx'])('a %s file that runs out of room leaves the old one', async (format) => {
+  const rows = Array.from({ length: 20_000 }, (_, id) => `${id},${createHash('sha256').update(`${id}`).digest('hex')}`)
+  const files = new Files({ 'in.csv': lines('id,text', ...rows), [`out/all.${format}`]: 'old\n' })
+  // A limit on the size of files fails a write as a full disk does, and needs no rights to arrange.
+  const command = [
+    '-c',
+    'ulimit -f 1000; exec "$@"',
+    'sh',
+    process.execPath,
+    HDRCTL,
+    'run',
+    files.copying('in.csv', `out/all.${format}`),
+  ]
+  const { status, stderr } = spawnSync('sh', command, { cwd: files.root, encoding: 'utf8' })
+  expect([status, stderr]).toEqual([1, expect.stringMatching(/cannot write .*all\.\w+: .*too large/i)])
+  expect([files.read(`out/all.${format}`), readdirSync(files.path('out'))]).toEqual(['old\n', [`all.${format}`]])
+})
