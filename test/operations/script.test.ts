@@ -1,10 +1,12 @@
 import { spawnSync } from 'node:child_process'
 import { once } from 'node:events'
 import { createServer } from 'node:net'
+import fc from 'fast-check'
 import { describe, expect, test, vi } from 'vitest'
 import { testJob } from '../../src/index.ts'
 import { columnsJob, lastColumn } from '../support/columns.ts'
 import { EVERY_TYPE, everyTypeJob, tableOf } from '../support/every-type.ts'
+import { holds } from '../support/property.ts'
 import { describeWith } from '../support/requires.ts'
 import { lines, refusal, transform, Workspace } from '../support/workspace.ts'
 
@@ -30,6 +32,18 @@ describeWith('Python with pandas', Boolean(PYTHON), 'script', () => {
       const expected = await tableOf(everyTypeJob(before))
       expect(after).toEqual(expected)
     }
+  })
+
+  test('any text comes back unchanged', async () => {
+    const workspace = new Workspace()
+    const text = fc.string({ unit: fc.constantFrom(...' a#,\\"\'é😀\t\r\n\x01\ufeff'), maxLength: 3 })
+    await holds(
+      fc.asyncProperty(fc.array(fc.option(text), { minLength: 1, maxLength: 3 }), async (v) => {
+        columnsJob({ v }, [script('row', { y: 'str' }, 'y = v')], workspace)
+        expect((await lastColumn(workspace)).values).toEqual(v)
+      }),
+      40,
+    )
   })
 
   test('results stay beside their rows across batches, sorts and long lines', async () => {
@@ -86,6 +100,7 @@ describeWith('Python with pandas', Boolean(PYTHON), 'script', () => {
     ],
     ['row', 'if n: y = n', 'row 2 (job/in.csv, line 3): the code did not set the output "y"'],
     ['row', 'y = n and n / 2', 'column "y": "0.5" (job/in.csv, line 2) cannot become int'],
+    ['row', 'y = "true"', 'cannot become int'],
     ['row', 'y = 2**63', '"9223372036854775808" (job/in.csv, line 2) cannot become int'],
     ['row', 'y = {1}', 'output "y" has a value that no column can hold: {1} is of type set'],
     ['row', 'y = "\\ud800"', 'not valid Unicode'],

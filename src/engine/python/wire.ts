@@ -61,9 +61,10 @@ export function arrivalOf(
     if (type.kind === 'bytes') return sql`from_base64(${cell} ->> '$')`
     if (type.kind !== 'str' && type.kind !== 'json') return sql`CAST(${cell} AS ${sqlType(type)})`
     // Among numbers, True and False are 1 and 0.
-    const bare = isNumeric(target)
-      ? sql`CASE ${cell} WHEN 'true' THEN '1' WHEN 'false' THEN '0' ELSE ${cell} END`
-      : cell
+    const bare =
+      isNumeric(target) && kinds.includes('bool')
+        ? sql`CASE ${cell} WHEN 'true' THEN '1' WHEN 'false' THEN '0' ELSE ${cell} END`
+        : cell
     return sql`CASE WHEN NOT starts_with(${cell}, '"') THEN ${bare} WHEN contains(${cell}, '\\') THEN ${cell} ->> '$' ELSE ${cell}[2:-2] END`
   }
   return { type, target, value }

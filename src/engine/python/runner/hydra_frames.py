@@ -30,8 +30,9 @@ def read_columns(task):
     count, lists = 0, [[] for _ in inputs]
     for rows, batch in read_batches(task["files"]["input"], inputs):
         count += rows
-        for values, more in zip(lists, batch):
-            values.extend(more)
+        for column, values, more in zip(inputs, lists, batch):
+            # Equal texts share one object, which for a column of a few categories is most of its memory.
+            values.extend(map({}.setdefault, more, more) if column["kind"] == "str" else more)
     return count, {column["name"]: series_of(lists.pop(0), column["kind"]) for column in inputs}
 
 

@@ -101,6 +101,14 @@ def json_text(value):
     return str(value) if isinstance(value, Decimal) and value.is_finite() else json.dumps(value, allow_nan=False)
 
 
+def text_cells(texts):
+    """Most text needs no quotes, and one look at the whole batch shows it."""
+    together = "".join(filter(None, texts))
+    if together.isprintable() and '"' not in together and "" not in texts:
+        return [text or "" for text in texts]
+    return ["" if text is None else quoted(text) for text in texts]
+
+
 class Column:
     """Turns an output's values into cells, and notes what kinds they were, so that the engine can type it."""
 
@@ -124,7 +132,7 @@ class Column:
         if types == {float}:
             kind, cells = "float", ["" if value is None or value != value else repr(value) for value in values]
         elif types == {str}:
-            kind, cells = "str", ["" if value is None else quoted(value) for value in values]
+            kind, cells = "str", text_cells(values)
         elif types == {bool}:
             kind, cells = "bool", ["" if value is None else "true" if value else "false" for value in values]
         elif types in ({int}, {date}):
