@@ -1,6 +1,10 @@
 import { type DuckDBConnection, DuckDBInstance } from '@duckdb/node-api'
+import accessors from '@duckdb/node-api/lib/vectors/dataAccessors.js'
 import { problem } from '../core/diagnostics/diagnostic.ts'
 import type { TextRow } from '../core/relation/request.ts'
+
+// The library's own decoder takes a U+FEFF at the start of a value for a byte-order mark, and drops it.
+Object.assign(accessors, { textDecoder: new TextDecoder('utf-8', { ignoreBOM: true }) })
 
 export interface EngineOptions {
   threads?: number | undefined

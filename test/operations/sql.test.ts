@@ -21,6 +21,10 @@ test("the engine's other types become ours, and names keep their case", async ()
   expect(rows).toEqual([['1', '2', '3', '[1]', null, '{"k":1}']])
 })
 
+test('a text that starts like a byte-order mark keeps it', async () => {
+  expect((await job([step("select chr(65279) || 'a'")]).preview()).rows).toEqual([['\ufeffa']])
+})
+
 test('rows arrive in order, and leave in the order of the query', async () => {
   const steps = [
     'sort: {by: n, ascending: false}',
@@ -67,6 +71,7 @@ test.each([
   ['-- nothing', 'one SELECT'],
   ['with gone as (delete from input returning *) from gone', 'one SELECT'],
   ['pivot input on who', 'IN (…)'],
+  ['select 1 /* /* a */ {{ date }} */', /\(sql\): a placeholder cannot follow a comment/],
   ['select from where', 'not valid SQL'],
   ['from inptu', 'Did you mean "input"?'],
   ["from 'in.csv'", 'there is no table "in.csv"'],

@@ -1,4 +1,5 @@
 import * as z from 'zod'
+import { HydraError } from '../diagnostics/diagnostic.ts'
 import { suggest } from '../diagnostics/nearest.ts'
 import { quoted } from '../diagnostics/wording.ts'
 import type { BoundValue } from '../placeholders/placeholder.ts'
@@ -38,9 +39,7 @@ Inside the query, DuckDB's rules hold rather than Hydra's: its casts round, and 
   runsUserCode: true,
   readsAnySource: true,
   *plan(input, { query: written }, step) {
-    const query = bindQuery(written, step.bindings)
-      .map((part) => (typeof part === 'string' ? part : ` ${constant(part)} `))
-      .join('')
+    const query = withValues(written, step)
     const tables = new Map<string, Relation>()
     for (const used of yield* tablesIn(query, step)) {
       const name = resolve(used, step.sourceNames, step)
@@ -60,6 +59,16 @@ Inside the query, DuckDB's rules hold rather than Hydra's: its casts round, and 
     return { ...scanned(yield* ask<'sql'>({ kind: 'sql', query, tables, step })), origin: undefined }
   },
 })
+
+function withValues(query: string, step: StepContext): string {
+  try {
+    const parts = bindQuery(query, step.bindings)
+    return parts.map((part) => (typeof part === 'string' ? part : ` ${constant(part)} `)).join('')
+  } catch (error) {
+    const [cause] = error instanceof HydraError ? error.diagnostics : []
+    throw cause ? step.error(cause.message, { at: 'query', hint: cause.hint }) : error
+  }
+}
 
 /** Text stays a plain string, which the engine reads as a date or a number where the query needs one. */
 function constant({ type, text }: BoundValue): string {

@@ -23,7 +23,7 @@ export interface QueryDialect {
 /** DuckDB and PostgreSQL. */
 export const STANDARD_DIALECT: QueryDialect = {
   quoting:
-    /(?<comment>--.*|\/\*[\s\S]*?\*\/)|\b[eE]'(?:[^'\\]|\\[\s\S]|'')*'|'[^']*(?:''[^']*)*'|"[^"]*"|(?<![\w$])\$(?<tag>[A-Za-z_]\w*|)\$[\s\S]*?\$\k<tag>\$/y,
+    /(?<comment>--.*|\/\*(?<mayNest>[\s\S]*?\*)\/)|\b[eE]'(?:[^'\\]|\\[\s\S]|'')*'|'[^']*(?:''[^']*)*'|"[^"]*"|(?<![\w$])\$(?<tag>[A-Za-z_]\w*|)\$[\s\S]*?\$\k<tag>\$/y,
   unquote: (written) => (written.startsWith("'") ? written.slice(1, -1).replaceAll("''", "'") : undefined),
 }
 
@@ -54,6 +54,11 @@ function tokenAt(
   const match = dialect.quoting.exec(query)
   if (!match) return { length: 1 }
   const [written] = match
+  // The pattern cannot find the end of such a comment, and a value written inside it could close it.
+  if (match.groups?.mayNest?.includes('/*') && placeholdersIn(parseTemplate(query.slice(at))).length > 0)
+    throw problem('a placeholder cannot follow a comment that has another comment inside it', {
+      hint: 'Remove the inner /* and */.',
+    })
   const [inside] = match.groups?.comment ? [] : placeholdersIn(parseTemplate(written))
   if (!inside) return { length: written.length }
   const text = dialect.unquote(written)
