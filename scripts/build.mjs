@@ -1,5 +1,5 @@
 // Bundles the command and the library. Loading a few files rather than hundreds is most of a small job's time.
-import { chmod, cp, readFile, rm } from 'node:fs/promises'
+import { chmod, cp, readdir, readFile, rm } from 'node:fs/promises'
 import { build } from 'esbuild'
 
 /** What every job loads. The other dependencies, such as database drivers, stay outside and load on first use. */
@@ -7,9 +7,11 @@ const BUNDLED = ['@duckdb/node-api', 'commander', 'fastest-levenshtein', 'yaml',
 
 const { dependencies } = JSON.parse(await readFile('package.json', 'utf8'))
 
-await rm('dist', { recursive: true, force: true })
+// Studio has a build of its own.
+for (const name of await readdir('dist').catch(() => []))
+  if (name !== 'studio') await rm(`dist/${name}`, { recursive: true, force: true })
 await build({
-  entryPoints: { hdrctl: 'src/cli/hdrctl.ts', index: 'src/index.ts' },
+  entryPoints: { hdrctl: 'src/cli/hdrctl.ts', index: 'src/index.ts', child: 'src/server/children/main.ts' },
   outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',
   bundle: true,

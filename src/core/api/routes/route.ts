@@ -77,7 +77,10 @@ export type ErrorReply = z.output<typeof errorReply>
 export const done = z.object({})
 export const version = z.string().describe('Changes whenever the text of a manifest does.')
 export const layout = z.unknown().describe('Any JSON, kept in .hydra/layout/ and never read by a run. Null if none.')
-export const parameterValues = z.record(z.string(), z.union([z.string(), z.number(), z.boolean()]))
+const exactNumber = z
+  .number()
+  .refine((value) => Math.abs(value) <= Number.MAX_SAFE_INTEGER, 'is too long for a JSON number: send it as text')
+export const parameterValues = z.record(z.string(), z.union([z.string(), exactNumber, z.boolean()]))
 
 /** What placeholders are filled in from. */
 export const bindingOptions = {

@@ -1,7 +1,7 @@
 import * as z from 'zod'
 import type { RunEvent } from '../events.ts'
 import { type JobRun, RUN_STATUSES, type RunRecord, STEP_STATUSES, type WorkflowRun } from '../run-record.ts'
-import { bindingOptions, diagnostic, name, type Route, shapeOf } from './route.ts'
+import { bindingOptions, diagnostic, name, parameterValues, type Route, shapeOf } from './route.ts'
 
 const kind = z.enum(['job', 'workflow'])
 const failure = z.object({ message: z.string(), diagnostics: z.array(diagnostic) }).optional()
@@ -114,6 +114,7 @@ export const runRoutes = {
     method: 'POST',
     path: '/api/projects/:project/runs/:run/resume',
     summary: 'Start a new run of what had not succeeded, with the same parameters and date',
+    body: z.strictObject({ parameters: parameterValues.optional().describe('Secret ones, which are not recorded.') }),
     reply: run,
     status: 202,
   },

@@ -1,0 +1,76 @@
+import { once } from 'node:events'
+import { fileURLToPath } from 'node:url'
+import type { Command } from 'commander'
+import { problem } from '../core/diagnostics/diagnostic.ts'
+import { invoke, withOutputFlags } from './command.ts'
+import type { OutputFlags } from './terminal.ts'
+
+interface ServeFlags extends OutputFlags {
+  port: string
+  host: string
+  env?: string
+  open?: boolean
+  studio: boolean
+  slots?: string
+  allowHost?: string[]
+}
+
+function wholeNumber(text: string, flag: string, least: number, most: number): number {
+  if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text)
+  throw problem(`${flag} must be a whole number from ${least} to ${most}`)
+}
+
+async function openInBrowser(link: string, onFailure: () => void): Promise<void> {
+  const { spawn } = await import('node:child_process')
+  const opener = process.platform === 'darwin' ? 'open' : process.platform === 'win32' ? 'explorer' : 'xdg-open'
+  spawn(opener, [link], { stdio: 'ignore', detached: true }).on('error', onFailure).unref()
+}
+
+export function addServe(program: Command): void {
+  withOutputFlags(
+    program
+      .command('serve')
+      .argument('[folder]', 'a project, or a folder of projects', '.')
+      .option('--port <port>', 'the port to listen on; 0 takes any that is free', '5678')
+      .option('--host <address>', 'the address to listen on', '127.0.0.1')
+      .option('--env <name>', 'the environment of runs that name none')
+      .option('--open', 'open Studio in a browser')
+      .option('--no-studio', 'serve only the API and the triggers')
+      .option('--slots <count>', 'how many jobs run at once (default: one for each core, and at least two)')
+      .option(
+        '--allow-host <name>',
+        "another name under which the server is reached, such as a proxy's; repeat it for more",
+        (one, all: string[] = []) => [...all, one],
+      ),
+  )
+    .summary('serve Studio, the API and the triggers')
+    .description('Runs schedules and webhooks, and serves Studio and its API, until it is stopped.')
+    .action((folder: string, flags: ServeFlags) =>
+      invoke(flags, async ({ terminal, signal }) => {
+        const { startServer } = await import('../server/server.ts')
+        const warn = (message: string): void => terminal.event({ kind: 'notice', level: 'warning', message })
+        const { url, link, workspace, hasStudio, tokenFile, close } = await startServer({
+          folder,
+          host: flags.host,
+          port: wholeNumber(flags.port, '--port', 0, 65535),
+          env: flags.env,
+          allowedHosts: flags.allowHost ?? [],
+          slots: flags.slots === undefined ? undefined : wholeNumber(flags.slots, '--slots', 1, 256),
+          servesStudio: flags.studio,
+          builtFolder: fileURLToPath(new URL('.', import.meta.url)),
+          warn,
+        })
+        terminal.result({ url, link, tokenFile }, () => [
+          `  ${workspace.current ? 'Project  ' : 'Workspace'}   : ${workspace.root}`,
+          ...(hasStudio ? [`  Studio      : ${link}`] : []),
+          `  API         : ${url}/api`,
+          `  Token       : in ${tokenFile ?? 'HYDRA_TOKEN'}`,
+          `  Environment : ${flags.env ?? 'none'}`,
+          '  Press Ctrl-C to stop.',
+        ])
+        if (flags.open && hasStudio) await openInBrowser(link, () => warn('no browser could be started: open the link'))
+        if (!signal.aborted) await once(signal, 'abort')
+        await close()
+      }),
+    )
+}

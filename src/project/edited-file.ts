@@ -1,0 +1,49 @@
+import { existsSync } from 'node:fs'
+import { problem } from '../core/diagnostics/diagnostic.ts'
+import { grouped } from '../core/diagnostics/wording.ts'
+import { MAX_MANIFEST_LENGTH } from '../core/manifest/tree.ts'
+import { type Change, readIfThere } from '../storage/change-together.ts'
+import { displayPath, readManifestText } from './manifests.ts'
+import { Refusal } from './refusal.ts'
+import { digestOf } from './run-records.ts'
+import type { Project } from './workspace.ts'
+
+const BOM = '\uFEFF'
+
+/** A manifest as an editor has it. */
+export interface EditedFile {
+  readonly path: string
+  /** Empty if there is no file. */
+  readonly text: string
+  /** With its byte order mark. Null if there is no file. */
+  readonly stored: string | null
+}
+
+/** `stem` with `.yaml`, unless only `.yml` exists. */
+export const yamlPath = (stem: string): string => [`${stem}.yaml`, `${stem}.yml`].find(existsSync) ?? `${stem}.yaml`
+
+export async function readEdited(project: Project, path: string): Promise<EditedFile> {
+  const shown = displayPath(path, project.root)
+  const stored = await readIfThere(await project.locateVisible(shown))
+  // Bytes that are not UTF-8 would be lost by a save, so they are refused here as they are in a run.
+  if (stored?.includes('\uFFFD')) await readManifestText(path, shown)
+  return { path, stored, text: stored?.replace(/^\uFEFF/, '') ?? '' }
+}
+
+export function changeOf({ path, text, stored }: EditedFile, edited: string): Change {
+  if (edited === text) return { path, before: stored, after: stored }
+  requireManifestSize(edited)
+  return { path, before: stored, after: stored?.startsWith(BOM) ? BOM + edited : edited }
+}
+
+function requireManifestSize(text: string): void {
+  if (text.length > MAX_MANIFEST_LENGTH)
+    throw problem(`a manifest is too large: the limit is ${grouped(MAX_MANIFEST_LENGTH)} characters`)
+}
+
+export const versionOf = (files: readonly EditedFile[]): string => digestOf(files.map(({ text }) => text)).slice(0, 32)
+
+export function requireVersion(files: readonly EditedFile[], version: string, subject: string): void {
+  if (versionOf(files) !== version)
+    throw new Refusal('conflict', `${subject} has changed since it was read, so nothing was saved`)
+}

@@ -1,0 +1,95 @@
+import { dirname, join } from 'node:path'
+import type { RouteReply } from '../core/api/routes/index.ts'
+import { MANIFEST_NAMES } from '../core/manifest/read-job.ts'
+import { readEnvironment } from '../core/manifest/read-parameters.ts'
+import { placeholdersBelow } from '../core/manifest/read-workflow-step.ts'
+import { parseManifest } from '../core/manifest/tree.ts'
+import { MASKED, Secrets } from '../core/placeholders/secrets.ts'
+import { typeName } from '../core/values/types.ts'
+import { SECRET_PARAMETER, secretVariableName } from './bindings.ts'
+import { type EditedFile, readEdited, yamlPath } from './edited-file.ts'
+import { environmentFile, variablesIn } from './environment-files.ts'
+import { listEnvironments, loadParameters } from './environments.ts'
+import { ARCHIVE_ENDING, listJobFolders } from './job-files.ts'
+import { recordedPath } from './run-records.ts'
+import { workflowFiles } from './workflow-files.ts'
+import type { Project } from './workspace.ts'
+
+type Overview = RouteReply<'listEnvironments'>
+
+/** A value that is only a placeholder holds no secret itself. */
+function shown(name: string, text: string): string {
+  return SECRET_PARAMETER.test(name) && !/^(?:\$\{[^{}]*\}|\{\{[^{}]*\}\})$/.test(text)
+    ? MASKED
+    : new Secrets().mask(text)
+}
+
+function variablesUsedBy({ path, text }: EditedFile): string[] {
+  if (!/\$\{|\{\{/.test(text)) return []
+  try {
+    return placeholdersBelow(parseManifest(path, text)).flatMap(({ placeholder }) =>
+      placeholder.kind === 'env'
+        ? placeholder.name
+        : placeholder.kind === 'secret'
+          ? secretVariableName(placeholder.name)
+          : [],
+    )
+  } catch {
+    // A manifest that does not parse says so where it is edited or run.
+    return []
+  }
+}
+
+async function manifestsOf(project: Project): Promise<EditedFile[]> {
+  const jobs = (await listJobFolders(project)).filter((name) => !ARCHIVE_ENDING.test(name))
+  const stems = jobs.flatMap((job) => [...MANIFEST_NAMES, 'parameters'].map((name) => join('jobs', job, name)))
+  const files: EditedFile[] = await workflowFiles(project)
+  for (const stem of ['connections', 'parameters', ...stems])
+    files.push(
+      ...(await readEdited(project, yamlPath(join(project.root, stem))).then(
+        (file) => [file],
+        () => [],
+      )),
+    )
+  return files
+}
+
+/** A project's parameters and variables. No variable's value is in it. `folder` adds a job's own parameters. */
+export async function environmentOverview(project: Project, folder?: string): Promise<Overview> {
+  const usesOf = (file: EditedFile) => variablesUsedBy(file).map((name) => ({ name, path: file.path }))
+  const uses = (await manifestsOf(project)).flatMap(usesOf)
+
+  async function variablesOf(env?: string, own?: EditedFile): Promise<Overview['shared']> {
+    const missing = new Map<string, Set<string>>()
+    for (const { name, path } of [...uses, ...(own ? usesOf(own) : [])]) {
+      const files = [dirname(path), project.root].flatMap((at) =>
+        [env, undefined].map((of) => variablesIn(project, at, of)),
+      )
+      if (Object.hasOwn(process.env, name) || (await Promise.all(files)).some((file) => file.has(name))) continue
+      missing.set(name, (missing.get(name) ?? new Set<string>()).add(recordedPath(project.root, path)))
+    }
+    return {
+      variables: [...(await variablesIn(project, project.root, env)).keys()],
+      missing: Array.from(missing, ([name, paths]) => ({ name, usedIn: [...paths] })),
+    }
+  }
+
+  async function describe(name: string): Promise<Overview['environments'][number]> {
+    const file = await environmentFile(project, name)
+    const values = readEnvironment({ file: recordedPath(project.root, file.path), text: file.text })
+    const parameters = Object.fromEntries(Array.from(values, ([key, { text }]) => [key, shown(key, text)]))
+    return { name, parameters, ...(await variablesOf(name, file)) }
+  }
+
+  return {
+    parameters: Array.from(await loadParameters(project.places(folder)), ([name, declared]) => ({
+      name,
+      type: typeName(declared.type),
+      default: declared.default && shown(name, declared.default.text),
+      isRequired: declared.isRequired,
+      description: declared.description,
+    })),
+    shared: await variablesOf(),
+    environments: await Promise.all((await listEnvironments(project.places())).map(describe)),
+  }
+}

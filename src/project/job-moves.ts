@@ -1,0 +1,103 @@
+import { randomUUID } from 'node:crypto'
+import { existsSync } from 'node:fs'
+import { readdir, rename, rm } from 'node:fs/promises'
+import { basename, dirname, join } from 'node:path'
+import { listed, quoted } from '../core/diagnostics/wording.ts'
+import { setValue } from '../core/manifest/edit/index.ts'
+import { MANIFEST_NAMES } from '../core/manifest/read-job.ts'
+import { beside } from '../storage/atomic.ts'
+import { type Change, changeTogether } from '../storage/change-together.ts'
+import { changeOf } from './edited-file.ts'
+import { ARCHIVE_ENDING, folderNamed, freeJobFolder, jobFolder } from './job-files.ts'
+import { layoutPath, writeLayout } from './layouts.ts'
+import { Refusal } from './refusal.ts'
+import { recordedPath } from './run-records.ts'
+import { jobSteps, type WorkflowFile, workflowFiles } from './workflow-files.ts'
+import { byName, type Project } from './workspace.ts'
+
+/** A workflow that is not YAML counts if its text holds the job's folder. */
+export async function workflowsUsing(project: Project, folder: string): Promise<WorkflowFile[]> {
+  return (await workflowFiles(project)).filter(
+    (file) => jobSteps(file)?.some((step) => step.folder === folder) ?? file.text.includes(`jobs/${basename(folder)}`),
+  )
+}
+
+async function unusedJobFolder(project: Project, name: string): Promise<string> {
+  const folder = await jobFolder(project, name)
+  const users = (await workflowsUsing(project, folder)).map((file) => file.name)
+  if (users.length === 0) return folder
+  const subject = `the workflow${users.length > 1 ? 's' : ''} ${listed(users)}`
+  throw new Refusal('in-use', `the job ${quoted(name)} is used by ${subject}: remove it from there first`)
+}
+
+async function move(project: Project, from: string, to: string, more: readonly Change[] = []): Promise<void> {
+  const [path, moveTo] = [
+    await layoutPath(project, 'jobs', basename(from)),
+    await layoutPath(project, 'jobs', basename(to)),
+  ]
+  await writeLayout(moveTo, null)
+  await changeTogether(project.root, [{ path: from, moveTo: to }, { path, moveTo }, ...more])
+}
+
+/** Gives the workflows that it changed. */
+export async function renameJob(project: Project, name: string, newName: string): Promise<string[]> {
+  const from = await jobFolder(project, name)
+  if (name === newName) return []
+  const to = await freeJobFolder(project, newName)
+  const users = await workflowsUsing(project, from)
+  const changes = users.map((file) => {
+    const steps = jobSteps(file)?.filter((step) => step.folder === from)
+    if (!steps) throw new Refusal('in-use', `the workflow ${quoted(file.name)} is not valid YAML: mend it first`)
+    const written = recordedPath(dirname(file.path), to)
+    const edited = steps.reduce(
+      (text, { index }) => setValue(text, ['workflow', 'steps', index, 'job'], written),
+      file.text,
+    )
+    return changeOf(file, edited)
+  })
+  await move(project, from, to, changes)
+  return users.map((file) => file.name)
+}
+
+/** Gives the archive's name. */
+export async function archiveJob(project: Project, name: string): Promise<string> {
+  const folder = await unusedJobFolder(project, name)
+  let archive = `${folder}.backup`
+  while (existsSync(archive))
+    archive = `${folder}.backup-${new Date()
+      .toISOString()
+      .replace(/[-:.Z]/g, '')
+      .replace('T', '-')}`
+  await move(project, folder, archive)
+  return basename(archive)
+}
+
+export async function restoreJob(project: Project, archive: string, name = archive.replace(ARCHIVE_ENDING, '')) {
+  const folder = ARCHIVE_ENDING.test(archive) ? await folderNamed(project, archive) : undefined
+  if (!folder) throw new Refusal('not-found', `there is no archive ${quoted(archive)}`)
+  await move(project, folder, await freeJobFolder(project, name))
+  return name
+}
+
+/** What a job's folder holds besides its manifests. Links are listed, and not followed. */
+export async function extraFiles(folder: string, prefix = ''): Promise<string[]> {
+  const manifests = MANIFEST_NAMES.flatMap((name) => [`${name}.yaml`, `${name}.yml`])
+  const found = await Promise.all(
+    (await readdir(folder, { withFileTypes: true })).map((entry) =>
+      entry.isDirectory() ? extraFiles(join(folder, entry.name), `${prefix}${entry.name}/`) : prefix + entry.name,
+    ),
+  )
+  return found
+    .flat()
+    .filter((path) => !manifests.includes(path))
+    .sort(byName)
+}
+
+export async function deleteJob(project: Project, name: string): Promise<void> {
+  const folder = await unusedJobFolder(project, name)
+  // Were a crash to remove only transformations.yaml, what is left would run as a shorter job.
+  const doomed = beside(folder, `${randomUUID()}.deleted`)
+  await rename(folder, doomed)
+  await rm(doomed, { recursive: true })
+  await writeLayout(await layoutPath(project, 'jobs', name), null)
+}

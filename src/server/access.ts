@@ -1,0 +1,106 @@
+import { createHash, createHmac, randomBytes, timingSafeEqual } from 'node:crypto'
+import { chmod } from 'node:fs/promises'
+import { hostname, networkInterfaces } from 'node:os'
+import { dirname, join } from 'node:path'
+import type { FastifyInstance, FastifyRequest } from 'fastify'
+import { quoted } from '../core/diagnostics/wording.ts'
+import { Refusal } from '../project/refusal.ts'
+import { writeAtomically } from '../storage/atomic.ts'
+import { readIfThere } from '../storage/change-together.ts'
+import { fileError } from '../storage/file-errors.ts'
+
+const COOKIE_SECONDS = 30 * 24 * 3600
+
+const SAFETY_HEADERS = {
+  // The editor and the canvas set styles as they draw.
+  'content-security-policy':
+    "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; font-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
+  'cross-origin-resource-policy': 'same-origin',
+  'referrer-policy': 'same-origin',
+  'x-content-type-options': 'nosniff',
+  'cache-control': 'no-store',
+}
+
+const newSecret = (): string => randomBytes(32).toString('base64url')
+
+export function isSameSecret(given: unknown, expected: string): boolean {
+  const digest = (text: string): Buffer => createHash('sha256').update(text).digest()
+  return typeof given === 'string' && expected !== '' && timingSafeEqual(digest(given), digest(expected))
+}
+
+export const bearerOf = ({ headers }: FastifyRequest): string | undefined =>
+  /^Bearer +(.+)$/i.exec(headers.authorization ?? '')?.[1]
+
+/** `HYDRA_TOKEN`, or else the token in the workspace's file, which is made the first time. */
+export async function loadToken(workspaceRoot: string): Promise<{ token: string; file: string | undefined }> {
+  const stated = process.env.HYDRA_TOKEN?.trim()
+  if (stated) return { token: stated, file: undefined }
+  const file = join(workspaceRoot, '.hydra', 'server', 'token')
+  try {
+    const kept = (await readIfThere(file))?.trim()
+    const token = kept || newSecret()
+    if (!kept) {
+      await writeAtomically(join(dirname(file), '.gitignore'), '*\n')
+      await writeAtomically(file, `${token}\n`, { mode: 0o600 })
+    }
+    await chmod(file, 0o600)
+    return { token, file }
+  } catch (error) {
+    throw fileError(error, 'write', file)
+  }
+}
+
+/** An address as it stands in a URL. */
+export const urlHost = (host: string): string => (/^[^[].*:|^:/.test(host) ? `[${host}]` : host).toLowerCase()
+
+export const isEveryAddress = (host: string): boolean => host === '0.0.0.0' || host === '::'
+
+function ownNames(host: string): string[] {
+  const loopback = ['localhost', '127.0.0.1', '::1']
+  if (!isEveryAddress(host)) return [...loopback, host]
+  const addresses = Object.values(networkInterfaces()).flatMap((list = []) => list.map(({ address }) => address))
+  return [...loopback, hostname(), ...addresses]
+}
+
+export interface Access {
+  /** What signs a browser in. It lasts until the server stops, so that an old log holds nothing of use. */
+  readonly signInPath: string
+  /** Throws a `Refusal` unless the request has the token or the cookie. */
+  requireToken(request: FastifyRequest): void
+}
+
+/** Refuses foreign hosts and origins on every route, and adds the one that signs a browser in. */
+export function guard(app: FastifyInstance, token: string, host: string, allowedHosts: readonly string[]): Access {
+  const hosts = new Set([...ownNames(host), ...allowedHosts].map(urlHost))
+  const derived = (purpose: string): string => createHmac('sha256', token).update(purpose).digest('base64url')
+  // A browser shares cookies between ports, so each server's has a name of its own.
+  const [cookieName, session, key] = [`hydra_${derived('name').slice(0, 8)}`, derived('session'), newSecret()]
+
+  app.addHook('onRequest', async ({ headers: { host = '', origin } }, reply) => {
+    reply.headers(SAFETY_HEADERS)
+    if (!hosts.has(host.toLowerCase().replace(/:\d+$/, '')))
+      throw new Refusal('forbidden', `this server is not known as ${quoted(host)}: name it with --allow-host`)
+    if (origin !== undefined && origin !== `http://${host}` && origin !== `https://${host}`)
+      throw new Refusal('forbidden', 'requests from other sites are refused')
+  })
+
+  app.get<{ Querystring: { key?: unknown } }>('/signin', ({ query }, reply) => {
+    if (isSameSecret(query.key, key))
+      reply.setCookie(cookieName, session, { httpOnly: true, sameSite: 'strict', path: '/api', maxAge: COOKIE_SECONDS })
+    return reply.redirect('/')
+  })
+
+  return {
+    signInPath: `/signin?key=${key}`,
+    requireToken(request) {
+      const isKnown = request.headers.authorization
+        ? isSameSecret(bearerOf(request), token)
+        : isSameSecret(app.parseCookie(request.headers.cookie ?? '')[cookieName], session)
+      if (!isKnown)
+        throw new Refusal(
+          'unauthorized',
+          'send the token as a bearer token, or open the link that "hdrctl serve" printed',
+        )
+    },
+  }
+}

@@ -1,0 +1,99 @@
+import { type ChildProcess, fork } from 'node:child_process'
+import { getPriority, setPriority } from 'node:os'
+import type { RunEvent } from '../../core/api/events.ts'
+import { HydraError } from '../../core/diagnostics/diagnostic.ts'
+import { killGroup } from './kill-group.ts'
+import type { FromChild, TaskInput, TaskName, TaskResult, ToChild } from './messages.ts'
+
+/** How long a cancelled task has to stop by itself. */
+const GRACE_MILLISECONDS = 1200
+/** The engine keeps memory that it has freed, so a process that has grown past this is replaced. */
+const MOST_IDLE_BYTES = 512 * 2 ** 20
+
+export interface TaskOptions {
+  signal?: AbortSignal | undefined
+  onEvent?: ((event: RunEvent) => void) | undefined
+  /** Called just before a job changes its destination. Throwing leaves it as it was. */
+  beforeCommit?: (() => Promise<void>) | undefined
+}
+
+export class ChildDied extends Error {
+  override readonly name = 'ChildDied'
+}
+
+/** One child process, as the server sees it. */
+export class Child {
+  readonly #process: ChildProcess
+  readonly #tasks = new Map<number, (message: FromChild | ChildDied) => void>()
+  #count = 0
+  #isAlive = true
+
+  /** `niceness` is how far it stands behind the server when the cores are busy. */
+  constructor(entry: string, niceness: number) {
+    // In a group of its own, it does not get the terminal's Ctrl-C, and can be killed with all that it started.
+    const detached = process.platform !== 'win32'
+    this.#process = fork(entry, { detached, execArgv: [], stdio: ['ignore', 'ignore', 'inherit', 'ipc'] })
+    this.#process.on('message', (message: FromChild) => this.#tasks.get(message.id)?.(message))
+    this.#process.on('error', ({ message }) => this.#died(`could not be started: ${message}`))
+    this.#process.on('exit', (code, signal) =>
+      this.#died(signal === 'SIGKILL' ? 'was killed, perhaps for lack of memory' : `crashed (${signal ?? code})`),
+    )
+    if (this.#process.pid) setPriority(this.#process.pid, Math.min(19, getPriority() + niceness))
+  }
+
+  get isAlive(): boolean {
+    return this.#isAlive
+  }
+
+  /** Throws a `HydraError` if the task fails, and a `ChildDied` if the process does. */
+  run<Name extends TaskName>(
+    task: Name,
+    input: TaskInput<Name>,
+    { signal, onEvent, beforeCommit }: TaskOptions,
+  ): Promise<TaskResult<Name>> {
+    return new Promise((resolve, reject) => {
+      signal?.throwIfAborted()
+      const id = ++this.#count
+      let deadline: NodeJS.Timeout | undefined
+      const abort = (): void => {
+        this.#send({ id, kind: 'abort' })
+        deadline = setTimeout(() => (this.#tasks.size === 1 ? this.kill() : deadline?.refresh()), GRACE_MILLISECONDS)
+      }
+      signal?.addEventListener('abort', abort)
+      this.#tasks.set(id, (message) => {
+        if (!(message instanceof ChildDied)) {
+          if (message.kind === 'event') return onEvent?.(message.event)
+          if (message.kind === 'claim') {
+            if (signal?.aborted) return
+            signal?.removeEventListener('abort', abort)
+            return void Promise.resolve(beforeCommit?.()).then(() => this.#send({ id, kind: 'commit' }), abort)
+          }
+        }
+        this.#tasks.delete(id)
+        clearTimeout(deadline)
+        signal?.removeEventListener('abort', abort)
+        if (message instanceof ChildDied) return reject(message)
+        if (message.memory > MOST_IDLE_BYTES && this.#tasks.size === 0) this.kill()
+        if (message.kind === 'done') resolve(message.result as TaskResult<Name>)
+        else reject(new HydraError(message.diagnostics))
+      })
+      if (this.#isAlive) this.#send({ id, kind: 'start', task, input })
+      else this.#died('has ended')
+    })
+  }
+
+  kill(): void {
+    if (this.#isAlive && this.#process.pid) killGroup(this.#process.pid)
+    this.#isAlive = false
+  }
+
+  #send(message: ToChild): void {
+    // A failure to send means that the process is ending, which is reported when it has.
+    this.#process.send(message, () => undefined)
+  }
+
+  #died(how: string): void {
+    this.kill()
+    for (const report of [...this.#tasks.values()]) report(new ChildDied(`the process that did the work ${how}`))
+  }
+}

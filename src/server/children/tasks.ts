@@ -1,0 +1,43 @@
+import { basename, dirname } from 'node:path'
+import { type Diagnostic, diagnosticsOf } from '../../core/diagnostics/diagnostic.ts'
+import type { JobOptions } from '../../job/options.ts'
+import { type Preview, type PreviewOptions, previewJob } from '../../job/preview-job.ts'
+import { type RunOptions, runJob } from '../../job/run-job.ts'
+import { testJob } from '../../job/test-job.ts'
+import { validateWorkflow } from '../../workflow/check-workflow.ts'
+import type { StepRequest } from '../../workflow/executor.ts'
+import type { OpenOptions } from '../../workflow/open-workflow.ts'
+import { runStep } from '../../workflow/run-step.ts'
+import type { TaskContext } from './messages.ts'
+
+type OnJob<Options> = Omit<Options, keyof TaskContext | 'secrets' | 'onError'> & { readonly folder: string }
+
+/** All the work that needs the engine. Inputs and results cross between processes as JSON. */
+export const TASKS = {
+  /** Loads what most jobs need, before the first one comes. */
+  warm: async (_: undefined): Promise<void> => void (await import('../../connectors/csv/index.ts')),
+
+  run: ({ folder, ...options }: OnJob<RunOptions>, context: TaskContext) => runJob(folder, { ...options, ...context }),
+
+  step: (request: StepRequest & OpenOptions, context: TaskContext) => runStep(request, context),
+
+  validate: ({ file, ...options }: OpenOptions & { file: string }): Promise<readonly Diagnostic[]> =>
+    validateWorkflow(file, options).then(() => [], diagnosticsOf),
+
+  check: ({ folder, ...options }: OnJob<JobOptions>, context: TaskContext): Promise<readonly Diagnostic[]> =>
+    testJob(folder, { ...options, ...context }).then(({ warnings }) => warnings, diagnosticsOf),
+
+  preview: ({ folder, ...options }: OnJob<PreviewOptions>, context: TaskContext): Promise<Preview> =>
+    previewJob(folder, { ...options, ...context }),
+
+  /** The first rows of a file of rejected rows, read as any CSV source is. */
+  rejected: ({ path, limit }: { path: string; limit: number }, context: TaskContext): Promise<Preview> => {
+    const manifest = (content: object) => ({ file: 'rejected rows', text: JSON.stringify(content) })
+    const texts = {
+      sources: manifest({ sources: { rows: { type: 'csv', extract: { table: basename(path) } } } }),
+      destinations: manifest({ destinations: { unused: { type: 'csv', load: { table: 'unused.csv' } } } }),
+      pipeline: manifest({ pipeline: { from: 'rows', to: 'unused' } }),
+    }
+    return previewJob(dirname(path), { texts, limit, ...context })
+  },
+}

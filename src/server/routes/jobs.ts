@@ -1,0 +1,56 @@
+import type { jobRoutes } from '../../core/api/routes/jobs.ts'
+import { quoted } from '../../core/diagnostics/wording.ts'
+import {
+  ARCHIVE_ENDING,
+  createJob,
+  jobFolder,
+  listJobFolders,
+  readStoredJob,
+  saveJob,
+} from '../../project/job-files.ts'
+import { archiveJob, deleteJob, extraFiles, renameJob, restoreJob, workflowsUsing } from '../../project/job-moves.ts'
+import { Refusal } from '../../project/refusal.ts'
+import type { Project } from '../../project/workspace.ts'
+import type { Runs } from '../runs/runs.ts'
+import type { Handlers } from '../services.ts'
+
+/** A run would go on writing to the old folder, and so bring it back. */
+function whileAtRest<Result>(project: Project, job: string, runs: Runs, work: () => Promise<Result>): Promise<Result> {
+  return project.exclusively(async () => {
+    if (runs.isBusy(project, `jobs/${job}`))
+      throw new Refusal('in-use', `the job ${quoted(job)} is running: wait for it, or cancel it`)
+    return work()
+  })
+}
+
+export const jobHandlers: Handlers<keyof typeof jobRoutes> = {
+  async listJobs({ project }) {
+    const all = (await project.exclusively(() => listJobFolders(project))).map((name) => ({ name }))
+    return {
+      jobs: all.filter(({ name }) => !ARCHIVE_ENDING.test(name)),
+      archives: all.filter(({ name }) => ARCHIVE_ENDING.test(name)),
+    }
+  },
+  createJob: ({ project, body }) => project.exclusively(() => createJob(project, body.name, body.texts, body.layout)),
+  readJob: ({ project, job }) => project.exclusively(() => readStoredJob(project, job)),
+  saveJob: ({ project, job, body }) => project.exclusively(() => saveJob(project, job, body)),
+  renameJob: async ({ project, job, body: { name } }, { runs }) => ({
+    name,
+    workflows: await whileAtRest(project, job, runs, () => renameJob(project, job, name)),
+  }),
+  archiveJob: async ({ project, job }, { runs }) => ({
+    name: await whileAtRest(project, job, runs, () => archiveJob(project, job)),
+  }),
+  restoreJob: async ({ project, archive, body }) => ({
+    name: await project.exclusively(() => restoreJob(project, archive, body.name)),
+  }),
+  async inspectJob({ project, job }) {
+    const folder = await jobFolder(project, job)
+    const workflows = (await workflowsUsing(project, folder)).map(({ name }) => name)
+    return { workflows, extraFiles: await extraFiles(folder) }
+  },
+  async deleteJob({ project, job }, { runs }) {
+    await whileAtRest(project, job, runs, () => deleteJob(project, job))
+    return {}
+  },
+}

@@ -1,0 +1,42 @@
+import type { runRoutes } from '../../core/api/routes/runs.ts'
+import { Refusal } from '../../project/refusal.ts'
+import { followLive, followStored } from '../runs/follow.ts'
+import { queueJob } from '../runs/job-runs.ts'
+import { storedLog } from '../runs/live-run.ts'
+import { resume } from '../runs/resume.ts'
+import { startWorkflow } from '../runs/workflow-runs.ts'
+import type { Handlers } from '../services.ts'
+
+export const runHandlers: Handlers<keyof typeof runRoutes> = {
+  async startRun({ project, body }, services) {
+    const { kind, name, wait, env = services.env, ...options } = body
+    const request = { ...options, env, trigger: { type: 'api' } } as const
+    const live = await services.runs.start(() =>
+      (kind === 'job' ? queueJob : startWorkflow)(services, project, name, request),
+    )
+    return wait ? live.ended : live.record
+  },
+  listRuns: ({ project, query }) => project.records.page(query),
+  readRun: ({ project, run }, { runs }) => runs.read(project, run),
+  async readLog({ project, run }, { runs }) {
+    const record = await runs.read(project, run)
+    return { entries: runs.live(project, run)?.entries ?? (await storedLog(project, record)) }
+  },
+  async followRun({ project, run, signal }, { runs }) {
+    const live = runs.live(project, run)
+    return live ? followLive(live, signal) : followStored(project, await runs.read(project, run), signal)
+  },
+  async readRejected({ project, run, query: { index, limit }, signal }, { runs, children }) {
+    const record = await runs.read(project, run)
+    if (record.kind !== 'job' || !record.rejected[index])
+      throw new Refusal('not-found', 'there are no such rejected rows')
+    const path = await project.locate(project.records.path(run, `rejected-${index + 1}.csv`))
+    const { columns, rows, hasMore } = await children.editor.run('rejected', { path, limit }, { signal })
+    return { columns: columns.map(({ name }) => name), rows, hasMore }
+  },
+  cancelRun: ({ project, run }, { runs }) => runs.cancel(project, run),
+  async resumeRun({ project, run, body }, services) {
+    const earlier = await services.runs.read(project, run)
+    return (await services.runs.start(() => resume(services, project, earlier, body.parameters ?? {}))).record
+  },
+}

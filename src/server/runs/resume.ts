@@ -1,0 +1,40 @@
+import { existsSync } from 'node:fs'
+import type { RunRecord } from '../../core/api/run-record.ts'
+import { MASKED } from '../../core/placeholders/secrets.ts'
+import type { BindingOptions } from '../../project/bindings.ts'
+import { Refusal } from '../../project/refusal.ts'
+import type { Project } from '../../project/workspace.ts'
+import { runToResume } from '../../workflow/resume.ts'
+import type { Services } from '../services.ts'
+import { queueJob } from './job-runs.ts'
+import type { LiveRun } from './live-run.ts'
+import { startWorkflow } from './workflow-runs.ts'
+
+const refuse = (message: string): Refusal => new Refusal('wrong-state', message)
+
+/** Starts what an earlier run left undone. `again` holds the secret parameters, which its record does not. */
+export async function resume(
+  services: Services,
+  project: Project,
+  run: RunRecord,
+  again: NonNullable<BindingOptions['parameters']>,
+): Promise<LiveRun> {
+  const { id, status, environment: env, date } = run
+  if (status !== 'failed' && status !== 'cancelled' && status !== 'interrupted')
+    throw refuse(`only a failed, cancelled or interrupted run can be resumed, and this one reads ${status}`)
+  const given = run.kind === 'job' ? Object.keys(run.parameters) : (run.given ?? [])
+  const hidden = given.find((name) => run.parameters[name]?.includes(MASKED) && !Object.hasOwn(again, name))
+  if (hidden) throw refuse(`the parameter ${hidden} is a secret, so it was not recorded: give it again`)
+  const [, name] = (run.kind === 'job' ? /^jobs\/([^/]+)$/ : /^workflows\/([^/]+)\.ya?ml$/).exec(run.path) ?? []
+  if (name === undefined) throw refuse(`${run.path} is not in the project's ${run.kind}s folder`)
+  const trigger = { type: 'api' } as const
+
+  if (run.kind === 'workflow') {
+    await runToResume(project.records, run.path, id, '').catch(({ message }: Error) => Promise.reject(refuse(message)))
+    return startWorkflow(services, project, name, { trigger, env, date, parameters: again, resume: id })
+  }
+  if (run.trigger.type === 'workflow') throw refuse(`this run is a step of the run ${run.trigger.id}: resume that one`)
+  if (status === 'interrupted' && existsSync(project.records.path(id, 'journal')))
+    throw refuse('this run was cut off as it committed: look at the destination, and start a new run if it needs one')
+  return queueJob(services, project, name, { trigger, env, date, parameters: { ...run.parameters, ...again } })
+}

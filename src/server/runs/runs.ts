@@ -1,0 +1,69 @@
+import { existsSync } from 'node:fs'
+import type { RunRecord } from '../../core/api/run-record.ts'
+import { grouped, quoted } from '../../core/diagnostics/wording.ts'
+import { Refusal } from '../../project/refusal.ts'
+import { isUnfinished } from '../../project/run-records.ts'
+import type { Project } from '../../project/workspace.ts'
+import { Turns } from '../../storage/turns.ts'
+import type { LiveRun } from './live-run.ts'
+
+const MOST_UNDER_WAY = 10_000
+
+/** The runs that this server has under way, in front of the records on disk. */
+export class Runs {
+  readonly #live = new Map<string, LiveRun>()
+  readonly #starts = new Turns()
+  #isClosing = false
+
+  /** Runs start one at a time: that keeps their order, and leaves room for other requests in a burst. */
+  start(begin: () => Promise<LiveRun>): Promise<LiveRun> {
+    return this.#starts.take(async () => {
+      if (this.#isClosing) throw new Refusal('busy', 'the server is stopping')
+      if (this.#live.size >= MOST_UNDER_WAY)
+        throw new Refusal('busy', `${grouped(MOST_UNDER_WAY)} runs are under way or waiting, which is the limit`)
+      const live = await begin()
+      this.#live.set(live.record.id, live)
+      void live.ended.then(() => this.#live.delete(live.record.id))
+      return live
+    })
+  }
+
+  live(project: Project, id: string): LiveRun | undefined {
+    const live = this.#live.get(id)
+    return live?.project === project ? live : undefined
+  }
+
+  /** Whether a job's folder or a workflow's file, as records name it, has a run under way here. */
+  isBusy(project: Project, path: string): boolean {
+    return [...this.#live.values()].some((live) => live.project === project && live.record.path === path)
+  }
+
+  async read(project: Project, id: string): Promise<RunRecord> {
+    const live = this.live(project, id)
+    if (!/^\d{8}-\d{9}-[0-9a-f]{6}$/.test(id) || !existsSync(await project.locate(project.records.path(id, 'json'))))
+      throw new Refusal('not-found', `there is no run ${quoted(id)}`)
+    const run = await project.records.read(id)
+    // The record is final a moment before the log is, and a dead child's a moment before its cause is known.
+    return live && !isUnfinished(run) ? live.ended : run
+  }
+
+  async cancel(project: Project, id: string): Promise<RunRecord> {
+    const live = this.live(project, id)
+    live?.controller.abort(new Error('cancelled'))
+    const run = await (live?.ended ?? this.read(project, id))
+    if (!isUnfinished(run)) return run
+    throw new Refusal(
+      'wrong-state',
+      run.trigger.type === 'workflow'
+        ? `this run is a step of the run ${run.trigger.id}: cancel that one`
+        : 'this run was not started by this server: stop it where it was started',
+    )
+  }
+
+  /** Cancels every run, and waits until each is recorded. */
+  async close(): Promise<void> {
+    this.#isClosing = true
+    await this.#starts.take(async () => undefined)
+    await Promise.all([...this.#live.values()].map(({ project, record }) => this.cancel(project, record.id)))
+  }
+}

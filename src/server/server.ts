@@ -1,0 +1,92 @@
+import type { AddressInfo } from 'node:net'
+import { availableParallelism } from 'node:os'
+import { join } from 'node:path'
+import cookie from '@fastify/cookie'
+import Fastify from 'fastify'
+import { MAX_BODY_BYTES } from '../core/api/routes/route.ts'
+import { problem } from '../core/diagnostics/diagnostic.ts'
+import { checkBindingOptions } from '../project/bindings.ts'
+import { Workspace } from '../project/workspace.ts'
+import { errorCode } from '../storage/file-errors.ts'
+import { Scheduler } from '../workflow/triggers/scheduler.ts'
+import { guard, isEveryAddress, loadToken, urlHost } from './access.ts'
+import { addApi } from './api.ts'
+import { Children } from './children/children.ts'
+import { sendError } from './errors.ts'
+import { addHooks } from './hooks.ts'
+import { Runs } from './runs/runs.ts'
+import { startWorkflow } from './runs/workflow-runs.ts'
+import type { Services } from './services.ts'
+import { addStudio } from './studio.ts'
+
+export interface ServerOptions {
+  readonly folder: string
+  readonly host: string
+  readonly port: number
+  readonly env: string | undefined
+  /** Names under which the server is reached, besides its own. */
+  readonly allowedHosts: readonly string[]
+  /** How many jobs run at once. By default, one for each core, and at least two. */
+  readonly slots: number | undefined
+  readonly servesStudio: boolean
+  /** The package's `dist`, which holds the children's entry point and Studio. */
+  readonly builtFolder: string
+  warn(message: string): void
+}
+
+export interface Server {
+  readonly url: string
+  readonly workspace: Workspace
+  /** The link that signs a browser in. */
+  readonly link: string
+  readonly hasStudio: boolean
+  readonly tokenFile: string | undefined
+  /** Cancels the runs under way, and stops. */
+  close(): Promise<void>
+}
+
+export async function startServer(options: ServerOptions): Promise<Server> {
+  const { host, port, env, builtFolder, warn, slots = Math.max(2, availableParallelism()) } = options
+  const workspace = await Workspace.open(options.folder)
+  if (workspace.current && env !== undefined)
+    await checkBindingOptions((await workspace.project(workspace.current)).places(), { env })
+  const { token, file: tokenFile } = await loadToken(workspace.root)
+
+  const app = Fastify({
+    bodyLimit: MAX_BODY_BYTES,
+    forceCloseConnections: true,
+    routerOptions: { maxParamLength: 2400 },
+    frameworkErrors: sendError,
+  })
+  app.setErrorHandler(sendError)
+  await app.register(cookie, { hook: false })
+  const access = guard(app, token, host, options.allowedHosts)
+
+  const [runs, children] = [new Runs(), new Children(join(builtFolder, 'child.js'), slots)]
+  const services: Services = { workspace, env, runs, children, warn }
+  const scheduler = new Scheduler({
+    workspace,
+    env,
+    start: (project, name, run) => runs.start(() => startWorkflow(services, project, name, run)),
+    isBusy: (project, path) => runs.isBusy(project, path),
+    onProblem: warn,
+  })
+  const close = async (): Promise<void> => {
+    await scheduler.stop()
+    await runs.close()
+    await app.close()
+    children.close()
+  }
+  await addApi(app, access, services)
+  await addHooks(app, services)
+  const hasStudio = await addStudio(app, options.servesStudio ? join(builtFolder, 'studio') : undefined)
+
+  await app.listen({ host, port }).catch(async (error: Error) => {
+    await close()
+    if (errorCode(error) !== 'EADDRINUSE') throw problem(`cannot listen on ${host}, port ${port}: ${error.message}`)
+    throw problem(`port ${port} is in use`, { hint: 'Stop the program that has it, or choose another with --port.' })
+  })
+  scheduler.start()
+  const url = `http://${isEveryAddress(host) ? 'localhost' : urlHost(host)}:${(app.server.address() as AddressInfo).port}`
+  return { url, workspace, link: url + access.signInPath, hasStudio, tokenFile, close }
+}

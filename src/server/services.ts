@@ -1,0 +1,31 @@
+import type { Readable } from 'node:stream'
+import type { ROUTES, RouteName, RouteReply, RouteRequest } from '../core/api/routes/index.ts'
+import type { Project, Workspace } from '../project/workspace.ts'
+import type { Children } from './children/children.ts'
+import type { Runs } from './runs/runs.ts'
+
+/** What routes work with. */
+export interface Services {
+  readonly workspace: Workspace
+  /** The environment of whatever names none. */
+  readonly env: string | undefined
+  readonly runs: Runs
+  readonly children: Children
+  /** Tells whoever runs the server of a problem that no reply can carry. */
+  warn(message: string): void
+}
+
+/** A validated request, with its project looked up. */
+export type Call<Name extends RouteName> = Omit<RouteRequest<Name>, 'project'> & {
+  /** Aborted when the client drops the request. */
+  readonly signal: AbortSignal
+  readonly file: Readable
+} & (RouteRequest<Name> extends { project: string } ? { readonly project: Project } : unknown)
+
+type Answer<Name extends RouteName> = (typeof ROUTES)[Name] extends { isStream: true }
+  ? AsyncIterable<RouteReply<Name>>
+  : RouteReply<Name>
+
+export type Handlers<Names extends RouteName = RouteName> = {
+  readonly [Name in Names]: (call: Call<Name>, services: Services) => Answer<Name> | Promise<Answer<Name>>
+}

@@ -1,0 +1,156 @@
+import { isDeepStrictEqual } from 'node:util'
+import type { RunTrigger } from '../../core/api/run-record.ts'
+import { failureOf } from '../../core/api/run-record.ts'
+import { isUnfinished, recordedPath } from '../../project/run-records.ts'
+import { type WorkflowFile, workflowFiles } from '../../project/workflow-files.ts'
+import type { Project, Workspace } from '../../project/workspace.ts'
+import { type OpenedWorkflow, openWorkflow } from '../open-workflow.ts'
+import { bindTrigger } from './bind-trigger.ts'
+import { rememberedSchedules, type Schedule, ScheduleFile, type ScheduleState } from './schedule-file.ts'
+import { dayOf, timesAfter } from './times.ts'
+import { unstartedRun } from './unstarted-run.ts'
+
+const TICK_MILLISECONDS = 2000
+/** A time noticed later than this fell in downtime. */
+const LATE_MILLISECONDS = 30_000
+const MOST_AT_ONCE = 100
+
+export interface ScheduledRun {
+  readonly trigger: RunTrigger
+  readonly env: string | undefined
+  readonly date: string
+}
+
+export interface SchedulerOptions {
+  readonly workspace: Workspace
+  /** For triggers that name none. */
+  readonly env: string | undefined
+  /** Ends once the run is recorded as begun. */
+  start(project: Project, workflow: string, run: ScheduledRun): Promise<unknown>
+  /** Whether the caller has a run of this file under way. */
+  isBusy(project: Project, path: string): boolean
+  onProblem(message: string): void
+}
+
+/** The schedule that a workflow states, if it states one. Throws a `HydraError` if that cannot be read. */
+export async function scheduleOf(opened: OpenedWorkflow, serverEnv: string | undefined): Promise<Schedule | undefined> {
+  const { type, env = serverEnv } = opened.workflow.trigger
+  if (type !== 'schedule') return undefined
+  // With a wrong environment the run must still be tried, so that it fails, is recorded and sends its alert.
+  const { cron = '', timezone, catch_up } = await bindTrigger(opened, env).catch(() => bindTrigger(opened, undefined))
+  return JSON.parse(JSON.stringify({ cron, timezone, catch_up, env }))
+}
+
+/** Starts the workspace's scheduled workflows. It reads their files anew at each tick, so edits need no restart. */
+export class Scheduler {
+  readonly #options: SchedulerOptions
+  readonly #opened = new Map<string, { text: string; opened: OpenedWorkflow }>()
+  readonly #problems = new Map<string, string>()
+  #timer: NodeJS.Timeout | undefined
+  #ticking: Promise<void> | undefined
+  #isStopped = false
+
+  constructor(options: SchedulerOptions) {
+    this.#options = options
+  }
+
+  start(): void {
+    this.#ticking = this.tick(new Date()).then(() => {
+      const wait = TICK_MILLISECONDS - (Date.now() % TICK_MILLISECONDS) + 5
+      if (!this.#isStopped) this.#timer = setTimeout(() => this.start(), wait)
+    })
+  }
+
+  async stop(): Promise<void> {
+    this.#isStopped = true
+    clearTimeout(this.#timer)
+    await this.#ticking
+  }
+
+  /** Deals with every time up to `now`. Never rejects. */
+  tick(now: Date): Promise<void> {
+    return this.#reporting('the workspace', async () => {
+      for (const project of await this.#options.workspace.projects())
+        await this.#reporting(project.name, () => this.#tickProject(project, now))
+    })
+  }
+
+  async #tickProject(project: Project, now: Date): Promise<void> {
+    const files = await workflowFiles(project)
+    for (const name of await rememberedSchedules(project.root))
+      if (!files.some((file) => file.name === name)) await new ScheduleFile(project.root, name).forget()
+    await Promise.all(
+      files.map((file) =>
+        this.#reporting(`${project.name}/${file.name}`, () => this.#tickWorkflow(project, file, now)),
+      ),
+    )
+  }
+
+  async #tickWorkflow(project: Project, { name, path, text }: WorkflowFile, now: Date): Promise<void> {
+    const known = this.#opened.get(path)
+    const opened = known?.text === text ? known.opened : await openWorkflow(path, { workingFolder: project.root, text })
+    this.#opened.set(path, { text, opened })
+    const file = new ScheduleFile(project.root, name)
+    const stored = await file.read()
+    // A schedule that a mistake has made unreadable goes on, so that its runs are recorded as failed.
+    const stated = await scheduleOf(opened, this.#options.env).catch(
+      (error) => stored?.schedule ?? Promise.reject(error),
+    )
+    const schedule = stated ?? (opened.workflow.diagnostics.length > 0 ? stored?.schedule : undefined)
+    if (!schedule) return stored && file.forget()
+    const isSameTimes = stored?.schedule.cron === schedule.cron && stored.schedule.timezone === schedule.timezone
+    let state: ScheduleState | undefined = { schedule, doneUntil: isSameTimes ? stored.doneUntil : now.toISOString() }
+    if (!isDeepStrictEqual(state, stored)) await file.write(state)
+    while (state && !this.#isStopped) state = await this.#fire(project, name, opened, state, now)
+  }
+
+  /** Deals with the next times that are due. Gives the new state if more are. */
+  async #fire(project: Project, name: string, opened: OpenedWorkflow, state: ScheduleState, now: Date) {
+    const { schedule } = state
+    const runsAll = schedule.catch_up === 'all'
+    const missed = timesAfter(schedule, new Date(state.doneUntil), runsAll ? 1 : MOST_AT_ONCE, now)
+    const hasMore = missed.length === MOST_AT_ONCE
+    const time = missed.pop()
+    if (!time) return undefined
+    const isBusy = !hasMore && (await this.#isBusy(project, opened))
+    // Runs that catch up go one after another.
+    if (isBusy && runsAll && now.getTime() - time.getTime() > LATE_MILLISECONDS) return undefined
+    const doneUntil = (hasMore && missed.at(-1)) || time
+    if (!(await new ScheduleFile(project.root, name).advance(state, doneUntil))) return undefined
+
+    const runAt = (at: Date): ScheduledRun => ({
+      trigger: { type: 'schedule', scheduledAt: at.toISOString() },
+      env: schedule.env,
+      date: dayOf(schedule, at),
+    })
+    const record = (at: Date, status: 'missed' | 'skipped', message: string): Promise<void> => {
+      const { env: environment, ...facts } = runAt(at)
+      const notices = [{ level: 'warning', message } as const]
+      return project.records.save(unstartedRun(opened, at, { ...facts, environment, status, notices }))
+    }
+    for (const at of missed) await record(at, 'missed', 'no server was running at this time')
+    if (hasMore) return { schedule, doneUntil: doneUntil.toISOString() }
+    if (isBusy) await record(time, 'skipped', 'the previous run was still going')
+    else await this.#options.start(project, name, runAt(time))
+    return undefined
+  }
+
+  async #isBusy(project: Project, { file }: OpenedWorkflow): Promise<boolean> {
+    const path = recordedPath(project.root, file)
+    if (this.#options.isBusy(project, path)) return true
+    // It may have been started from the command line.
+    return (await project.records.page({ path, limit: 50 })).runs.some(isUnfinished)
+  }
+
+  /** Tells of a problem once, and not at every tick. */
+  async #reporting(subject: string, work: () => Promise<void>): Promise<void> {
+    try {
+      await work()
+      this.#problems.delete(subject)
+    } catch (error) {
+      const { message } = failureOf(error)
+      if (this.#problems.get(subject) !== message) this.#options.onProblem(`${subject} cannot be scheduled: ${message}`)
+      this.#problems.set(subject, message)
+    }
+  }
+}
