@@ -6,6 +6,7 @@ import { addExplain } from './explain.ts'
 import { addPreview } from './preview.ts'
 import { addRun } from './run.ts'
 import { addRuns } from './runs.ts'
+import { addServe } from './serve.ts'
 import { addTest } from './test.ts'
 import { addValidate } from './validate.ts'
 import { addWorkflow } from './workflow.ts'
@@ -34,5 +35,5 @@ const program = new Command('hdrctl')
   .addHelpText('after', GUIDE)
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : EXIT.usage))
 
-for (const add of [addValidate, addTest, addRun, addPreview, addExplain, addWorkflow, addRuns]) add(program)
+for (const add of [addValidate, addTest, addRun, addPreview, addExplain, addWorkflow, addRuns, addServe]) add(program)
 await program.parseAsync()

@@ -30,9 +30,12 @@ export interface BindingOptions {
 
 const SECRET_VARIABLE = /PASSWORD|SECRET|TOKEN|KEY/i
 /** Narrower, since a parameter such as `sort_key` belongs in the record of a run. */
-const SECRET_PARAMETER = /password|secret|token|api_?key/i
+export const SECRET_PARAMETER = /password|secret|token|api_?key/i
 /** Unless a manifest uses it, a shorter value is taken for a switch, such as `KEYTIMEOUT=1`. */
 const SHORTEST_UNUSED_SECRET = 6
+
+/** `db.password` is looked up as `DB_PASSWORD`. */
+export const secretVariableName = (name: string): string => name.replace(/[.-]/g, '_').toUpperCase()
 
 class RunBindings implements Bindings {
   readonly parameters = new Map<string, BoundValue>()
@@ -60,7 +63,7 @@ class RunBindings implements Bindings {
       case 'env':
         return this.#variable(placeholder.name, SECRET_VARIABLE.test(placeholder.name))
       case 'secret':
-        return this.#variable(placeholder.name.replace(/[.-]/g, '_').toUpperCase(), true)
+        return this.#variable(secretVariableName(placeholder.name), true)
       case 'date':
         return {
           type: placeholder.format ? STR : DATE,

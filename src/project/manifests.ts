@@ -3,6 +3,7 @@ import { dirname, isAbsolute, join, relative } from 'node:path'
 import { type Diagnostic, diagnosticsOf, HydraError, problem } from '../core/diagnostics/diagnostic.ts'
 import { nearest } from '../core/diagnostics/nearest.ts'
 import { type JobTexts, MANIFEST_NAMES } from '../core/manifest/read-job.ts'
+import { readTogether } from '../storage/change-together.ts'
 import { errorCode, fileError } from '../storage/file-errors.ts'
 import type { Places } from './places.ts'
 
@@ -21,7 +22,11 @@ export async function readManifestText(path: string, shownAs: string): Promise<s
   }
 }
 
-export async function readJobTexts({ jobFolder, workingFolder }: Places): Promise<JobTexts> {
+/** The manifests as one save left them, even while another is under way or was cut short. */
+export const readJobTexts = (places: Places): Promise<JobTexts> =>
+  readTogether(places.jobFolder, () => readEach(places))
+
+async function readEach({ jobFolder, workingFolder }: Places): Promise<JobTexts> {
   const folder = displayPath(jobFolder, workingFolder)
   const names = await readdir(jobFolder).catch((error: unknown) => {
     if (errorCode(error) === 'ENOENT') throw problem(`there is no job folder at ${jobFolder}`)
