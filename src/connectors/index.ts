@@ -6,10 +6,11 @@ const CONNECTORS: Readonly<Record<string, () => Promise<{ connector: Connector }
   csv: () => import('./csv/index.ts'),
   excel: () => import('./excel/index.ts'),
   json: () => import('./json/index.ts'),
-  web_api: () => import('./web-api/index.ts'),
+  mongodb: () => import('./mongodb/index.ts'),
   mysql: () => import('./mysql/index.ts'),
   parquet: () => import('./parquet/index.ts'),
   postgresql: () => import('./postgresql/index.ts'),
+  web_api: () => import('./web-api/index.ts'),
 }
 
 export async function connectorFor({ type }: Endpoint): Promise<Connector> {
