@@ -22,6 +22,7 @@ export { type JobOutline, validateJob } from './job/validate-job.ts'
 export { newRunId, type RunPage, type RunQuery } from './project/run-records.ts'
 export type { WorkflowOutline } from './workflow/check-workflow.ts'
 export type { StepExecutor, StepHooks, StepOutcome, StepRequest } from './workflow/executor.ts'
+export type { ProjectListing } from './workflow/list-project.ts'
 export type { WorkflowOptions } from './workflow/run-workflow.ts'
 
 // Loaded on first use, so that a single job does not wait for them.
@@ -31,3 +32,7 @@ export const validateWorkflow: typeof import('./workflow/check-workflow.ts').val
   (await import('./workflow/check-workflow.ts')).validateWorkflow(...args)
 export const runStep: typeof import('./workflow/run-step.ts').runStep = async (...args) =>
   (await import('./workflow/run-step.ts')).runStep(...args)
+export const initProject: typeof import('./project/init-project.ts').initProject = async (...args) =>
+  (await import('./project/init-project.ts')).initProject(...args)
+export const listProject: typeof import('./workflow/list-project.ts').listProject = async (...args) =>
+  (await import('./workflow/list-project.ts')).listProject(...args)

@@ -44,6 +44,9 @@ export function withRunFlags(command: Command): Command {
   )
 }
 
+/** A path as it can be typed, in a command that we suggest. */
+export const shellWord = (path: string): string => (/^[\w./\\:-]+$/.test(path) ? path : `"${path}"`)
+
 export function numberFlag(text: string | undefined): number | undefined {
   return text === undefined ? undefined : Number(text)
 }

@@ -3,6 +3,8 @@ import { Command } from 'commander'
 import manifest from '../../package.json' with { type: 'json' }
 import { EXIT } from './command.ts'
 import { addExplain } from './explain.ts'
+import { addInit } from './init.ts'
+import { addList } from './list.ts'
 import { addPreview } from './preview.ts'
 import { addRun } from './run.ts'
 import { addRuns } from './runs.ts'
@@ -19,6 +21,7 @@ A job is a folder of manifests:
   pipeline.yaml         which source feeds which destination
 
 Examples:
+  hdrctl init shop                make a project that runs at once
   hdrctl test sales               check it against the real files, writing nothing
   hdrctl preview sales --step 1   look at the rows after the first step
   hdrctl run sales --memory 1GB   run it, spilling to disk past 1 GB
@@ -35,5 +38,17 @@ const program = new Command('hdrctl')
   .addHelpText('after', GUIDE)
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : EXIT.usage))
 
-for (const add of [addValidate, addTest, addRun, addPreview, addExplain, addWorkflow, addRuns, addServe]) add(program)
+for (const add of [
+  addInit,
+  addValidate,
+  addTest,
+  addRun,
+  addPreview,
+  addExplain,
+  addWorkflow,
+  addList,
+  addRuns,
+  addServe,
+])
+  add(program)
 await program.parseAsync()

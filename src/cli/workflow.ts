@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
 import { counted } from '../core/diagnostics/wording.ts'
 import { runWorkflow, validateWorkflow, type WorkflowRun } from '../index.ts'
-import { invoke, type JobFlags, jobOptions, withOutputFlags, withRunFlags } from './command.ts'
+import { invoke, type JobFlags, jobOptions, shellWord, withOutputFlags, withRunFlags } from './command.ts'
 import { stepLines } from './step-lines.ts'
 import { duration, type OutputFlags } from './terminal.ts'
 
@@ -56,8 +56,6 @@ function summaryLines(run: WorkflowRun, file: string): string[] {
     `  Run         : ${run.id}`,
     `  Time        : ${duration(run)}`,
     `  Environment : ${run.environment ?? 'none'}`,
-    ...(run.error
-      ? [`  To go on    : hdrctl workflow run ${/^[\w./\\:-]+$/.test(file) ? file : `"${file}"`} --resume ${run.id}`]
-      : []),
+    ...(run.error ? [`  To go on    : hdrctl workflow run ${shellWord(file)} --resume ${run.id}`] : []),
   ]
 }

@@ -2,6 +2,7 @@ import { statSync } from 'node:fs'
 import type { Readable } from 'node:stream'
 import { problem } from '../../core/diagnostics/diagnostic.ts'
 import type { BoundValue } from '../../core/placeholders/placeholder.ts'
+import { pythonProgram } from '../../engine/python/program.ts'
 import { bindPosix } from '../shell/posix.ts'
 import { bindPowerShell } from '../shell/powershell.ts'
 import type { ActionContext, ActionResult, ActionRunner } from './action-context.ts'
@@ -63,7 +64,7 @@ const asJson = ({ type, text }: BoundValue): string =>
 
 export const python: ActionRunner<'python'> = ({ script, file_path, working_dir }, context) => {
   const { variables, parameters } = context.bindings
-  const program = variables.get('HYDRA_PYTHON') ?? (IS_WINDOWS ? 'python' : 'python3')
+  const program = pythonProgram(variables)
   const source = script === undefined ? ['file', context.path(file_path)] : ['script', script]
   const params = `{${Array.from(parameters, ([name, value]) => `${JSON.stringify(name)}:${asJson(value)}`).join()}}`
   return runProgram(

@@ -1,0 +1,87 @@
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { listRuns, newRunId } from '../../src/index.ts'
+import { RunRecords } from '../../src/project/run-records.ts'
+import { compare, dataPath, fileSource, fileTarget, generated, HDRCTL, hydra, ordersCsv } from '../harness.ts'
+
+const JOBS = 200
+
+export default async function workflows(): Promise<void> {
+  await manySmallJobs()
+  await listing()
+}
+
+async function manySmallJobs(): Promise<void> {
+  const sources = { orders: fileSource('csv', await ordersCsv(7)) }
+  const steps = [{ cast: { mapping: { amount: 'float' } } }, { filter: { expr: 'amount >= 100' } }]
+  const folders = Array.from(
+    { length: JOBS },
+    (_, index) => hydra(`small-${index}`, { sources, steps, to: fileTarget('csv', 'out.csv') }).at(-1) as string,
+  )
+  const file = dataPath('small-jobs.yaml')
+  writeFileSync(
+    file,
+    JSON.stringify({ workflow: { steps: folders.map((job, index) => ({ name: `job-${index}`, type: 'job', job })) } }),
+  )
+
+  const outputs: string[] = []
+  const collect = (): void => {
+    for (const path of folders.map((folder) => join(folder, 'out.csv'))) {
+      outputs.push(readFileSync(path, 'utf8'))
+      rmSync(path)
+    }
+  }
+  const oneByOne = 'node=$1 hdrctl=$2; shift 2; for job; do "$node" "$hdrctl" run "$job" || exit; done'
+  await compare(
+    `${JOBS} jobs of 7 rows`,
+    [
+      { name: 'one workflow', command: [process.execPath, HDRCTL, 'workflow', 'run', file] },
+      {
+        name: `${JOBS} commands`,
+        command: ['sh', '-c', oneByOne, 'sh', process.execPath, HDRCTL, ...folders],
+        before: collect,
+      },
+    ],
+    () => {
+      collect()
+      if (new Set(outputs).size !== 1) throw new Error('the outputs differ')
+    },
+    1,
+  )
+}
+
+/** Runs spread over a single day, which is the hardest case for the folders of records. */
+function history(count: number): Promise<string> {
+  return generated(`history-${count}`, (folder) => {
+    const records = new RunRecords(join(folder, '.hydra'))
+    for (let index = 0; index < count; index++) {
+      const startedAt = new Date(Date.UTC(2025, 2, 4) + (index * 86_400_000) / count)
+      const id = newRunId(startedAt)
+      const path = records.path(id, 'json')
+      mkdirSync(dirname(path), { recursive: true })
+      writeFileSync(
+        path,
+        JSON.stringify({ version: 1, kind: 'job', id, name: 'sales', status: 'succeeded', startedAt }),
+      )
+    }
+  })
+}
+
+async function listing(): Promise<void> {
+  console.log('\nThe latest 20 runs')
+  let first: number | undefined
+  for (const count of [100, 100_000]) {
+    const folder = await history(count)
+    const times: number[] = []
+    for (let round = 0; round < 51; round++) {
+      const start = performance.now()
+      if ((await listRuns(folder)).runs.length !== 20) throw new Error('the page is not full')
+      times.push(performance.now() - start)
+    }
+    const median = times.sort((a, b) => a - b)[25] as number
+    first ??= median
+    console.log(
+      `  ${`of ${count.toLocaleString('en')}`.padEnd(34)}${median.toFixed(1).padStart(6)} ms${(median / first).toFixed(2).padStart(8)}×`,
+    )
+  }
+}
