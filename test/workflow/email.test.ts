@@ -11,7 +11,9 @@ import { action, FLOW, Flow, freePort } from './support.ts'
 const PYTHON = '/usr/bin/python3'
 
 describeWith('python3-aiosmtpd', spawnSync(PYTHON, ['-c', 'import aiosmtpd']).status === 0, 'e-mail', () => {
-  let port, certificate, lines
+  let port = 0
+  let certificate = ''
+  let lines: AsyncIterator<string>
   const received = async () => JSON.parse((await lines.next()).value)
 
   beforeAll(async () => {

@@ -9,7 +9,11 @@ const given = (text) => ({ resolve: () => ({ type: { kind: 'str' }, text }) })
 const withPlaceholders = (command) => command.replaceAll('§', '{{ param:v }}')
 function run(command, value, shell = 'bash') {
   const { script, values } = bindPosix(withPlaceholders(command), given(value))
-  return spawnSync(shell, ['-c', script], { env: { PATH: process.env.PATH, ...values }, encoding: 'utf8' }).stdout
+  return spawnSync(shell, ['-c', script], {
+    env: { PATH: process.env.PATH, ...values },
+    encoding: 'utf8',
+    stdio: ['ignore', 'pipe', 'pipe'],
+  }).stdout
 }
 
 const PLACES = [

@@ -9,7 +9,8 @@ import { action, Flow, freePort, isAlive, until } from './support.ts'
 const SSHD = '/usr/sbin/sshd'
 
 describeWith('openssh-server', existsSync(SSHD), 'ssh', () => {
-  let folder, port
+  let folder = ''
+  let port = 0
   const file = (name) => join(folder, name)
 
   beforeAll(async () => {
