@@ -1,10 +1,10 @@
 import { readFile, writeFile } from 'node:fs/promises'
-import { basename, resolve } from 'node:path'
 import { createInterface } from 'node:readline'
 import { fileURLToPath } from 'node:url'
 import { execa } from 'execa'
 import { counted, quoted } from '../../core/diagnostics/wording.ts'
 import type { ScriptFailure, ScriptMode } from '../../core/relation/request.ts'
+import { pythonProgram } from './program.ts'
 import type { WrittenColumn } from './wire.ts'
 
 /** The build copies this folder next to the bundled code. */
@@ -49,19 +49,15 @@ export async function runPython(task: Task, options: PythonOptions): Promise<Out
   const outcomePath = `${taskPath}.outcome`
   await writeFile(taskPath, JSON.stringify(task))
   signal.throwIfAborted()
-  const program = variables.get('HYDRA_PYTHON') || 'python3'
-  const child = execa(
-    basename(program) === program ? program : resolve(program),
-    ['-B', '-X', 'utf8', RUNNER, taskPath, outcomePath],
-    {
-      cwd: folder,
-      env: Object.fromEntries(variables),
-      detached: HAS_PROCESS_GROUPS,
-      all: true,
-      buffer: false,
-      reject: false,
-    },
-  )
+  const program = pythonProgram(variables)
+  const child = execa(program, ['-B', '-X', 'utf8', RUNNER, taskPath, outcomePath], {
+    cwd: folder,
+    env: Object.fromEntries(variables),
+    detached: HAS_PROCESS_GROUPS,
+    all: true,
+    buffer: false,
+    reject: false,
+  })
   const stop = (): void => killTree(child)
   let isLate = false
   const expire = (): void => {
