@@ -1,9 +1,12 @@
 import { basename, dirname } from 'node:path'
 import { type Diagnostic, diagnosticsOf } from '../../core/diagnostics/diagnostic.ts'
+import { checkLive } from '../../job/check-live.ts'
+import { countJobRows } from '../../job/count-rows.ts'
+import type { DataOptions } from '../../job/open-draft.ts'
 import type { JobOptions } from '../../job/options.ts'
 import { type Preview, type PreviewOptions, previewJob } from '../../job/preview-job.ts'
 import { type RunOptions, runJob } from '../../job/run-job.ts'
-import { testJob } from '../../job/test-job.ts'
+import { type ConnectionOptions, testConnection } from '../../job/test-connection.ts'
 import { validateWorkflow } from '../../workflow/check-workflow.ts'
 import type { StepRequest } from '../../workflow/executor.ts'
 import type { OpenOptions } from '../../workflow/open-workflow.ts'
@@ -24,8 +27,14 @@ export const TASKS = {
   validate: ({ file, ...options }: OpenOptions & { file: string }): Promise<readonly Diagnostic[]> =>
     validateWorkflow(file, options).then(() => [], diagnosticsOf),
 
-  check: ({ folder, ...options }: OnJob<JobOptions>, context: TaskContext): Promise<readonly Diagnostic[]> =>
-    testJob(folder, { ...options, ...context }).then(({ warnings }) => warnings, diagnosticsOf),
+  check: ({ folder, ...options }: OnJob<JobOptions>, context: TaskContext) =>
+    checkLive(folder, { ...options, ...context }),
+
+  count: ({ folder, ...options }: OnJob<DataOptions>, context: TaskContext) =>
+    countJobRows(folder, { ...options, ...context }),
+
+  connect: ({ folder, ...options }: OnJob<ConnectionOptions>, context: TaskContext) =>
+    testConnection(folder, { ...options, ...context }),
 
   preview: ({ folder, ...options }: OnJob<PreviewOptions>, context: TaskContext): Promise<Preview> =>
     previewJob(folder, { ...options, ...context }),

@@ -3,20 +3,22 @@ import { draftOf, jobFolder } from '../../project/job-files.ts'
 import type { Call, Handlers, Services } from '../services.ts'
 
 /** The options with which a child opens the job, from its unsaved texts if there are any. */
-async function draftOptions({ project, job, body }: Call<'checkJob'>, services: Services) {
+async function draftOptions<Body extends Call<'checkJob'>['body']>(
+  { project, job, body }: Call<'checkJob'> & { body: Body },
+  services: Services,
+) {
   const folder = await jobFolder(project, job)
-  const { texts, env = services.env, parameters, date } = body
-  return { folder, workingFolder: project.root, texts: texts && draftOf(project, folder, texts), env, parameters, date }
+  const { texts, env = services.env, ...rest } = body as Body
+  return { ...rest, folder, workingFolder: project.root, texts: texts && draftOf(project, folder, texts), env }
 }
 
 export const designHandlers: Handlers<keyof typeof designRoutes> = {
-  checkJob: async (call, services) => ({
-    diagnostics: await services.children.editor.run('check', await draftOptions(call, services), {
-      signal: call.signal,
-    }),
-  }),
-  async previewJob(call, services) {
-    const input = { ...call.body, ...(await draftOptions(call, services)) }
-    return services.children.editor.run('preview', input, { signal: call.signal })
-  },
+  checkJob: async (call, services) =>
+    services.children.editor.run('check', await draftOptions(call, services), { signal: call.signal }),
+  previewJob: async (call, services) =>
+    services.children.editor.run('preview', await draftOptions(call, services), { signal: call.signal }),
+  countRows: async (call, services) =>
+    services.children.editor.run('count', await draftOptions(call, services), { signal: call.signal }),
+  testConnection: async (call, services) =>
+    services.children.editor.run('connect', await draftOptions(call, services), { signal: call.signal }),
 }

@@ -20,16 +20,13 @@ export const designRoutes = {
     body: z.strictObject(draft),
     reply: z.object({
       diagnostics: z.array(diagnostic).readonly(),
-      columns: z
-        .record(node, z.array(column).readonly())
-        .optional()
-        .describe('The columns that leave each node, where known.'),
+      columns: z.record(node, z.array(column).readonly()).describe('The columns that leave each node, where known.'),
     }),
   },
   previewJob: {
     method: 'POST',
     path: '/api/projects/:project/jobs/:job/preview',
-    summary: 'Give the first rows after a step. Writes nothing',
+    summary: 'Give the first rows after a step, or at any node. Writes nothing',
     body: z.strictObject({
       ...draft,
       step: z.int().min(0).optional().describe('0 is the source. By default, the last step.'),
@@ -52,5 +49,19 @@ export const designRoutes = {
         .describe('The rows that the profiles cover: the first ones, or all.'),
       waitsFor,
     }),
+  },
+  countRows: {
+    method: 'POST',
+    path: '/api/projects/:project/jobs/:job/counts',
+    summary: 'Read the sources in full, and count the rows that leave each node. Writes nothing',
+    body: z.strictObject({ ...draft, runsCode }),
+    reply: z.object({ rows: z.record(node, z.int()), waitsFor }),
+  },
+  testConnection: {
+    method: 'POST',
+    path: '/api/projects/:project/jobs/:job/connection',
+    summary: "Sign in to a source's or a destination's database, and list its tables",
+    body: z.strictObject({ ...draft, node }),
+    reply: z.object({ tables: z.array(z.string()) }),
   },
 } as const satisfies Record<string, Route>
