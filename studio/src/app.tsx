@@ -1,0 +1,56 @@
+import { KeyRound, MapPinOff } from 'lucide-react'
+import { type ComponentType, useEffect } from 'react'
+import { useConnection } from './api/client.ts'
+import { Home } from './home/home.tsx'
+import { ProjectPage } from './home/project-page.tsx'
+import { JobsPage } from './job/jobs-page.tsx'
+import { CrashGuard } from './shell/crash-guard.tsx'
+import { type Place, type Section, usePlace } from './shell/place.tsx'
+import { TopBar } from './shell/top-bar.tsx'
+import { QuestionHost } from './ui/ask.tsx'
+import { Empty, ToastHost } from './ui/feedback.tsx'
+import { ContextMenuHost } from './ui/menu.tsx'
+
+interface SectionPage {
+  section: Section
+  label: string
+  page: ComponentType<{ project: string; name: string | undefined }>
+}
+
+/** In the order of the top bar. */
+const SECTIONS: readonly SectionPage[] = [{ section: 'jobs', label: 'Jobs configuration', page: JobsPage }]
+
+export function App() {
+  const place = usePlace()
+  const isSignedIn = useConnection((connection) => connection.isSignedIn)
+  useEffect(() => {
+    document.title = [place.name, place.project, 'Hydra Studio'].filter(Boolean).join(' · ')
+  }, [place])
+  return (
+    <>
+      <TopBar sections={SECTIONS} />
+      <main>
+        {!isSignedIn && (
+          <div className="signed-out">
+            <Empty icon={KeyRound} tone="accent" title="Sign in to Studio">
+              Open the link that <code>hdrctl serve</code> printed when it started. Unsaved edits wait in this tab.
+            </Empty>
+          </div>
+        )}
+        <CrashGuard key={`${place.project}/${place.section}`}>
+          <Page {...place} />
+        </CrashGuard>
+      </main>
+      <QuestionHost />
+      <ContextMenuHost />
+      <ToastHost />
+    </>
+  )
+}
+
+function Page({ project, section, name }: Place) {
+  if (project === undefined) return <Home />
+  if (section === undefined) return <ProjectPage project={project} />
+  const found = SECTIONS.find((one) => one.section === section)
+  return found ? <found.page project={project} name={name} /> : <Empty icon={MapPinOff} title="There is no such page" />
+}

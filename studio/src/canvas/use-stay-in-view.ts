@@ -1,0 +1,43 @@
+import { useReactFlow } from '@xyflow/react'
+import { type RefObject, useEffect, useRef } from 'react'
+import { FIT } from './view-controls.tsx'
+
+const MARGIN = 40
+
+/** Keeps nodes from going under what opens beside the canvas. Gives the ref for the canvas's own element. */
+export function useStayInView(opened: string | undefined): RefObject<HTMLElement | null> {
+  const flow = useReactFlow()
+  const frame = useRef<HTMLElement>(null)
+
+  // A node steps aside for its form, and goes back when the form closes.
+  useEffect(() => {
+    if (opened === undefined || !frame.current) return
+    const before = flow.getViewport()
+    const { x, width } = flow.getNodesBounds([opened])
+    const sheet = Number.parseFloat(getComputedStyle(frame.current).getPropertyValue('--sheet'))
+    const covered = flow.flowToScreenPosition({ x: x + width, y: 0 }).x + MARGIN - (innerWidth - sheet)
+    if (covered <= 0) return
+    void flow.setViewport({ ...before, x: before.x - covered })
+    return () => void flow.setViewport(before)
+  }, [opened, flow])
+
+  // A graph that was whole in view stays so when a panel takes room, and grows back when it gives it up.
+  useEffect(() => {
+    const element = frame.current as HTMLElement
+    let lastWidth = element.clientWidth
+    let wasFitted = false
+    const observer = new ResizeObserver(() => {
+      const [before, now] = [lastWidth, element.clientWidth]
+      lastWidth = now
+      if (before === now) return
+      const { x, zoom } = flow.getViewport()
+      const bounds = flow.getNodesBounds(flow.getNodes())
+      const [left, right] = [bounds.x * zoom + x, (bounds.x + bounds.width) * zoom + x]
+      wasFitted = left >= 0 && right <= before && (right > now || wasFitted)
+      if (wasFitted) requestAnimationFrame(() => flow.fitView(FIT))
+    })
+    observer.observe(element)
+    return () => observer.disconnect()
+  }, [flow])
+  return frame
+}

@@ -1,0 +1,15 @@
+/** `data/2025/a.csv` as `data/2025` and `a.csv`. A bare name is in `.`. */
+export function splitPath(path: string): { folder: string; name: string } {
+  const cut = Math.max(path.lastIndexOf('/'), path.lastIndexOf('\\'))
+  return cut < 0 ? { folder: '.', name: path } : { folder: path.slice(0, cut) || '/', name: path.slice(cut + 1) }
+}
+
+export function joinPath(folder: string, name: string): string {
+  return folder === '.' || /^(?:\/|[A-Za-z]:[\\/])/.test(name) ? name : `${folder.replace(/\/$/, '')}/${name}`
+}
+
+export function sizeText(bytes: number): string {
+  const power = Math.min(3, Math.floor(Math.log10(Math.max(1, bytes)) / 3))
+  const size = bytes / 1000 ** power
+  return `${size.toFixed(power > 0 && size < 10 ? 1 : 0)} ${['B', 'kB', 'MB', 'GB'][power]}`
+}

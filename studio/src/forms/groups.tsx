@@ -1,0 +1,92 @@
+import { SlidersHorizontal } from 'lucide-react'
+import { useState } from 'react'
+import * as z from 'zod'
+import { type FieldShape, fieldsOf } from '../../../src/core/settings/fields.ts'
+import { Button } from '../ui/button.tsx'
+import { Segmented } from '../ui/choices.tsx'
+import { Control } from './control.tsx'
+import { Fields, formFields } from './fields.tsx'
+import { type ControlProps, isMap, orNothing, type Settings, type Value, withValue } from './values.ts'
+
+type GroupProps = ControlProps & { schema: z.ZodObject }
+
+/** A map of settings inside another. */
+export function GroupControl({ label, schema, value, onChange }: GroupProps) {
+  return (
+    <fieldset className="group" aria-label={label}>
+      <Fields fields={formFields(schema)} settings={value} onChange={(settings) => onChange(orNothing(settings))} />
+    </fieldset>
+  )
+}
+
+/** A map that a bare value can stand for. It stays bare until one of its other settings is used. */
+export function ShorthandControl({ main, schema, ...props }: GroupProps & { main: string }) {
+  const { label, value, onChange } = props
+  const settings = isMap(value) ? value : withValue(undefined, [main], value)
+  const [isOpen, setOpen] = useState(settings.size > 1)
+  const change = (next: Settings): void =>
+    onChange(next.size === 1 && next.has(main) ? next.get(main) : orNothing(next))
+  const shape = fieldsOf(schema).get(main) as FieldShape
+  return (
+    <>
+      <div className="row">
+        <Control
+          {...props}
+          shape={shape}
+          placeholder={shape.label}
+          value={settings.get(main)}
+          onChange={(inner) => change(withValue(settings, [main], inner))}
+        />
+        <Button
+          variant="quiet"
+          className="icon-only"
+          icon={SlidersHorizontal}
+          aria-label={`Options for ${label}`}
+          aria-pressed={isOpen}
+          onClick={() => setOpen(!isOpen)}
+        />
+      </div>
+      {isOpen && (
+        <div className="group">
+          <Fields fields={formFields(schema).filter(({ key }) => key !== main)} settings={settings} onChange={change} />
+        </div>
+      )}
+    </>
+  )
+}
+
+const takesMap = ({ schema }: FieldShape): boolean => schema instanceof z.ZodObject || schema instanceof z.ZodMap
+
+function nameOf({ schema, label }: FieldShape): string {
+  if (label) return label
+  if (schema instanceof z.ZodArray) return 'List'
+  if (schema instanceof z.ZodMap) return 'One by one'
+  return schema instanceof z.ZodObject ? 'Detailed' : 'Simple'
+}
+
+/** A setting that is written either as a map or as something plainer. */
+export function EitherControl({ options, ...props }: ControlProps & { options: readonly FieldShape[] }) {
+  const { label, value, onChange } = props
+  const [picked, pick] = useState(() => options.findIndex((option) => option.schema instanceof z.ZodObject))
+  const fitting = (shown: Value): number => options.findIndex((option) => takesMap(option) === isMap(shown))
+  const index = Math.max(0, value === undefined ? picked : fitting(value))
+  const choose = (chosen: string): void => {
+    pick(Number(chosen))
+    onChange(undefined)
+  }
+  const change = (next: Value): void => {
+    pick(index)
+    onChange(next)
+  }
+  return (
+    <>
+      <Segmented
+        label={`Form of ${label}`}
+        choices={options.map((option, at) => ({ value: String(at), label: nameOf(option) }))}
+        value={String(index)}
+        onChange={choose}
+      />
+      <Control key={index} {...props} shape={options[index] as FieldShape} onChange={change} />
+    </>
+  )
+}

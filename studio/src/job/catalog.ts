@@ -1,0 +1,138 @@
+import {
+  ArrowDownUp,
+  Blend,
+  Box,
+  Braces,
+  Columns3,
+  CopyMinus,
+  Database,
+  FileSpreadsheet,
+  FileText,
+  Funnel,
+  Globe,
+  Layers,
+  Leaf,
+  ListEnd,
+  ListTree,
+  type LucideIcon,
+  Merge,
+  PaintBucket,
+  PanelTop,
+  RotateCwSquare,
+  Rows3,
+  Scissors,
+  Shapes,
+  ShieldCheck,
+  Sigma,
+  Sparkles,
+  SquareCode,
+  SquareFunction,
+  Table2,
+  TableProperties,
+  Terminal,
+  TextCursorInput,
+} from 'lucide-react'
+import * as z from 'zod'
+import { ENDPOINTS, ENDPOINTS_BY_TYPE } from '../../../src/core/endpoints/index.ts'
+import { OPERATIONS, OPERATIONS_BY_NAME } from '../../../src/core/operations/index.ts'
+import type { PaletteGroup, PaletteItem } from '../canvas/palette.tsx'
+import type { Tone } from '../ui/feedback.tsx'
+import type { NodeKind } from './model/index.ts'
+
+export interface NodeType {
+  readonly kind: NodeKind
+  readonly type: string
+}
+
+const ICONS = new Map<string, LucideIcon>(
+  Object.entries({
+    csv: FileText,
+    json: Braces,
+    parquet: Layers,
+    excel: FileSpreadsheet,
+    mysql: Database,
+    postgresql: Database,
+    mongodb: Leaf,
+    web_api: Globe,
+    filter: Funnel,
+    select: Columns3,
+    rename: TextCursorInput,
+    cast: Shapes,
+    aggregate: Sigma,
+    sort: ArrowDownUp,
+    deduplicate: CopyMinus,
+    derive: SquareFunction,
+    join: Blend,
+    fill_null: PaintBucket,
+    trim: Scissors,
+    clean: Sparkles,
+    pivot: Table2,
+    unpivot: TableProperties,
+    transpose: RotateCwSquare,
+    merge: Merge,
+    union: Rows3,
+    script: SquareCode,
+    check: ShieldCheck,
+    window: PanelTop,
+    explode: ListTree,
+    limit: ListEnd,
+    sql: Terminal,
+  }),
+)
+const TONES: Record<NodeKind, Tone> = { source: 'teal', transformation: 'violet', destination: 'blue' }
+
+/** The connectors that the palette keeps under Advanced. */
+const ADVANCED_ENDPOINTS = ['excel']
+
+export const isFileType = (type: string): boolean => ENDPOINTS_BY_TYPE.get(type)?.place === 'local file'
+
+function endpointSummary({ kind, type }: NodeType): string {
+  const { label, place } = ENDPOINTS_BY_TYPE.get(type) ?? { label: type, place: 'Not a known connector' }
+  const file = `${/^[AEIOU]/.test(label) ? 'an' : 'a'} ${label} file`
+  if (isFileType(type)) return kind === 'source' ? `Reads ${file}` : `Writes ${file}`
+  if (place !== 'database server') return place
+  return kind === 'source' ? `${label} query` : `Writes to ${label}`
+}
+
+/** How a type of node looks, and what it is called. */
+export function lookOf(node: NodeType): Pick<PaletteItem, 'label' | 'description' | 'icon' | 'tone'> {
+  const { kind, type } = node
+  const isStep = kind === 'transformation'
+  const operation = OPERATIONS_BY_NAME.get(type)
+  return {
+    label: (isStep ? operation : ENDPOINTS_BY_TYPE.get(type))?.label ?? type,
+    description: isStep ? (operation?.summary ?? 'Not a known operation') : endpointSummary(node),
+    icon: ICONS.get(type) ?? Box,
+    tone: TONES[kind],
+  }
+}
+
+function item(kind: NodeKind, type: string): PaletteItem {
+  return { id: `${kind}:${type}`, ...lookOf({ kind, type }), isInsertable: kind === 'transformation' }
+}
+
+export function nodeTypeOf(itemId: string): NodeType {
+  const [kind, type = ''] = itemId.split(':')
+  return { kind: kind as NodeKind, type }
+}
+
+function endpoints(kind: 'source' | 'destination', isAdvanced: boolean): PaletteItem[] {
+  return ENDPOINTS.filter(
+    (one) => one[kind] instanceof z.ZodType && ADVANCED_ENDPOINTS.includes(one.type) === isAdvanced,
+  )
+    .map(({ type }) => item(kind, type))
+    .map((entry) => (isAdvanced ? { ...entry, label: `${entry.label} ${kind}` } : entry))
+}
+
+function operations(isAdvanced: boolean): PaletteItem[] {
+  return OPERATIONS.filter(({ family }) => (family === 'Advanced') === isAdvanced).map(({ name }) =>
+    item('transformation', name),
+  )
+}
+
+export const JOB_PALETTE: readonly PaletteGroup[] = [
+  { label: 'Sources', items: endpoints('source', false), isCounted: true, startsOpen: true },
+  { label: 'Transformations', items: operations(false), isCounted: true },
+  { label: 'Destinations', items: endpoints('destination', false), isCounted: true },
+  { label: 'Advanced', items: [...endpoints('source', true), ...operations(true), ...endpoints('destination', true)] },
+]

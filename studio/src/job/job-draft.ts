@@ -1,0 +1,23 @@
+import type { StoredJob } from '../../../src/core/api/routes/index.ts'
+import { call } from '../api/client.ts'
+import type { Draft, DraftSource } from '../saving/draft.ts'
+import { type JobDocument, openDocument } from './model/index.ts'
+
+export type JobDraft = Draft<JobDocument, StoredJob>
+
+export function jobSource(project: string, job: string): DraftSource<JobDocument, StoredJob> {
+  return {
+    project,
+    kind: 'job',
+    name: job,
+    read: () => call('readJob', { project, job }),
+    open: ({ texts, layout }) => openDocument(texts, layout),
+    write: (document, version) => call('saveJob', { project, job, body: { ...document, version } }),
+    create: (document) => call('createJob', { project, body: { ...document, name: job } }),
+  }
+}
+
+/** The job, as routes name it. */
+export function jobOf({ source }: JobDraft): { project: string; job: string } {
+  return { project: source.project, job: source.name }
+}

@@ -1,0 +1,99 @@
+import { useMemo, useState } from 'react'
+import { useStore } from 'zustand'
+import { Palette } from '../canvas/palette.tsx'
+import { NO_SELECTION, type Selection } from '../canvas/types.ts'
+import { useReveal } from '../canvas/use-reveal.ts'
+import { explained } from '../code/marks.ts'
+import { DiskNotice } from '../saving/controls.tsx'
+import { Scene } from '../shell/scene.tsx'
+import { prefer, usePreferences } from '../theme/preferences.ts'
+import { Notice } from '../ui/feedback.tsx'
+import { isFileType, JOB_PALETTE } from './catalog.ts'
+import { DslPanel } from './dsl-panel.tsx'
+import { jobActions } from './job-actions.ts'
+import { JobCanvas } from './job-canvas.tsx'
+import { type DockTab, JobDock } from './job-dock.tsx'
+import type { JobDraft } from './job-draft.ts'
+import { JobToolbar } from './job-toolbar.tsx'
+import { useChecks } from './live/checks.ts'
+import { configureNode, graphOf, type NodeId, type Settings } from './model/index.ts'
+import { NodeDialog } from './node-form/node-dialog.tsx'
+import { useRunMarks } from './run/run-marks.ts'
+import { useJobRun } from './run/use-job-run.ts'
+
+export function JobEditor({ draft }: { draft: JobDraft }) {
+  const saved = useStore(draft.store, ({ content }) => content)
+  const isDslOpen = usePreferences((preferences) => preferences.isDslOpen)
+  const [selection, select] = useState(NO_SELECTION)
+  const [form, setForm] = useState<{ id: NodeId; settings: Settings }>()
+  const [tab, setTab] = useState<DockTab>('preview')
+  const actions = jobActions(draft, select, useReveal())
+
+  const { nodes, broken, problems } = graphOf(saved)
+  const formNode = nodes.find(({ id }) => id === form?.id)
+  // The canvas, the checks and the preview follow an open form. Not a server's: its half-typed address would be called.
+  const typed = formNode && (formNode.kind === 'transformation' || isFileType(formNode.type)) ? form : undefined
+  const document = useMemo(() => (typed ? configureNode(saved, typed.id, typed.settings) : saved), [saved, typed])
+  const checks = useChecks(draft, document)
+
+  const run = useJobRun(draft, {
+    onStart() {
+      setTab('logs')
+      prefer({ isDockOpen: true })
+    },
+    onFault: (id) => actions.show([id]),
+  })
+  const marks = useRunMarks(draft, run.current, document)
+
+  const open = (id: NodeId): void => {
+    const node = nodes.find((one) => one.id === id)
+    if (!node || broken.length > 0) return
+    select({ nodes: [id], edges: [] })
+    setForm({ id, settings: node.settings })
+    setTab('preview')
+  }
+  const choose = (next: Selection): void => {
+    select(next)
+    if (next.nodes.length === 1 && !run.isBusy) setTab('preview')
+  }
+  const chosen =
+    selection.nodes.length === 1 ? graphOf(document).nodes.find(({ id }) => id === selection.nodes[0]) : undefined
+  const [unreadable] = broken
+  return (
+    <Scene
+      toolbar={<JobToolbar {...{ draft, document, checks, run }} onOpen={open} onShow={(id) => actions.show([id])} />}
+      palette={<Palette groups={JOB_PALETTE} onAdd={(item) => actions.add(item, undefined, selection.edges[0])} />}
+      notices={
+        <>
+          <DiskNotice draft={draft} />
+          {problems[0] && (
+            <Notice tone="danger">
+              {unreadable
+                ? `${unreadable}.yaml cannot be drawn. The canvas waits until its text is mended.`
+                : explained(problems[0])}
+            </Notice>
+          )}
+          {!problems[0] && checks.elsewhere[0] && <Notice tone="warning">{explained(checks.elsewhere[0])}</Notice>}
+        </>
+      }
+      dock={<JobDock {...{ draft, document, run, tab }} node={chosen} onTab={setTab} onOpen={open} />}
+      side={(isDslOpen || unreadable) && <DslPanel {...{ draft, document, checks }} />}
+    >
+      <JobCanvas
+        {...{ draft, document, checks, marks, selection }}
+        actions={{ ...actions, select: choose }}
+        opened={form?.id}
+        onOpen={open}
+      />
+      {form && formNode && (
+        <NodeDialog
+          {...{ draft, document, checks }}
+          node={formNode}
+          settings={form.settings}
+          onChange={(settings) => setForm({ id: form.id, settings })}
+          onClose={() => setForm(undefined)}
+        />
+      )}
+    </Scene>
+  )
+}

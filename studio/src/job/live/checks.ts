@@ -1,0 +1,50 @@
+import { keepPreviousData, useQuery } from '@tanstack/react-query'
+import { useMemo } from 'react'
+import type { Diagnostic } from '../../../../src/core/diagnostics/diagnostic.ts'
+import { call } from '../../api/client.ts'
+import { useDebounced } from '../../ui/use-debounced.ts'
+import { type JobDraft, jobOf } from '../job-draft.ts'
+import { type JobDocument, type NodeId, nodeAt } from '../model/index.ts'
+
+export const TYPING_PAUSE_MILLISECONDS = 200
+
+/** What `hdrctl test` would say of the job as it stands. */
+export interface Checks {
+  readonly byNode: ReadonlyMap<NodeId, readonly Diagnostic[]>
+  /** What belongs to no node, such as a mistake in the project's parameters. */
+  readonly elsewhere: readonly Diagnostic[]
+  /** All of them, while their places still fit the texts. */
+  readonly inTexts: readonly Diagnostic[]
+}
+
+const NONE: readonly Diagnostic[] = []
+
+export function useChecks(draft: JobDraft, document: JobDocument): Checks {
+  const settled = useDebounced(document, TYPING_PAUSE_MILLISECONDS)
+  const { data } = useQuery({
+    queryKey: ['checks', jobOf(draft), settled.texts],
+    gcTime: 0,
+    structuralSharing: false,
+    placeholderData: keepPreviousData,
+    async queryFn({ signal }) {
+      const { texts } = settled
+      const { diagnostics } = await call('checkJob', { ...jobOf(draft), body: { texts } }, { signal })
+      const byNode = new Map<NodeId, Diagnostic[]>()
+      const elsewhere: Diagnostic[] = []
+      for (const diagnostic of diagnostics) {
+        const id = diagnostic.span && nodeAt(settled, diagnostic.span)
+        if (id !== undefined) byNode.set(id, [...(byNode.get(id) ?? []), diagnostic])
+        else if (diagnostic.code !== 'incomplete') elsewhere.push(diagnostic)
+      }
+      return { key: JSON.stringify(texts), diagnostics, byNode, elsewhere }
+    },
+  })
+  return useMemo(
+    () => ({
+      byNode: data?.byNode ?? new Map(),
+      elsewhere: data?.elsewhere ?? NONE,
+      inTexts: data?.key === JSON.stringify(document.texts) ? data.diagnostics : NONE,
+    }),
+    [data, document.texts],
+  )
+}

@@ -1,0 +1,87 @@
+import { CircleAlert, Play, SearchX, Table, TriangleAlert, Unplug } from 'lucide-react'
+import { counted, grouped } from '../../../../src/core/diagnostics/wording.ts'
+import { problemsOf } from '../../api/client.ts'
+import { explained } from '../../code/marks.ts'
+import { Grid } from '../../grid/grid.tsx'
+import { Button } from '../../ui/button.tsx'
+import { Empty, Loading } from '../../ui/feedback.tsx'
+import type { GraphNode, NodeId } from '../model/index.ts'
+import { Profile } from './profile.tsx'
+import type { PreviewState } from './use-preview.ts'
+
+interface PreviewProps {
+  node: GraphNode | undefined
+  preview: PreviewState
+  onOpen: (id: NodeId) => void
+}
+
+export function Preview({ node, preview, onOpen }: PreviewProps) {
+  const { isFed, data, error, isBehind, runCode } = preview
+  if (!node) return <Empty icon={Table} title="Select a node to see its rows" />
+  if (!node.isReady && node.kind !== 'destination') {
+    const action = <Button onClick={() => onOpen(node.id)}>Set it up</Button>
+    return <Empty icon={CircleAlert} title={`${node.name} needs setup`} action={action} />
+  }
+  if (!isFed) {
+    return (
+      <Empty icon={Unplug} title={`No rows reach ${node.name}`}>
+        Drag from a node's right handle to its left one.
+      </Empty>
+    )
+  }
+  if (error) {
+    return (
+      <Empty icon={TriangleAlert} tone="warning" title="No preview">
+        {problemsOf(error)
+          .slice(0, 2)
+          .map((one) => (one.step ? `${one.step}: ${explained(one)}` : explained(one)))
+          .join('\n')}
+      </Empty>
+    )
+  }
+  if (!data) return <Loading>Reading rows…</Loading>
+  const { columns, rows, profiled, waitsFor } = data
+  if (waitsFor) {
+    return (
+      <Empty icon={Play} title="This preview waits for you" action={<Button onClick={runCode}>Run preview</Button>}>
+        It would run {waitsFor}. The destination is not written.
+      </Empty>
+    )
+  }
+  if (columns.length === 0) return <Empty icon={SearchX} title="There are no rows, and so no columns" />
+  return (
+    <div className="preview" aria-busy={isBehind}>
+      <Grid
+        key={node.id}
+        label={`Rows of ${node.name}`}
+        columns={columns}
+        rows={rows}
+        summaryOf={(index) => <Profile profile={columns[index]?.profile} rows={profiled?.rows ?? 0} />}
+      />
+      {rows.length === 0 && <p className="preview-none">No rows leave this node.</p>}
+    </div>
+  )
+}
+
+export function PreviewSummary({ node, preview: { data, error, isFed } }: Omit<PreviewProps, 'onOpen'>) {
+  if (!node || !isFed || !data || error || data.waitsFor || !(node.isReady || node.kind === 'destination')) return null
+  const { rows, columns, hasMore, profiled, sampledRows } = data
+  const isWhole = profiled?.isWhole ?? !hasMore
+  const total = counted(profiled?.rows ?? rows.length, 'row')
+  const shown = !hasMore
+    ? total
+    : isWhole
+      ? `first ${grouped(rows.length)} of ${total}`
+      : `first ${counted(rows.length, 'row')}`
+  const scope = sampledRows
+    ? `From the first ${counted(sampledRows, 'row')} of the source`
+    : `Profiles cover the first ${total}`
+  return (
+    <>
+      <strong className="truncate">{node.name}</strong>
+      <span style={{ flex: 'none' }}>{`${shown} · ${counted(columns.length, 'column')}`}</span>
+      <span className="spacer" />
+      {!isWhole && <span className="truncate">{scope}</span>}
+    </>
+  )
+}

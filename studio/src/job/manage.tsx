@@ -1,0 +1,107 @@
+import { Archive, Pencil, Trash2 } from 'lucide-react'
+import { call } from '../api/client.ts'
+import { refresh } from '../api/queries.ts'
+import { closeDraft, draftsPlacing, findDraft } from '../saving/drafts.ts'
+import { go, useLastOpened, usePlace } from '../shell/place.tsx'
+import { askName, confirm, tell } from '../ui/ask.tsx'
+import { Notice, toast, toastFailure } from '../ui/feedback.tsx'
+import type { MenuItem } from '../ui/menu.tsx'
+
+export function createJob(project: string): Promise<void> {
+  return askName({
+    title: 'New job',
+    description: 'Creates its folder and its four manifests.',
+    label: 'Job name',
+    action: 'Create',
+    async run(name) {
+      await call('createJob', { project, body: { name } })
+      await refresh('listJobs')
+      await go({ project, section: 'jobs', name })
+    },
+  })
+}
+
+export function jobMenu(project: string, job: string): MenuItem[] {
+  return [
+    { label: 'Rename', icon: Pencil, run: () => renameJob(project, job) },
+    { label: 'Archive', icon: Archive, run: () => archiveJob(project, job).catch(toastFailure) },
+    'separator',
+    { label: 'Delete', icon: Trash2, isDanger: true, run: () => deleteJob(project, job).catch(toastFailure) },
+  ]
+}
+
+export async function restoreJob(project: string, archive: string): Promise<void> {
+  await call('restoreJob', { project, archive, body: {} }).catch(toastFailure)
+  await refresh('listJobs')
+}
+
+/** Writes the unsaved edits that would otherwise be left behind under the job's old name. */
+async function saveEditsTo(project: string, job: string): Promise<void> {
+  for (const draft of [findDraft({ project, kind: 'job', name: job }), ...draftsPlacing(project, job)]) {
+    if (draft?.state.isDirty && !(await draft.save()))
+      throw new Error(`${draft.source.name} has changed on disk. Open it, and choose which version to keep first.`)
+  }
+}
+
+/** Lets go of a job that has gone, or that now has another name. */
+async function leave(project: string, job: string, name?: string): Promise<void> {
+  await refresh('listJobs', 'listWorkflows')
+  const place = usePlace.getState()
+  if (useLastOpened.getState().jobs === job) useLastOpened.setState({ jobs: name })
+  if (place.section === 'jobs' && place.name === job) await go({ ...place, name }, { replace: true })
+  closeDraft({ project, kind: 'job', name: job })
+}
+
+function renameJob(project: string, job: string): Promise<void> {
+  return askName({
+    title: 'Rename job',
+    description: 'Workflows that use it follow the new name. Unsaved edits are saved first.',
+    label: 'Job name',
+    initial: job,
+    action: 'Rename',
+    async run(name) {
+      if (name === job) return
+      await saveEditsTo(project, job)
+      await call('renameJob', { project, job, body: { name } })
+      await leave(project, job, name)
+    },
+  })
+}
+
+/** The job's other files; undefined, after saying why, if a workflow still places it. */
+async function filesIfUnused(project: string, job: string, deed: string): Promise<string[] | undefined> {
+  const { workflows, extraFiles } = await call('inspectJob', { project, job })
+  const users = new Set([...workflows, ...draftsPlacing(project, job).map(({ source }) => source.name)])
+  if (users.size === 0) return extraFiles
+  const names = new Intl.ListFormat('en').format(users)
+  await tell(
+    `${job} cannot be ${deed}`,
+    `It is placed on the canvas of ${names}. Remove the node first, and save the workflow.`,
+  )
+}
+
+async function archiveJob(project: string, job: string): Promise<void> {
+  if (!(await filesIfUnused(project, job, 'archived'))) return
+  await saveEditsTo(project, job)
+  const { name } = await call('archiveJob', { project, job })
+  await leave(project, job)
+  toast('good', `Archived as ${name}. Restore it from the project's page.`)
+}
+
+async function deleteJob(project: string, job: string): Promise<void> {
+  const files = await filesIfUnused(project, job, 'deleted')
+  if (!files) return
+  await confirm({
+    title: `Delete ${job}?`,
+    description: 'The folder and its four manifests are removed. This cannot be undone.',
+    action: 'Delete',
+    isDanger: true,
+    children: files.length > 0 && (
+      <Notice tone="warning">
+        These files in the folder go too:
+        <pre>{files.join('\n')}</pre>
+      </Notice>
+    ),
+    run: () => call('deleteJob', { project, job }).then(() => leave(project, job)),
+  })
+}

@@ -1,0 +1,68 @@
+import { useMutation } from '@tanstack/react-query'
+import { PlugZap } from 'lucide-react'
+import { counted } from '../../../../src/core/diagnostics/wording.ts'
+import { sourceAddress } from '../../../../src/core/manifest/outline.ts'
+import { documentToJson } from '../../../../src/core/settings/fields.ts'
+import { call, problemsOf } from '../../api/client.ts'
+import { explained } from '../../code/marks.ts'
+import type { Suggestion } from '../../forms/combobox.tsx'
+import { Button } from '../../ui/button.tsx'
+import { Notice } from '../../ui/feedback.tsx'
+import { jobOf } from '../job-draft.ts'
+import type { NodeFormProps } from './node-dialog.tsx'
+
+interface Test {
+  readonly tables: readonly Suggestion[]
+  readonly status: 'idle' | 'pending' | 'error' | 'success'
+  readonly error: Error | null
+  start(): void
+}
+
+export function useConnectionTest({ draft, node, settings }: NodeFormProps): Test {
+  // A job of this one node, which need not be connected, saved or finished.
+  const entry = documentToJson(
+    new Map([
+      ['type', node.type],
+      ['connection', settings.get('connection') ?? null],
+    ]),
+  )
+  const { data, error, status, variables, mutate } = useMutation({
+    networkMode: 'always',
+    mutationFn(tested: string) {
+      const texts = {
+        sources: `{"sources": {"server": ${tested}}}`,
+        transformations: '',
+        destinations: '',
+        pipeline: '',
+      }
+      return call('testConnection', { ...jobOf(draft), body: { texts, node: sourceAddress('server') } })
+    },
+  })
+  return {
+    tables: data?.tables.map((name) => ({ name })) ?? [],
+    status: variables === entry ? status : 'idle',
+    error,
+    start: () => mutate(entry),
+  }
+}
+
+export function ConnectionTest({ test: { tables, status, error, start } }: { test: Test }) {
+  return (
+    <div className="field">
+      <div className="row">
+        <Button icon={PlugZap} isBusy={status === 'pending'} onClick={start}>
+          Test connection
+        </Button>
+      </div>
+      {status === 'error' && <Notice tone="danger">{problemsOf(error).map(explained).join('\n')}</Notice>}
+      {status === 'success' && (
+        <Notice tone="good">
+          Connected.{' '}
+          {tables.length > 0
+            ? `The Table field now offers ${counted(tables.length, 'table')}.`
+            : 'There are no tables yet.'}
+        </Notice>
+      )}
+    </div>
+  )
+}

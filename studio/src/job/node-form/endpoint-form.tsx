@@ -1,0 +1,116 @@
+import { useState } from 'react'
+import type * as z from 'zod'
+import { filledText, shapeOf } from '../../../../src/core/settings/fields.ts'
+import { Field, Fields, type FormField, fieldValue, formFields, More, withField } from '../../forms/fields.tsx'
+import { SuggestingControl } from '../../forms/scalars.tsx'
+import { type Settings, textOf } from '../../forms/values.ts'
+import { Segmented } from '../../ui/choices.tsx'
+import { isFileType } from '../catalog.ts'
+import { jobOf } from '../job-draft.ts'
+import { ConnectionTest, useConnectionTest } from './connection-test.tsx'
+import { BASE_PATH, FilePath } from './file-path.tsx'
+import type { NodeFormProps } from './node-dialog.tsx'
+
+const NAMED_CONNECTION: FormField = {
+  key: 'connection',
+  shape: {
+    ...shapeOf(filledText),
+    label: 'Connection',
+    help: "An entry of the project's `connections.yaml`. Empty it to describe the server here.",
+  },
+}
+const SOURCES = [
+  { value: 'table', label: 'Table' },
+  { value: 'query', label: 'SQL query' },
+] as const
+const EXTENSIONS: Record<string, string> = { excel: 'xlsx' }
+
+/** Hands out a schema's fields by key, and remembers which are left for More. */
+function fieldPicker(schema: z.ZodObject, settings: Settings) {
+  const isNamed = typeof settings.get('connection') === 'string'
+  const all = formFields(schema, ['connection', 'extract', 'load']).filter(
+    ({ key }) => !(isNamed && key.startsWith('connection.')),
+  )
+  const left = new Map(all.map((field) => [field.key, field]))
+  const isSet = (key: string): boolean => fieldValue(settings, key) !== undefined
+  const take = (key: string, shape?: Partial<FormField['shape']>, rest?: Partial<FormField>): FormField[] => {
+    const field = left.get(key)
+    left.delete(key)
+    return field ? [{ ...field, ...rest, shape: { ...field.shape, ...shape } }] : []
+  }
+  return { isNamed, isSet, take, left }
+}
+
+/** The few fields that most jobs need, with the rest under More. */
+export function EndpointForm(props: NodeFormProps) {
+  const { draft, node, schema, settings, onChange } = props
+  const { isNamed, isSet, take, left } = fieldPicker(schema, settings)
+  const [from, setFrom] = useState<'table' | 'query'>(isSet('extract.query') ? 'query' : 'table')
+  const test = useConnectionTest(props)
+  const section = node.kind === 'source' ? 'extract' : 'load'
+  const tableKey = isSet(`${section}.collection`) ? `${section}.collection` : `${section}.table`
+  const isDatabase = formFields(schema, ['connection']).some(({ key }) => key === 'connection.database')
+  const hasQuery = left.has('extract.query')
+  // A pipeline starts from a collection, where an SQL query names its own tables.
+  const isPipeline = left.has('extract.collection')
+
+  const first: FormField[] = []
+  if (isFileType(node.type) && !isNamed) {
+    const placeholder = `./${node.kind === 'source' ? 'data' : 'output'}/file.${EXTENSIONS[node.type] ?? node.type}`
+    const help = `From the project's root.${node.kind === 'source' ? ' A pattern such as `data/sales_*` reads many files.' : ''}`
+    const draw: FormField['draw'] = ({ id }) => (
+      <FilePath {...jobOf(draft)} {...{ id, tableKey, placeholder, settings, onChange }} />
+    )
+    take(BASE_PATH)
+    first.push(...take(tableKey, { help }, { draw }))
+  } else {
+    const draw: FormField['draw'] = (control) => <SuggestingControl {...control} suggestions={test.tables} />
+    const [table, query] = [take(tableKey, { isRequired: true }, { draw }), take('extract.query', { isRequired: true })]
+    first.push(...(from === 'table' || isPipeline ? table : []), ...(from === 'query' ? query : []))
+  }
+  if (isNamed) first.push(NAMED_CONNECTION)
+  else if (isDatabase) {
+    const address = ['connection.url', 'connection.uri'].filter(isSet).flatMap((key) => take(key, { isRequired: true }))
+    const needed = { isRequired: address.length === 0, help: undefined }
+    first.push(
+      ...address,
+      ...take('connection.host', needed, { span: 4 }),
+      ...take('connection.port', { help: undefined }, { span: 2 }),
+      ...take('connection.database', needed, { span: 3 }),
+      ...take(isSet('connection.username') ? 'connection.username' : 'connection.user', needed, { span: 3 }),
+      ...take('connection.password', {
+        help: 'Write `${ENV:MY_SECRET}`, and define the real value under Environments. A password typed here is moved to `.env`, never into a manifest.',
+      }),
+    )
+  } else {
+    const url = isSet('connection.base_url') ? 'connection.base_url' : 'connection.url'
+    first.push(...take(url, { isRequired: true }, { placeholder: 'https://' }), ...take('connection.method'))
+  }
+  const isUpsert = textOf(fieldValue(settings, 'load.mode')) === 'upsert'
+  const loading = [
+    ...take('load.mode'),
+    ...(isUpsert || isSet('load.key') ? take('load.key', { isRequired: isUpsert }) : []),
+  ]
+
+  const choose = (next: typeof from): void => {
+    setFrom(next)
+    if (next === 'table' || !isPipeline)
+      onChange(withField(settings, next === 'table' ? 'extract.query' : tableKey, undefined))
+  }
+  return (
+    <>
+      {hasQuery && (
+        <Field
+          label="Data source"
+          help={isPipeline ? 'For MongoDB, these are a collection and an aggregation pipeline.' : undefined}
+        >
+          {() => <Segmented label="Data source" choices={SOURCES} value={from} onChange={choose} />}
+        </Field>
+      )}
+      <Fields fields={first} settings={settings} onChange={onChange} />
+      {isDatabase && <ConnectionTest test={test} />}
+      <Fields fields={loading} settings={settings} onChange={onChange} />
+      <More fields={[...left.values()]} settings={settings} onChange={onChange} />
+    </>
+  )
+}

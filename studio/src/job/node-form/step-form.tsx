@@ -1,0 +1,70 @@
+import { ArrowDownUp } from 'lucide-react'
+import { use, useMemo } from 'react'
+import { FormContext } from '../../forms/context.ts'
+import { Control } from '../../forms/control.tsx'
+import { Fields, type FormField, formFields, More } from '../../forms/fields.tsx'
+import type { ControlProps } from '../../forms/values.ts'
+import { Button } from '../../ui/button.tsx'
+import { useInputColumns } from '../live/input-columns.ts'
+import { graphOf, swapInputs } from '../model/index.ts'
+import { CastTypes } from './cast-types.tsx'
+import type { NodeFormProps } from './node-dialog.tsx'
+
+const FOLDED = ['on_error', 'max_rows', 'timeout']
+
+export function StepForm(props: NodeFormProps) {
+  const { node, schema, settings, onChange } = props
+  const drawn = (field: FormField): FormField => {
+    if (field.key === 'right_key')
+      return { ...field, draw: (control) => <RightColumns form={props} control={control} /> }
+    if (node.type !== 'cast' || field.key !== 'mapping') return field
+    return {
+      ...field,
+      shape: { ...field.shape, help: undefined },
+      draw: (control) => <CastTypes form={props} control={control} />,
+    }
+  }
+  // `right` is drawn on the canvas, as an edge.
+  const fields = formFields(schema)
+    .filter(({ key }) => key !== 'right')
+    .map(drawn)
+  return (
+    <>
+      {node.inputs > 1 && <Inputs {...props} />}
+      <Fields fields={fields.filter(({ key }) => !FOLDED.includes(key))} settings={settings} onChange={onChange} />
+      <More fields={fields.filter(({ key }) => FOLDED.includes(key))} settings={settings} onChange={onChange} />
+    </>
+  )
+}
+
+function RightColumns({ form: { draft, node }, control }: { form: NodeFormProps; control: ControlProps }) {
+  const { problems } = use(FormContext)
+  const columns = useInputColumns(draft, node.id, 1)
+  return (
+    <FormContext value={useMemo(() => ({ problems, columns }), [problems, columns])}>
+      <Control {...control} />
+    </FormContext>
+  )
+}
+
+function Inputs({ draft, document, node }: NodeFormProps) {
+  const { nodes, edges } = graphOf(document)
+  const names = (side: string): string =>
+    edges
+      .filter(({ to, label }) => to === node.id && label === side)
+      .map(({ from }) => nodes.find(({ id }) => id === from)?.name)
+      .join(', ') || 'not connected'
+  return (
+    <div className="group row">
+      <dl className="inputs spacer">
+        <dt>Left</dt>
+        <dd className="truncate">{names('left')}</dd>
+        <dt>Right</dt>
+        <dd className="truncate">{names('right')}</dd>
+      </dl>
+      <Button icon={ArrowDownUp} onClick={() => draft.edit((now) => swapInputs(now, node.id))}>
+        Swap inputs
+      </Button>
+    </div>
+  )
+}

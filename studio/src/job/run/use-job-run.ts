@@ -1,0 +1,88 @@
+import { useEffect, useEffectEvent, useMemo, useState } from 'react'
+import { create } from 'zustand'
+import type { JobRun } from '../../../../src/core/api/run-record.ts'
+import { call } from '../../api/client.ts'
+import { type FollowedRun, isActive, useFollowedRun } from '../../api/follow-run.ts'
+import { askRunOptions } from '../../logs/run-options.tsx'
+import { saveOrSay } from '../../saving/controls.tsx'
+import { toastFailure } from '../../ui/feedback.tsx'
+import { type JobDraft, jobOf } from '../job-draft.ts'
+import { graphOf, type JobDocument, type NodeId, nodeAt } from '../model/index.ts'
+
+export interface CurrentRun extends FollowedRun {
+  readonly run: JobRun
+  /** The job as it was run. */
+  readonly document: JobDocument
+  /** The node at fault, if it failed. */
+  readonly fault: NodeId | undefined
+}
+
+export interface JobRunControl {
+  readonly current: CurrentRun | undefined
+  readonly isBusy: boolean
+  start(): Promise<void>
+  cancel(): Promise<void>
+}
+
+/** Each job's last run, which goes on while another tab is open. */
+const useStarted = create<Record<string, { run: JobRun; document: JobDocument } | undefined>>(() => ({}))
+
+function faultOf({ status, error }: JobRun, document: JobDocument): NodeId | undefined {
+  if (status !== 'failed') return undefined
+  const named = error?.diagnostics.map(({ span }) => span && nodeAt(document, span)).find(Boolean)
+  return named ?? breakIn(document)
+}
+
+/** The last node that the rows reach, when they stop short of the destination. */
+export function breakIn(document: JobDocument): NodeId | undefined {
+  const { nodes, edges } = graphOf(document)
+  if (nodes.some(({ kind, isConnected }) => kind === 'source' && isConnected)) return undefined
+  return nodes.findLast(({ id, kind }) => kind !== 'destination' && !edges.some(({ from }) => from === id))?.id
+}
+
+export function useJobRun(draft: JobDraft, on: { onStart(): void; onFault(node: NodeId): void }): JobRunControl {
+  const { project, job } = jobOf(draft)
+  const key = `${project}/${job}`
+  const started = useStarted((all) => all[key])
+  const [startedHere, setStartedHere] = useState<string>()
+  const [isStarting, setStarting] = useState(false)
+  const followed = useFollowedRun(project, started?.run)
+  const current = useMemo(() => {
+    const run = followed?.run as JobRun
+    return (
+      started && followed && { ...followed, run, document: started.document, fault: faultOf(run, started.document) }
+    )
+  }, [started, followed])
+  const isBusy = isStarting || (current !== undefined && isActive(current.run))
+
+  const showFault = useEffectEvent(on.onFault)
+  const fault = current?.run.id === startedHere ? current?.fault : undefined
+  useEffect(() => {
+    if (fault !== undefined) showFault(fault)
+  }, [fault])
+
+  const launch = async (): Promise<void> => {
+    if (!(await saveOrSay(draft))) return
+    const document = draft.state.content
+    const options = await askRunOptions(project, job)
+    if (!options) return
+    const run = (await call('startRun', { project, body: { kind: 'job', name: job, ...options } })) as JobRun
+    useStarted.setState({ [key]: { run, document } })
+    setStartedHere(run.id)
+    on.onStart()
+  }
+  return {
+    current,
+    isBusy,
+    async start() {
+      if (isBusy) return
+      setStarting(true)
+      await launch().catch(toastFailure)
+      setStarting(false)
+    },
+    async cancel() {
+      if (current && isActive(current.run))
+        await call('cancelRun', { project, run: current.run.id }).catch(toastFailure)
+    },
+  }
+}
