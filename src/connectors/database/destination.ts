@@ -51,6 +51,9 @@ export class ServerDestination implements Destination {
       const created = await writer.declare(table ? added : rows.columns, table ? [] : key)
       const known = new Map([...(table?.columns ?? []), ...created].map((column) => [column.name, column]))
       const pairs = rows.columns.map((column) => ({ column, target: known.get(column.name) as ServerColumn }))
+      const generated = pairs.find(({ target }) => target.isGenerated)?.target.name
+      if (generated !== undefined)
+        throw step.error(`the target computes its column ${quoted(generated)}`, { hint: 'Leave it out with select.' })
       const fitting = pairs.reduce((input, { column, target }) => requireFit(input, column, target.server, step), rows)
       const cells = pairs.map(({ column, target }) => encode(column, target.server))
       const path = this.#context.scratch.file('tsv')

@@ -17,6 +17,14 @@ function reasonOf(error: unknown): string {
   return REASONS[code] ?? printable(message || code)
 }
 
+/** The run that a connection is for. */
+export interface Run {
+  readonly signal: AbortSignal
+}
+
+/** The servers that a run has waited for in vain. It does not wait again, though both its ends may be on one. */
+const SILENT = new WeakMap<Run, readonly string[]>()
+
 /** The connection broke, so what the server did with the last statement is unknown. */
 export class ConnectionLost extends HydraError {}
 
@@ -28,22 +36,22 @@ export class Link {
   readonly socket = new Socket().setKeepAlive(true, KEEP_ALIVE_MILLISECONDS).setNoDelay(true)
   readonly #address: Address
   readonly #server: string
-  readonly #signal: AbortSignal
+  readonly #run: Run
   readonly #waiting = new Set<(error: Error) => void>()
   #loss: Error | undefined
 
-  constructor(label: string, address: Address, signal: AbortSignal) {
-    signal.throwIfAborted()
+  constructor(label: string, address: Address, run: Run) {
+    run.signal.throwIfAborted()
     this.#address = address
     this.#server = `${label} at ${hostAndPort(address)}`
-    this.#signal = signal
-    signal.addEventListener('abort', this.cut)
+    this.#run = run
+    run.signal.addEventListener('abort', this.cut)
     // The driver may still have an error from the server to report, which says more.
     this.socket.on('error', this.broke).once('close', () => setImmediate(this.broke, new Error('it was closed')))
   }
 
   readonly cut = (): void => {
-    this.#signal.removeEventListener('abort', this.cut)
+    this.#run.signal.removeEventListener('abort', this.cut)
     this.socket.destroy()
   }
 
@@ -55,7 +63,7 @@ export class Link {
 
   /** From now on, an interrupt waits for the server's answer. */
   holdOn(): void {
-    this.#signal.removeEventListener('abort', this.cut)
+    this.#run.signal.removeEventListener('abort', this.cut)
   }
 
   /** Drivers can leave a promise pending for ever when the socket goes. This one fails instead. */
@@ -72,9 +80,12 @@ export class Link {
   async open<Result>(signIn: () => Promise<Result>): Promise<Result> {
     const timeout = new Error(`it did not answer within ${CONNECT_SECONDS} seconds`)
     const timer = setTimeout(this.broke, CONNECT_SECONDS * 1000, timeout)
+    const silent = SILENT.get(this.#run) ?? []
+    if (silent.includes(this.#server)) this.broke(timeout)
     try {
       return await this.watch(signIn)
     } catch (error) {
+      if (error === timeout) SILENT.set(this.#run, [...silent, this.#server])
       this.cut()
       const reason = reasonOf(error)
       const hint = /certificate/i.test(reason)

@@ -64,7 +64,7 @@ function condition(predicate: Predicate, columns: readonly ServerColumn[], diale
 export function planDownload(readable: Readable, request: ReadRequest, dialect: Dialect): Download {
   const { origin, primaryKey } = readable
   const { limit } = request
-  if ('statement' in origin) return { statement: origin.statement, columns: readable.columns, limit }
+  if ('statement' in origin) return { statement: origin.statement, isVerbatim: true, columns: readable.columns, limit }
   const columns = readable.columns.filter(({ name }) => request.columns?.has(name) ?? true)
   const items = columns.map(({ name, server }) => server.select?.(dialect.quote(name)) ?? dialect.quote(name))
   const where = request.filter && condition(request.filter, readable.columns, dialect)

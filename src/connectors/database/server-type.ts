@@ -55,6 +55,8 @@ export interface ServerType extends Mapping {
 export interface ServerColumn {
   readonly name: string
   readonly server: ServerType
+  /** Set when the server computes it from other columns. */
+  readonly isGenerated?: boolean | undefined
 }
 
 export function sourceField({ name, server }: ServerColumn, { type, read }: Mapping = server): Field {

@@ -29,6 +29,8 @@ export interface Readable {
 
 export interface Download {
   readonly statement: string
+  /** Set for a user's query that runs as it is, so that no column's `select` applies. */
+  readonly isVerbatim?: boolean
   readonly columns: readonly ServerColumn[]
   readonly limit: number | undefined
 }

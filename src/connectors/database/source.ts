@@ -44,7 +44,7 @@ export class ServerSource implements Source {
     const sought = new Set(download.columns.flatMap(({ server }) => server.review?.onlyIfSeen ?? []))
     const chunks = (await this.#connect()).download(download)
     // The connection's locks must be gone before a load, which may be into this very table.
-    const rows = await spool(chunks, download.columns.length || 1, sought, this.#context).finally(() => this.close())
+    const rows = await spool(chunks, download.columns.length, sought, this.#context).finally(() => this.close())
     const settled = await this.#review(download.columns, rows)
     const places = new Map(download.columns.map((column, index) => [column, index]))
     const values = readable.columns.map((column, index) => {

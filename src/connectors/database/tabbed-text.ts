@@ -75,9 +75,11 @@ export async function spool(
   const seen = new Set<string>()
   let [size, rowCount, lineStart, longestLine] = [0, 0, 0, 0]
   let tail = ''
+  // The engine would skip an empty line, so a lone cell gets an empty one after it.
+  const cellCount = Math.max(2, width)
   async function* measured(): AsyncGenerator<Buffer | string> {
     // The engine would take the start of the first value for a byte-order mark, if it looked like one.
-    yield `${Array.from({ length: width }, () => '-').join('\t')}\n`
+    yield `${Array.from({ length: cellCount }, () => '-').join('\t')}\n`
     for await (const chunk of chunks) {
       const seam = tail + chunk.toString('latin1', 0, 2)
       for (const text of sought) if (seam.includes(text) || chunk.includes(text)) seen.add(text)
@@ -88,13 +90,13 @@ export async function spool(
         rowCount++
       }
       size += chunk.length
-      yield chunk
+      yield width > 1 ? chunk : Buffer.from(chunk.toString('latin1').replaceAll('\n', '\t\n'), 'latin1')
     }
   }
   await pipeline(measured(), createWriteStream(path, { highWaterMark: CHUNK_BYTES }), { signal }).catch(
     (error: unknown) => Promise.reject(errorCode(error) && !signal.aborted ? fileError(error, 'write', path) : error),
   )
-  return { rowCount, size, seen, scan: scanTabbed(path, width, longestLine + 16) }
+  return { rowCount, size, seen, scan: scanTabbed(path, cellCount, longestLine + 16) }
 }
 
 function scanTabbed(path: string, width: number, longestLine: number): Sql {

@@ -3,7 +3,7 @@ import mysql from 'mysql2'
 import { problem } from '../../core/diagnostics/diagnostic.ts'
 import { printable } from '../../core/diagnostics/wording.ts'
 import { type Address, tlsOptions } from '../database/address.ts'
-import { Link } from '../database/link.ts'
+import { Link, type Run } from '../database/link.ts'
 
 /** Whatever the server's defaults, values are spelled one way, and nothing is cut short. */
 const SETTINGS = [
@@ -30,6 +30,16 @@ export interface RowStream {
   readonly done: Promise<void>
 }
 
+const AS_DIGITS = { supportBigNumbers: true, bigNumberStrings: true, dateStrings: true }
+
+/** The binary form packs numbers and times. Everything else is as it is in text. */
+const binaryCell: mysql.TypeCast = (field, unpack) => {
+  if (!/^(?:TINY|SHORT|INT24|LONG|LONGLONG|YEAR|FLOAT|DOUBLE|DATE|DATETIME|TIMESTAMP|TIME)$/.test(field.type))
+    return field.buffer()
+  const value = unpack()
+  return value === null ? null : Buffer.from(String(value))
+}
+
 export class Connection {
   readonly #driver: mysql.Connection
   readonly #link: Link
@@ -40,10 +50,10 @@ export class Connection {
     this.#link = link
   }
 
-  static async open(address: Address, signal: AbortSignal, opening: readonly string[]): Promise<Connection> {
+  static async open(address: Address, run: Run, opening: readonly string[]): Promise<Connection> {
     const { host, port, database, schema = database, user, password = '' } = address
     const tls = await tlsOptions(address)
-    const link = new Link('MySQL', address, signal)
+    const link = new Link('MySQL', address, run)
     return link.open(async () => {
       // Given an IP address, the driver tells TLS no host, and it checks the certificate against this or `localhost`.
       const stream = Object.assign(link.socket.connect(port, host), { _host: host })
@@ -96,12 +106,15 @@ export class Connection {
     )
   }
 
-  stream(sql: string, onRow: (row: RawRow) => void): RowStream {
+  /** As text, the server gives only six digits of a float. `hasFloats` asks for its slower binary form instead. */
+  stream(sql: string, hasFloats: boolean, onRow: (row: RawRow) => void): RowStream {
     const driver = this.#driver
     const reading = (): Promise<void> =>
       new Promise((resolve, reject) => {
         this.#isStreaming = true
-        const query = driver.query({ sql, rowsAsArray: true, typeCast: false })
+        const query = hasFloats
+          ? driver.execute({ sql, rowsAsArray: true, ...AS_DIGITS, typeCast: binaryCell })
+          : driver.query({ sql, rowsAsArray: true, typeCast: false })
         query.on('result', (row) => onRow(row as unknown as RawRow))
         query.on('error', reject).on('end', () => {
           this.#isStreaming = false

@@ -23,7 +23,7 @@ export class MysqlReader implements Reader {
   /** A read is one statement, and so one snapshot. The whole session is read-only, since DDL ends a transaction. */
   static async open(address: Address, context: ConnectorContext): Promise<Reader> {
     const opening = ['SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY']
-    return new MysqlReader(await Connection.open(address, context.signal, opening), address.database, context)
+    return new MysqlReader(await Connection.open(address, context, opening), address.database, context)
   }
 
   async table(given: TableName): Promise<Readable> {
@@ -44,7 +44,7 @@ export class MysqlReader implements Reader {
     return tableNames(this.#connection, schema)
   }
 
-  async *download({ statement, columns, limit }: Download): AsyncGenerator<Buffer> {
+  async *download({ statement, isVerbatim, columns, limit }: Download): AsyncGenerator<Buffer> {
     if (limit === 0) return
     if (limit !== undefined) await this.#connection.run(`SET SESSION sql_select_limit = ${limit}`)
     const chunks = new Stream({ read: () => rows.resume() })
@@ -53,8 +53,9 @@ export class MysqlReader implements Reader {
       (chunk) => chunks.push(chunk) || rows.pause(),
     )
     let wanted = limit ?? Number.POSITIVE_INFINITY
+    const hasFloats = Boolean(isVerbatim) && columns.some(({ server }) => server.declared === 'float')
     // A query's own LIMIT wins over the session's.
-    const rows = this.#connection.stream(statement, (row) => wanted-- > 0 && lines.add(row))
+    const rows = this.#connection.stream(statement, hasFloats, (row) => wanted-- > 0 && lines.add(row))
     const finish = (): void => {
       lines.flush()
       chunks.push(null)

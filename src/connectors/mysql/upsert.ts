@@ -41,6 +41,8 @@ export async function upsert(connection: Connection, target: string, upload: Upl
   )
   if (changes.length > 0) await connection.store(`UPDATE ${matched} SET ${changes.join(', ')}`)
   await connection.run(`DELETE ${STAGING} FROM ${matched}`)
+  // The server would ask for every column that has no default, even with no row to add.
+  if ((await connection.rows(`SELECT 1 FROM ${STAGING} LIMIT 1`)).length === 0) return
   // With no index, the rows come in the order in which they were sent.
   await connection.store(`INSERT INTO ${target} (${names}) SELECT ${names} FROM ${STAGING} USE INDEX ()`)
 }

@@ -49,10 +49,10 @@ export class MysqlWriter implements Writer {
     this.#alias = `hydra_new_${createHash('sha256').update(this.#target.toLowerCase()).digest('hex').slice(0, 32)}`
   }
 
-  static async open(address: Address, { schema, name }: TableName, { signal }: ConnectorContext): Promise<Writer> {
+  static async open(address: Address, { schema, name }: TableName, context: ConnectorContext): Promise<Writer> {
     if (Array.from(name).length > LONGEST_NAME)
       throw problem(`${quoted(name)} cannot be a name in MySQL, which allows ${LONGEST_NAME} characters`)
-    const connection = await Connection.open(address, signal, OPENING)
+    const connection = await Connection.open(address, context, OPENING)
     return new MysqlWriter(address, connection, { schema: schema ?? address.database, name })
   }
 
@@ -116,7 +116,11 @@ export class MysqlWriter implements Writer {
     await this.#connection.close()
     // Another run may have filled the added columns since, so they stay.
     if (this.#commit === 'COMMIT') return
-    const connection = await Connection.open(this.#address, AbortSignal.timeout(TIDY_SECONDS * 1000), OPENING)
+    const connection = await Connection.open(
+      this.#address,
+      { signal: AbortSignal.timeout(TIDY_SECONDS * 1000) },
+      OPENING,
+    )
     try {
       if (await this.#lock(connection, TIDY_SECONDS)) await connection.run(undo)
     } finally {

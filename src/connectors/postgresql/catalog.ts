@@ -4,10 +4,11 @@ import type { Connection } from './connection.ts'
 import { qualified } from './syntax.ts'
 import { serverType, type TypeFacts } from './types.ts'
 
-export interface TypedName {
+interface TypedName {
   readonly name: string
   readonly typeId: number
   readonly modifier: number
+  readonly isGenerated?: boolean
 }
 
 export interface CatalogTable {
@@ -34,10 +35,32 @@ const TYPE_FACTS = `
     current_setting('server_encoding') = 'UTF8' AS "isUnicode"
   FROM chain JOIN pg_type ON pg_type.oid = id ORDER BY place, depth DESC`
 
-export async function typedColumns(connection: Connection, names: readonly TypedName[]): Promise<ServerColumn[]> {
+async function typedColumns(connection: Connection, names: readonly TypedName[]): Promise<ServerColumn[]> {
   const asked = [names.map(({ typeId }) => typeId), names.map(({ modifier }) => modifier)]
   const facts = await connection.rows<TypeFacts>(TYPE_FACTS, asked)
-  return names.map(({ name }, index) => ({ name, server: serverType(facts[index] as TypeFacts) }))
+  return names.map(({ name, isGenerated }, index) => ({
+    name,
+    isGenerated,
+    server: serverType(facts[index] as TypeFacts),
+  }))
+}
+
+/** The columns of a query's result, under the given names. The query should give no rows. */
+export async function resultColumns(
+  connection: Connection,
+  query: string,
+  rename: (names: string[]) => string[],
+): Promise<ServerColumn[]> {
+  const { fields } = await connection.query(query)
+  const names = rename(fields.map(({ name }) => name))
+  return typedColumns(
+    connection,
+    fields.map((field, index) => ({
+      name: names[index] ?? '',
+      typeId: field.dataTypeID,
+      modifier: field.dataTypeModifier,
+    })),
+  )
 }
 
 /** Takes no lock on the table. */
@@ -53,7 +76,7 @@ export async function findTable(connection: Connection, name: TableName): Promis
   )
   if (!table) return undefined
   const names = await connection.rows<TypedName>(
-    `SELECT attname AS name, atttypid AS "typeId", atttypmod AS modifier
+    `SELECT attname AS name, atttypid AS "typeId", atttypmod AS modifier, attgenerated <> '' AS "isGenerated"
     FROM pg_attribute WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped ORDER BY attnum`,
     [table.id],
   )

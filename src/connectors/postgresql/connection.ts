@@ -4,7 +4,7 @@ import copyStreams from 'pg-copy-streams'
 import { problem } from '../../core/diagnostics/diagnostic.ts'
 import { printable, quoted } from '../../core/diagnostics/wording.ts'
 import { type Address, tlsOptions } from '../database/address.ts'
-import { Link } from '../database/link.ts'
+import { Link, type Run } from '../database/link.ts'
 import { CHUNK_BYTES } from '../database/tabbed-text.ts'
 import { quote } from './syntax.ts'
 
@@ -31,12 +31,12 @@ export class Connection {
     this.#link = link
   }
 
-  static async open(address: Address, signal: AbortSignal, mode: string, settings: string[]): Promise<Connection> {
+  static async open(address: Address, run: Run, mode: string, settings: string[]): Promise<Connection> {
     const { host, port, database, user, password = '', schema } = address
     const searchPath = schema === undefined ? [] : [`search_path = ${quote(schema)}, public`]
     const opening = [...SETTINGS, ...searchPath, ...settings].map((setting) => `SET LOCAL ${setting}`)
     const ssl = (await tlsOptions(address)) ?? false
-    const link = new Link('PostgreSQL', address, signal)
+    const link = new Link('PostgreSQL', address, run)
     const client = new pg.Client({
       ...{ host, port, database, user, ssl },
       // As a function, so that the driver never sends a password from the environment in its place.

@@ -3,7 +3,7 @@ import { distinctNames } from '../../core/values/field.ts'
 import type { ConnectorContext } from '../connector.ts'
 import { type Address, noSuchTable, type TableName } from '../database/address.ts'
 import type { Download, Readable, Reader } from '../database/server.ts'
-import { findTable, tableNames, typedColumns } from './catalog.ts'
+import { findTable, resultColumns, tableNames } from './catalog.ts'
 import { Connection } from './connection.ts'
 import { qualified, quote } from './syntax.ts'
 
@@ -14,11 +14,11 @@ export class PostgresReader implements Reader {
     this.#connection = connection
   }
 
-  static async open(address: Address, { signal }: ConnectorContext): Promise<Reader> {
+  static async open(address: Address, context: ConnectorContext): Promise<Reader> {
     // Else a scan may start in the middle of a table, to join one that is under way.
     const settings = ['synchronize_seqscans = off']
     const mode = 'ISOLATION LEVEL REPEATABLE READ, READ ONLY'
-    return new PostgresReader(await Connection.open(address, signal, mode, settings))
+    return new PostgresReader(await Connection.open(address, context, mode, settings))
   }
 
   async table(name: TableName): Promise<Readable> {
@@ -31,20 +31,14 @@ export class PostgresReader implements Reader {
 
   async query(text: string): Promise<Readable> {
     const subquery = `(${text}\n) AS query`
-    const { fields } = await this.#connection.query(`SELECT * FROM ${subquery} LIMIT 0`).catch((error: unknown) => {
+    const describing = resultColumns(this.#connection, `SELECT * FROM ${subquery} LIMIT 0`, distinctNames)
+    const columns = await describing.catch((error: unknown) => {
+      // Inside another query, these are only a syntax error.
       if (!/^\s*(?:insert|update|delete|merge|create|alter|drop|truncate|call)\b/i.test(text)) throw error
       throw problem('a query can only read', { hint: 'Write a SELECT.' }, { cause: error })
     })
-    const names = distinctNames(fields.map(({ name }) => name))
-    const columns = await typedColumns(
-      this.#connection,
-      fields.map(({ dataTypeID, dataTypeModifier }, index) => ({
-        name: names[index] ?? '',
-        typeId: dataTypeID,
-        modifier: dataTypeModifier,
-      })),
-    )
-    return { columns, primaryKey: [], size: 0, origin: { from: `${subquery}(${names.map(quote).join(', ')})` } }
+    const names = columns.map(({ name }) => quote(name))
+    return { columns, primaryKey: [], size: 0, origin: { from: `${subquery}(${names.join(', ')})` } }
   }
 
   tableNames(schema: string | undefined): Promise<string[]> {

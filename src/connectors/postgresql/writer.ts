@@ -6,7 +6,7 @@ import type { Address, TableName } from '../database/address.ts'
 import { wouldCascade } from '../database/destination.ts'
 import type { NewColumn, Table, Upload, Writer } from '../database/server.ts'
 import { SYSTEM } from './arrays.ts'
-import { type CatalogTable, cascadesFrom, findTable, typedColumns } from './catalog.ts'
+import { type CatalogTable, cascadesFrom, findTable, resultColumns } from './catalog.ts'
 import { Connection } from './connection.ts'
 import { declaredAs, qualified, quote } from './syntax.ts'
 
@@ -28,10 +28,10 @@ export class PostgresWriter implements Writer {
     this.#target = qualified(name)
   }
 
-  static async open(address: Address, name: TableName, { signal }: ConnectorContext): Promise<Writer> {
+  static async open(address: Address, name: TableName, context: ConnectorContext): Promise<Writer> {
     // Where a policy would hide rows from a delete or an update, this makes it an error instead.
     const settings = ['row_security = off']
-    const connection = await Connection.open(address, signal, 'ISOLATION LEVEL READ COMMITTED, READ WRITE', settings)
+    const connection = await Connection.open(address, context, 'ISOLATION LEVEL READ COMMITTED, READ WRITE', settings)
     try {
       const [home] = await connection.rows<{ schema: string | null }>('SELECT current_schema() AS schema')
       const schema = name.schema ?? (await findTable(connection, name))?.schema ?? home?.schema
@@ -66,17 +66,8 @@ export class PostgresWriter implements Writer {
       [natives],
     )
     const wanted = fields.map(({ type }, index) => known[index]?.native ?? declaredAs(type))
-    const { fields: typed } = await this.#connection.query(
-      `SELECT ${wanted.map((type) => `(SELECT NULL::${type} WHERE false)`).join(', ')}`,
-    )
-    const columns = await typedColumns(
-      this.#connection,
-      typed.map(({ dataTypeID, dataTypeModifier }, index) => ({
-        name: fields[index]?.name ?? '',
-        typeId: dataTypeID,
-        modifier: dataTypeModifier,
-      })),
-    )
+    const nulls = `SELECT ${wanted.map((type) => `NULL::${type}`).join(', ')} LIMIT 0`
+    const columns = await resultColumns(this.#connection, nulls, () => fields.map(({ name }) => name))
     return columns.map((column, index) => ({ ...column, definition: wanted[index] ?? '' }))
   }
 

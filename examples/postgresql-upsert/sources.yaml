@@ -1,0 +1,5 @@
+version: "1.0"
+sources:
+  export:
+    type: csv
+    extract: { table: data/orders.csv }

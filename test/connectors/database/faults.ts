@@ -1,0 +1,112 @@
+import { describe, expect, test } from 'vitest'
+import { freePort, HOST, PASSWORD } from '../../support/servers/database.ts'
+import { lines } from '../../support/workspace.ts'
+import { extract, job, loading } from './jobs.ts'
+import { relayTo } from './relay.ts'
+
+const MANY = `id,note\n${Array.from({ length: 6000 }, (_, id) => `${id},${'x'.repeat(200)}\n`).join('')}`
+const MIDWAY = (_, total) => total > 600_000
+const MODES = [{ mode: 'append' }, { mode: 'replace' }, { mode: 'upsert', key: 'id' }]
+const OLD = "CREATE TABLE t (id int, note text); INSERT INTO t VALUES (1, 'old')"
+
+export function survivesBrokenLoads(server) {
+  describe('in mid-load', () => {
+    const ENDS = {
+      'the connection is cut': async (workspace, relay) => {
+        const failure = workspace.fails()
+        await relay.stalled
+        relay.cut()
+        expect(await failure).toContain('was lost')
+      },
+      'the client is killed': async (workspace, relay) => {
+        const { child, done } = workspace.start('run', 'job')
+        await relay.stalled
+        child.kill('SIGKILL')
+        await done
+      },
+      'the run is interrupted': async (workspace, relay) => {
+        const interrupt = new AbortController()
+        const run = workspace.run('job', { signal: interrupt.signal })
+        await relay.stalled
+        interrupt.abort()
+        expect((await run).status).not.toBe('succeeded')
+      },
+    }
+    for (const [title, end] of Object.entries(ENDS)) {
+      test(`${title}, and the target is whole`, async () => {
+        const db = await server().database()
+        await db.sql(OLD)
+        for (const [table, load] of [...MODES.map((load) => ['t', load]), ['made', {}]]) {
+          const relay = await relayTo(db.connection.port, 'to server', MIDWAY)
+          await end(loading(MANY, db.target(table, load, { port: relay.port })), relay)
+          expect(await db.sql('SELECT * FROM t')).toEqual([['1', 'old']])
+          await expect(db.sql('SELECT * FROM made')).rejects.toThrow(/exist/)
+        }
+        for (const table of ['t', 'made']) {
+          await loading(lines('id,note', '2,new'), db.target(table, { mode: 'replace' })).succeeds()
+          expect(await db.sql(`SELECT * FROM ${table}`)).toEqual([['2', 'new']])
+        }
+        expect(await db.sql("SELECT 1 FROM information_schema.tables WHERE table_name LIKE 'hydra%'")).toEqual([])
+      })
+    }
+
+    test('readers see the old rows until the commit, and a commit that is cut says so', async () => {
+      const db = await server().database()
+      await db.sql(OLD)
+      const relay = await relayTo(db.connection.port, 'to server', (chunk) => /COMMIT\b/.test(chunk))
+      const failure = loading(MANY, db.target('t', { mode: 'replace' }, { port: relay.port })).fails()
+      await relay.stalled
+      expect(await db.sql('SELECT * FROM t')).toEqual([['1', 'old']])
+      relay.cut()
+      expect(await failure).toContain('during the commit')
+    })
+  })
+}
+
+export function connectsSafely(server) {
+  test('a read that is cut or killed is not taken for a short table', async () => {
+    const db = await server().database()
+    await loading(MANY, db.target('t')).succeeds()
+    for (const what of [{ table: 't' }, { query: 'SELECT * FROM t' }]) {
+      for (const isKilled of [false, true]) {
+        const relay = await relayTo(db.connection.port, 'to client', MIDWAY)
+        const workspace = job(db.source(what, { port: relay.port })).write({ 'job/out.csv': 'old\n' })
+        const { child, done } = workspace.start('run', 'job')
+        await relay.stalled
+        if (isKilled) child.kill('SIGKILL')
+        else relay.cut()
+        expect(await done).toMatchObject(
+          isKilled ? { code: null } : { code: 1, stderr: expect.stringContaining('was lost') },
+        )
+        expect(workspace.read('job/out.csv')).toBe('old\n')
+      }
+    }
+  })
+
+  test('a failure to connect names the host and the port, and never the password', async () => {
+    const db = await server().database()
+    const faults = [
+      [{ port: await freePort() }, 'nothing is listening'],
+      [{ password: 'wrong-one' }, '"etl"'],
+      [{ database: 'absent' }, 'absent'],
+    ]
+    const check = async ([more, reason]) => {
+      const said = await job(db.source({ table: 't' }, more), db.target('t', {}, more)).fails()
+      expect(said).toContain(`${HOST}:${more.port ?? db.connection.port}`)
+      expect(said).toContain(reason)
+      expect(said).not.toContain(more.password ?? PASSWORD)
+    }
+    await Promise.all(faults.map(check))
+  })
+
+  test('TLS verifies the certificate and the host name', async () => {
+    const db = await server().database()
+    const from = (more) => db.source({ query: 'SELECT 1 AS one' }, more)
+    const trusting = { ssl_ca: server().certificate }
+    expect((await extract(from(trusting))).csv).toBe(lines('one', 1))
+    await loading(MANY, db.target('t', {}, trusting)).succeeds()
+    expect((await extract(db.source({ table: 't' }, trusting))).csv).toBe(MANY)
+    expect(await job(from({ ssl: true })).fails()).toMatch(/self-signed.*ssl_ca/s)
+    expect(await job(from({ ...trusting, host: 'localhost' })).fails()).toContain('does not match')
+  })
+}

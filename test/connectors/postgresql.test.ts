@@ -1,0 +1,160 @@
+import { afterAll, beforeAll, expect, test } from 'vitest'
+import { describeWith } from '../support/requires.ts'
+import { hasPostgresql, startPostgresql } from '../support/servers/postgresql.ts'
+import { lines } from '../support/workspace.ts'
+import { conformsOn, loadsLikeAServer, readsLikeAServer, refusesMisfits, runExample } from './database/behaviours.ts'
+import { connectsSafely, survivesBrokenLoads } from './database/faults.ts'
+import { extract, job, loading, typesOf } from './database/jobs.ts'
+
+/** A declared type, a value, its type in steps, and its text there if that differs. */
+const VALUES = [
+  ['smallint', '-32768', 'int'],
+  ['bigint', '-9223372036854775808', 'int'],
+  ['real', '1.1', 'float'],
+  ['double precision', '0.30000000000000004', 'float'],
+  ['double precision', '-Infinity', 'float', '-inf'],
+  ['numeric(20,4)', '0.0042', 'decimal(20,4)'],
+  ['numeric(6,2)', 'NaN', 'str'],
+  ['numeric(60,10)', `${'9'.repeat(50)}.0000000001`, 'str'],
+  ['numeric', '-12.50', 'decimal(38,2)'],
+  ['numeric', `1${'0'.repeat(38)}`, 'str'],
+  ['boolean', 'false', 'bool'],
+  ['char(4)', 'a', 'str', 'a   '],
+  ['date', '0044-03-15 BC', 'date', '0044-03-15 (BC)'],
+  ['date', 'infinity', 'date'],
+  ['time(3)', '24:00:00', 'time'],
+  ['timestamp', '2025-03-09 02:30:00.000001', 'datetime'],
+  ['timestamptz', '2025-06-01 00:30:00+02', 'instant', '2025-05-31 22:30:00+00:00'],
+  ['timestamptz', '0044-03-15 10:00:00+00 BC', 'instant', '0044-03-15 (BC) 10:00:00+00:00'],
+  ['timetz', '10:00:00+02', 'str'],
+  ['interval', '1 mon -2 days', 'str'],
+  ['bytea', '\\x00ff5c', 'bytes', 'AP9c'],
+  ['bytea', '', 'bytes'],
+  ['json', '{"b": 1.10,\n "a": "x y"}', 'json', '{"b":1.10,"a":"x y"}'],
+  ['jsonb', '[12345678901234567890.123456789]', 'json'],
+  ['uuid', '5f0c8a52-1b1e-4c57-9d55-0a4f3c2b1d00', 'str'],
+  ['mood', 'so so', 'str'],
+  ['price', '1.50', 'decimal(8,2)'],
+  ['mood[]', '{"so so",ok}', 'json', '["so so","ok"]'],
+  ['text[]', '{"a,{b}","q\\"\\\\",NULL,"NULL","","x\ny"}', 'json', '["a,{b}","q\\"\\\\",null,"NULL","","x\\ny"]'],
+  ['int[]', '[0:1][1:2]={{1,2},{3,NULL}}', 'json', '[[1,2],[3,null]]'],
+  ['int[]', '{}', 'json', '[]'],
+  ['float8[]', '{1.5,NaN}', 'json', '[1.5,"NaN"]'],
+  ['bool[]', '{t,f}', 'json', '[true,false]'],
+  ['jsonb[]', '{"{\\"a\\": 12345678901234567890123}","[1]"}', 'json', '[{"a":12345678901234567890123},[1]]'],
+  ['box[]', '{(1,1),(0,0);(2,2),(0,0)}', 'str'],
+]
+const TYPES = `CREATE TYPE mood AS ENUM ('ok', 'so so'); CREATE DOMAIN price AS numeric(8,2) CHECK (VALUE > 0);
+  CREATE TABLE t (${VALUES.map(([type], index) => `c${index} ${type}`)});
+  INSERT INTO t VALUES (${VALUES.map(([, value]) => `'${value}'`)}), (${VALUES.map(() => 'NULL')})`
+
+describeWith('PostgreSQL', hasPostgresql, 'PostgreSQL', () => {
+  let running = null
+  const server = () => running
+  beforeAll(async () => {
+    running = await startPostgresql()
+  })
+  afterAll(() => running?.stop())
+
+  conformsOn('postgresql', server)
+  readsLikeAServer(server)
+  loadsLikeAServer(server)
+  survivesBrokenLoads(server)
+  connectsSafely(server)
+  refusesMisfits(server, [
+    ['smallint', '32768', '32767'],
+    ['real', '0.123456789', '0.1'],
+    ['numeric(50,2)', '1.005', '1.500'],
+    ['numeric(50,2)', '1e-9', '1.25e+20'],
+    ['numeric(5,-2)', '150', '100'],
+    ['numeric(5,2)[]', '[1.005]', '[1.25]'],
+    ['varchar(3)', 'abc ', '😀😀😀'],
+    ['text', 'a\0b', 'ab'],
+    ['timestamp(0)', '2025-03-04 10:00:00.5', '2025-03-04 10:00:00'],
+    ['time(3)', '10:00:00.0005', '10:00:00.005'],
+    ['text[]', '[{"a":1}]', '["{a}"]'],
+    ['int[]', '1', '[1]'],
+    ['uuid', 'x', '5F0C8A52-1B1E-4C57-9D55-0A4F3C2B1D00'],
+  ])
+
+  test('every type has its place in steps', async () => {
+    const db = await server().database()
+    await db.sql(TYPES)
+    const { columns, rows } = await job(db.source({ table: 't' })).preview()
+    expect(columns.map(({ type }, index) => [type, rows[0][index], rows[1][index]])).toEqual(
+      VALUES.map(([, value, type, text = value]) => [type, text, null]),
+    )
+  })
+
+  test('every type survives a copy, and a new table keeps what was declared', async () => {
+    const db = await server().database()
+    await db.sql(`${TYPES}; CREATE TABLE existing (LIKE t)`)
+    const declared = (table) =>
+      db.sql(
+        `SELECT format_type(atttypid, atttypmod) FROM pg_attribute WHERE attrelid = '${table}'::regclass ORDER BY attnum`,
+      )
+    for (const table of ['existing', 'made']) {
+      await job(db.source({ table: 't' }), db.target(table)).succeeds()
+      expect(await db.sql(`SELECT * FROM ${table}`)).toEqual(await db.sql('SELECT * FROM t'))
+      expect(await declared(table)).toEqual(await declared('t'))
+    }
+    const elsewhere = await server().database()
+    await job(db.source({ query: 'SELECT * FROM t' }), elsewhere.target('t')).succeeds()
+    expect(await typesOf(elsewhere.source({ table: 't' }))).toEqual(await typesOf(db.source({ table: 't' })))
+  })
+
+  test('arrays come back from a file', async () => {
+    const db = await server().database()
+    await db.sql(`${TYPES}; CREATE TABLE back (LIKE t)`)
+    const columns = VALUES.flatMap(([, , type], index) => (type === 'json' ? `c${index}` : []))
+    const select = [{ select: { columns } }]
+    const { csv } = await extract(db.source({ table: 't', limit: 1 }), select)
+    await loading(csv, db.target('back')).succeeds()
+    expect((await extract(db.source({ table: 'back' }), select)).csv).toBe(csv)
+  })
+
+  test('a numeric of no size keeps the scale of each value', async () => {
+    const db = await server().database()
+    await db.sql('CREATE TABLE t (n numeric); INSERT INTO t VALUES (1.5), (1.500); CREATE TABLE other (LIKE t)')
+    await job(db.source({ table: 't' }), db.target('other'), [{ filter: { expr: 'n * 2 == 3' } }]).succeeds()
+    expect(await db.sql('SELECT * FROM other')).toEqual([['1.5'], ['1.500']])
+  })
+
+  test('a collation that ignores case does not change a filter', async () => {
+    const db = await server().database()
+    await db.sql(`CREATE COLLATION loose (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+      CREATE TABLE t (s text COLLATE loose); INSERT INTO t VALUES ('a'), ('A')`)
+    const kept = async (expr) => (await extract(db.source({ table: 't' }), [{ filter: { expr } }])).csv
+    expect([await kept("s == 'a'"), await kept("s != 'a'")]).toEqual([lines('s', 'a'), lines('s', 'A')])
+  })
+
+  test('an error after the first rows fails the read', async () => {
+    const db = await server().database()
+    const query = 'SELECT 1 / (50000 - n) AS ratio FROM generate_series(1, 60000) AS n'
+    expect(await job(db.source({ query })).fails()).toContain('division by zero')
+  })
+
+  test('a table is found in, or made in, its schema', async () => {
+    const db = await server().database()
+    await loading(lines('id', 1), db.target('a.b', {}, { schema: 'ignored' })).succeeds()
+    await loading(lines('id', 2), db.target('"b.c"', {}, { schema: 'a' })).succeeds()
+    const query = 'SELECT * FROM b UNION ALL SELECT * FROM "b.c"'
+    expect((await extract(db.source({ query }, { schema: 'a' }))).csv).toBe(lines('id', 1, 2))
+  })
+
+  test('replace works on a partitioned table, under a deferred foreign key', async () => {
+    const db = await server().database()
+    await db.sql(`CREATE TABLE t (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, note text) PARTITION BY RANGE (id);
+      CREATE TABLE low PARTITION OF t FOR VALUES FROM (0) TO (9); INSERT INTO t (note) VALUES ('old');
+      CREATE TABLE child (id int REFERENCES t DEFERRABLE); INSERT INTO child VALUES (1)`)
+    expect(await loading(lines('id,note', '2,new'), db.target('t', { mode: 'replace' })).fails()).toContain('child')
+    await loading(lines('id,note', '1,new'), db.target('t', { mode: 'replace' })).succeeds()
+    expect(await db.sql('SELECT * FROM t')).toEqual([['1', 'new']])
+  })
+
+  test('the example upserts its orders', async () => {
+    const db = await server().database()
+    await runExample('postgresql-upsert', db)
+    expect(await db.sql('SELECT count(*), sum(amount) FROM orders')).toEqual([['3', '171.40']])
+  })
+})
