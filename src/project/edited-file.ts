@@ -36,7 +36,7 @@ export function changeOf({ path, text, stored }: EditedFile, edited: string): Ch
   return { path, before: stored, after: stored?.startsWith(BOM) ? BOM + edited : edited }
 }
 
-function requireManifestSize(text: string): void {
+export function requireManifestSize(text: string): void {
   if (text.length > MAX_MANIFEST_LENGTH)
     throw problem(`a manifest is too large: the limit is ${grouped(MAX_MANIFEST_LENGTH)} characters`)
 }

@@ -8,7 +8,15 @@ import { type JobTexts, MANIFEST_NAMES, type ManifestName } from '../core/manife
 import { beside, writeAtomically } from '../storage/atomic.ts'
 import { changeTogether, readTogether } from '../storage/change-together.ts'
 import { undefinedIfMissing } from '../storage/file-errors.ts'
-import { changeOf, type EditedFile, readEdited, requireVersion, versionOf, yamlPath } from './edited-file.ts'
+import {
+  changeOf,
+  type EditedFile,
+  readEdited,
+  requireManifestSize,
+  requireVersion,
+  versionOf,
+  yamlPath,
+} from './edited-file.ts'
 import { layoutPath, readLayout, writeLayout } from './layouts.ts'
 import { displayPath } from './manifests.ts'
 import { Refusal } from './refusal.ts'
@@ -71,6 +79,7 @@ export function draftOf(project: Project, folder: string, texts: Texts): JobText
 
 export async function createJob(project: Project, name: string, texts = EMPTY_JOB, layout: unknown = null) {
   const folder = await freeJobFolder(project, name)
+  for (const text of Object.values(texts)) requireManifestSize(text)
   const staged = beside(folder, `${randomUUID()}.tmp`)
   await mkdir(dirname(folder), { recursive: true })
   try {

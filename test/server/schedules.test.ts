@@ -1,0 +1,106 @@
+import { expect, test } from 'vitest'
+import { listRuns } from '../../src/index.ts'
+import { Workspace as Served } from '../../src/project/workspace.ts'
+import { Scheduler } from '../../src/workflow/triggers/scheduler.ts'
+import { Workspace } from '../support/workspace.ts'
+
+/** A project with one schedule, under a clock that the test moves. Each tick is that of a server just started. */
+async function scheduled(trigger) {
+  const folder = new Workspace({ '.hydra/project.json': { version: 1 } })
+  const workspace = await Served.open(folder.root)
+  const rig = {
+    folder,
+    isBusy: false,
+    started: [],
+    problems: [],
+    times: () => rig.started.map(({ trigger }) => trigger.scheduledAt.slice(5, 16)),
+    edit: (more) =>
+      folder.write({ 'workflows/flow.yaml': { workflow: { trigger: { type: 'schedule', ...trigger, ...more } } } }),
+    tick: (time) =>
+      new Scheduler({
+        workspace,
+        env: undefined,
+        start: async (_project, _name, run) => rig.started.push(run),
+        isBusy: () => rig.isBusy,
+        onProblem: (message) => rig.problems.push(message),
+      }).tick(new Date(time)),
+    async tickThrough(from, hours) {
+      for (let step = 0; step <= hours * 2; step++) await rig.tick(Date.parse(from) + step * 1_800_000)
+    },
+    recorded: async () =>
+      (await listRuns(folder.root, { limit: 1000 })).runs.map(({ status, date }) => `${status} ${date}`).reverse(),
+  }
+  rig.edit()
+  return rig
+}
+
+test.each([
+  ['Europe/Paris', '30 2 * * *', '2025-03-28T12:00Z', ['03-29T01:30', '03-30T01:00', '03-31T00:30']],
+  ['Europe/Paris', '30 2 * * *', '2025-10-24T12:00Z', ['10-25T00:30', '10-26T00:30', '10-27T01:30']],
+  ['America/New_York', '30 1 * * *', '2025-10-31T12:00Z', ['11-01T05:30', '11-02T05:30', '11-03T06:30']],
+  ['America/Santiago', '0 0 * * *', '2025-09-05T12:00Z', ['09-06T04:00', '09-07T04:00', '09-08T03:00']],
+])('in %s, "%s" fires once a day as the clocks change after %s', async (timezone, cron, from, times) => {
+  const rig = await scheduled({ cron, timezone })
+  await rig.tickThrough(from, 72)
+  expect(rig.times()).toEqual(times)
+  expect(rig.started.map(({ date }) => date)).toEqual(times.map((time) => `2025-${time.slice(0, 5)}`))
+  expect(await rig.recorded()).toEqual([])
+})
+
+test('after downtime the latest time runs, and the others are recorded as missed', async () => {
+  const rig = await scheduled({ cron: '0 2 * * *', timezone: 'Asia/Tokyo' })
+  for (const time of ['2025-03-01T00:00Z', '2025-03-04T00:00Z', '2025-03-04T00:01Z']) await rig.tick(time)
+  expect(rig.started.map(({ date }) => date)).toEqual(['2025-03-04'])
+  expect(await rig.recorded()).toEqual(['missed 2025-03-02', 'missed 2025-03-03'])
+})
+
+test.each([99, 100, 101, 250])('none of %i times in downtime is lost', async (count) => {
+  const rig = await scheduled({ cron: '* * * * *', timezone: 'UTC' })
+  const from = Date.parse('2025-03-01T00:00Z')
+  for (const minutes of [0, count]) await rig.tick(from + minutes * 60_000)
+  expect([rig.started.length, (await rig.recorded()).length]).toEqual([1, count - 1])
+})
+
+test('catch_up: all runs each with its own date, one after another', async () => {
+  const rig = await scheduled({ cron: '0 2 * * *', timezone: 'UTC', catch_up: 'all' })
+  await rig.tick('2025-03-01T00:00Z')
+  for (const isBusy of [false, true, true, false, false, false]) {
+    rig.isBusy = isBusy
+    await rig.tick('2025-03-03T12:00Z')
+  }
+  expect(rig.started.map(({ date }) => date)).toEqual(['2025-03-01', '2025-03-02', '2025-03-03'])
+  expect(await rig.recorded()).toEqual([])
+})
+
+test('a time that comes during the previous run is recorded as skipped', async () => {
+  const rig = await scheduled({ cron: '0 * * * *', timezone: 'UTC' })
+  await rig.tick('2025-03-01T00:30Z')
+  rig.isBusy = true
+  await rig.tick('2025-03-01T01:00Z')
+  rig.isBusy = false
+  await rig.tickThrough('2025-03-01T01:30Z', 1)
+  expect([rig.times(), await rig.recorded()]).toEqual([['03-01T02:00'], ['skipped 2025-03-01']])
+})
+
+test('a changed schedule starts from now, and one that is broken or has a wrong environment still fires', async () => {
+  const rig = await scheduled({ cron: '0 5 * * *', timezone: 'UTC' })
+  await rig.tick('2025-03-01T00:00Z')
+  rig.edit({ cron: '0 * * * *', env: 'gone' })
+  await rig.tickThrough('2025-03-01T02:30Z', 0.5)
+  rig.folder.write({ 'workflows/flow.yaml': 'workflow: [' })
+  await rig.tick('2025-03-01T04:00Z')
+  rig.folder.write({ 'workflows/flow.yaml': 'workflow: {steps: []}' })
+  await rig.tick('2025-03-01T05:00Z')
+  expect(rig.times()).toEqual(['03-01T03:00', '03-01T04:00'])
+  rig.edit({ cron: 'often' })
+  await rig.tick('2025-03-01T06:00Z')
+  expect(rig.problems).toEqual([expect.stringContaining('five fields')])
+})
+
+test('two servers on one folder, or a clock that is set back, fire a time once', async () => {
+  const rig = await scheduled({ cron: '0 * * * *', timezone: 'UTC' })
+  await rig.tick('2025-03-01T00:30Z')
+  await Promise.all([1, 2, 3].map(() => rig.tick('2025-03-01T01:00Z')))
+  await rig.tickThrough('2025-03-01T00:30Z', 1)
+  expect(rig.times()).toEqual(['03-01T01:00'])
+})
