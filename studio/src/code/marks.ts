@@ -1,9 +1,13 @@
 import type { Diagnostic } from '../../../src/core/diagnostics/diagnostic.ts'
 import type { Mark } from './code-editor.tsx'
 
+const capitalised = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1)
+
 /** A problem and its hint, as sentences. */
 export function explained({ message, hint }: Pick<Diagnostic, 'message' | 'hint'>): string {
-  const sentence = /[.?!]$/.test(message) ? message : `${message}.`
+  // One that opens with a key or a name keeps its spelling.
+  const opened = message.replace(/^(?:the|there|this|an?|no|cannot|could|unknown|column|on|it|only)\b/, capitalised)
+  const sentence = /[.?!]$/.test(opened) ? opened : `${opened}.`
   return hint ? `${sentence} ${hint}` : sentence
 }
 

@@ -7,7 +7,7 @@ import { prefer } from '../theme/preferences.ts'
 import { Tabs } from '../ui/choices.tsx'
 import { Notice } from '../ui/feedback.tsx'
 import type { JobDraft } from './job-draft.ts'
-import type { Checks } from './live/checks.ts'
+import { type Checks, manifestOf } from './live/checks.ts'
 import { graphOf, type JobDocument, replaceText } from './model/index.ts'
 
 const YAML = yaml()
@@ -24,10 +24,7 @@ export function DslPanel({ draft, document, checks }: { draft: JobDraft; documen
   const [manifest, setManifest] = useState(graph.broken[0] ?? 'sources')
   const text = document.texts[manifest]
   const problems = useMemo(
-    () =>
-      (graph.isValid ? checks.inTexts : graph.problems).filter(
-        ({ span }) => span?.file.match(/(\w+)\.ya?ml$/)?.[1] === manifest,
-      ),
+    () => (graph.isValid ? checks.inTexts : graph.problems).filter((one) => manifestOf(one) === manifest),
     [graph, checks.inTexts, manifest],
   )
   const marks = useMemo(() => marksInFile(text, problems), [text, problems])

@@ -17,6 +17,8 @@ export interface Checks {
   readonly inTexts: readonly Diagnostic[]
 }
 
+export const manifestOf = ({ span }: Diagnostic): string | undefined => span?.file.match(/(\w+)\.ya?ml$/)?.[1]
+
 const NONE: readonly Diagnostic[] = []
 
 export function useChecks(draft: JobDraft, document: JobDocument): Checks {
@@ -34,7 +36,8 @@ export function useChecks(draft: JobDraft, document: JobDocument): Checks {
       for (const diagnostic of diagnostics) {
         const id = diagnostic.span && nodeAt(settled, diagnostic.span)
         if (id !== undefined) byNode.set(id, [...(byNode.get(id) ?? []), diagnostic])
-        else if (diagnostic.code !== 'incomplete') elsewhere.push(diagnostic)
+        // What the pipeline lacks is an edge, and the canvas shows that by itself.
+        else if (diagnostic.code !== 'incomplete' && manifestOf(diagnostic) !== 'pipeline') elsewhere.push(diagnostic)
       }
       return { key: JSON.stringify(texts), diagnostics, byNode, elsewhere }
     },

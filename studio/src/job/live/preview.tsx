@@ -1,4 +1,5 @@
 import { CircleAlert, Play, SearchX, Table, TriangleAlert, Unplug } from 'lucide-react'
+import { headline } from '../../../../src/core/diagnostics/diagnostic.ts'
 import { counted, grouped } from '../../../../src/core/diagnostics/wording.ts'
 import { problemsOf } from '../../api/client.ts'
 import { explained } from '../../code/marks.ts'
@@ -34,7 +35,7 @@ export function Preview({ node, preview, onOpen }: PreviewProps) {
       <Empty icon={TriangleAlert} tone="warning" title="No preview">
         {problemsOf(error)
           .slice(0, 2)
-          .map((one) => (one.step ? `${one.step}: ${explained(one)}` : explained(one)))
+          .map((one) => explained({ ...one, message: headline(one) }))
           .join('\n')}
       </Empty>
     )
