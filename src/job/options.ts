@@ -16,6 +16,8 @@ export interface JobOptions extends BindingOptions {
   texts?: JobTexts | undefined
   /** Secrets that the caller has met already. The job adds its own. */
   secrets?: Secrets | undefined
+  /** For a process that runs many jobs: after a short one, its engine is emptied and kept a moment for the next. */
+  reusesEngine?: boolean | undefined
   signal?: AbortSignal | undefined
   onEvent?: ((event: RunEvent) => void) | undefined
 }

@@ -9,7 +9,8 @@ import type { Relation } from '../core/relation/relation.ts'
 import type { Exchanges, Planning, Request, RequestKind } from '../core/relation/request.ts'
 import { failureReason } from '../core/sql/failure.ts'
 import { literal, type Sql, sql } from '../core/sql/sql.ts'
-import { Engine, EngineError } from '../engine/engine.ts'
+import { type Engine, EngineError } from '../engine/engine.ts'
+import { type EngineLoan, newEngine, spareEngine } from '../engine/spare-engines.ts'
 import type { Places } from '../project/places.ts'
 import { Scratch } from '../storage/scratch.ts'
 import { Executor } from './executor.ts'
@@ -72,21 +73,24 @@ export class Session implements ConnectorContext {
   ): Promise<Result> {
     const scratch = await Scratch.create()
     let session: Session | undefined
+    let loan: EngineLoan | undefined
+    let isSound = true
     try {
-      const engine = await Engine.open({
+      loan = await (options.reusesEngine ? spareEngine : newEngine)({
         threads: options.threads,
         memory: options.memory,
         spillFolder: join(scratch.folder, 'spill'),
       })
-      session = new Session(bound, options, engine, scratch)
+      session = new Session(bound, options, loan.engine, scratch)
       return await work(session)
     } catch (error) {
+      isSound = false
       throw bound.secrets.maskError(
         error instanceof EngineError ? problem(failureReason(error.message), {}, { cause: error }) : error,
       )
     } finally {
       await session?.sources.close()
-      await session?.engine.close()
+      await loan?.giveBack(isSound)
       await scratch.remove()
     }
   }

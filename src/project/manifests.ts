@@ -1,4 +1,5 @@
-import { readdir, readFile } from 'node:fs/promises'
+import { readFileSync } from 'node:fs'
+import { readdir } from 'node:fs/promises'
 import { dirname, isAbsolute, join, relative } from 'node:path'
 import { type Diagnostic, diagnosticsOf, HydraError, problem } from '../core/diagnostics/diagnostic.ts'
 import { nearest } from '../core/diagnostics/nearest.ts'
@@ -15,7 +16,8 @@ export function displayPath(path: string, workingFolder: string): string {
 
 export async function readManifestText(path: string, shownAs: string): Promise<string> {
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(await readFile(path))
+    // For a file this small, the trips to the thread pool would cost more than the read.
+    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path))
   } catch (error) {
     if (errorCode(error) !== 'ERR_ENCODING_INVALID_ENCODED_DATA') throw fileError(error, 'read', shownAs)
     throw problem(`${shownAs} is not UTF-8 text`, { hint: 'Save it again with the UTF-8 encoding.' })

@@ -11,10 +11,14 @@ export function isRunning(pid: number): boolean {
   }
 }
 
+let space: Promise<string> | undefined
+
 /** Names the set of processes whose ids this one can see: containers may share a host name and a folder, but not ids. */
-export async function processSpace(): Promise<string> {
-  const namespace = await readlink('/proc/self/ns/pid').catch(() => '')
-  return `${hostname()}${namespace}`.replace(/\W/g, '')
+export function processSpace(): Promise<string> {
+  space ??= readlink('/proc/self/ns/pid')
+    .catch(() => '')
+    .then((namespace) => `${hostname()}${namespace}`.replace(/\W/g, ''))
+  return space
 }
 
 /** A run's private temporary folder. Its name holds the process's id, so that a later run can clear it after a kill. */

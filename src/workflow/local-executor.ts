@@ -11,9 +11,10 @@ export function localExecutor(): StepExecutor {
   const megabytes = (0.8 * Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY)) / MEGABYTE
   // A running statement holds one of Node's pool threads, and files need one too.
   const poolThreads = Number(process.env.UV_THREADPOOL_SIZE) || 4
+  // One job more than the cores keeps them busy while another waits for its files.
   const count = Math.max(
     1,
-    Math.min(availableParallelism(), poolThreads - 1, Math.floor(megabytes / LEAST_MEGABYTES_FOR_A_JOB)),
+    Math.min(availableParallelism() + 1, poolThreads - 1, Math.floor(megabytes / LEAST_MEGABYTES_FOR_A_JOB)),
   )
   const share = `${Math.floor(megabytes / count)}MiB`
   const slots = new Slots(count)

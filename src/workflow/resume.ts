@@ -2,6 +2,9 @@ import type { WorkflowRun } from '../core/api/run-record.ts'
 import { problem } from '../core/diagnostics/diagnostic.ts'
 import { isUnfinished, type RunRecords } from '../project/run-records.ts'
 
+const isAttempt = ({ status, isRefused }: WorkflowRun): boolean =>
+  status !== 'missed' && status !== 'skipped' && !isRefused
+
 /** The run to resume: the one named, or else the last. Throws a `HydraError` if going on from it is unsafe. */
 export async function runToResume(
   records: RunRecords,
@@ -12,10 +15,12 @@ export async function runToResume(
   const query = { kind: 'workflow', path } as const
   const run =
     which === true
-      ? await records.last(query, ({ id, status }) => id !== ownId && status !== 'missed' && status !== 'skipped')
+      ? await records.last(query, (other) => other.id !== ownId && isAttempt(other as WorkflowRun))
       : await records.read(which)
   if (!run) throw problem(`${path} has no run to resume`)
   if (run.kind !== 'workflow' || run.path !== path) throw problem(`run ${run.id} is of ${run.path}, not of ${path}`)
+  if (run.isRefused)
+    throw problem(`run ${run.id} was refused, so it cannot be resumed`, { hint: 'Resume the run before it.' })
   if (isUnfinished(run)) throw problem(`run ${run.id} is still going`)
   const later = await records.last(
     query,

@@ -78,6 +78,7 @@ async function runJobStep(folder: string, request: StepRequest, options: RunOpti
     ...options,
     threads,
     memory,
+    reusesEngine: true,
     runId: jobRun,
     trigger: { type: 'workflow', id, step },
   })

@@ -2,7 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { failureOf, type TaskRun } from '../core/api/run-record.ts'
 import { counted } from '../core/diagnostics/wording.ts'
 import type { StepPolicies } from '../core/manifest/workflow-settings.ts'
+import type { Secrets } from '../core/placeholders/secrets.ts'
 import { newRunId, type RunRecords } from '../project/run-records.ts'
+import { secretPassedOn } from './actions/flow.ts'
 import type { StepExecutor, StepHooks, StepOutcome, StepRequest } from './executor.ts'
 import { writeJournal } from './journal.ts'
 
@@ -19,6 +21,8 @@ export interface Task {
 export interface TaskContext extends StepHooks {
   readonly executor: StepExecutor
   readonly records: RunRecords
+  /** Those of the whole run, of which a step knows only its own. */
+  readonly secrets: Secrets
 }
 
 /** Makes a task's attempts, until one succeeds or none is left. */
@@ -48,6 +52,8 @@ export async function runTask({ key, isJob, request, retry }: Task, context: Tas
         (error: unknown): StepOutcome =>
           signal.aborted ? { status: 'cancelled' } : { status: 'failed', error: failureOf(error) },
       )
+    if (outcome.sets && context.secrets.mask(outcome.sets.value) !== outcome.sets.value)
+      outcome = { status: 'failed', error: failureOf(secretPassedOn(outcome.sets.name)) }
     if (outcome.status !== 'failed' || !retry || attempts > retry.max || mayHaveCommitted) break
     const growth = retry.backoff === 'exponential' ? 2 ** (attempts - 1) : 1
     const seconds = Math.min(retry.delay * growth, Math.max(retry.delay, LONGEST_BACKOFF_SECONDS))
@@ -56,7 +62,12 @@ export async function runTask({ key, isJob, request, retry }: Task, context: Tas
     outcome = { ...outcome, status: 'cancelled' }
     await sleep(seconds * 1000, undefined, { signal }).catch(() => undefined)
   }
-  const result: TaskRun = { ...outcome, attempts, startedAt, endedAt: startedAt && new Date().toISOString() }
+  const result: TaskRun = {
+    ...context.secrets.maskData(outcome),
+    attempts,
+    startedAt,
+    endedAt: startedAt && new Date().toISOString(),
+  }
   if (result.status !== 'cancelled') writeJournal(records, runId, { task: key, result })
   return result
 }

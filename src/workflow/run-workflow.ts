@@ -80,7 +80,7 @@ class WorkflowLaunch {
   }
 
   async run(): Promise<WorkflowRun> {
-    const { signal, onError, resume, runId } = this.#options
+    const { signal, onError, runId } = this.#options
     let error: RunFailure | undefined
     try {
       const running = await this.#start(await this.#prepare())
@@ -100,8 +100,8 @@ class WorkflowLaunch {
       ...this.#describe(isCancelled ? 'cancelled' : error ? 'failed' : 'succeeded'),
       ...(error && { error }),
     }
-    // A refused resume must not become the last run, which the next one would take up from nothing.
-    if (runId || (this.#opened && (!resume || this.#resumed))) await this.#record.save(run)
+    // A path that is no workflow gets no `.hydra` of its own.
+    if (runId || this.#opened) await this.#record.save(run)
     return run
   }
 
@@ -112,7 +112,7 @@ class WorkflowLaunch {
     checkEngineOptions(this.#options)
     const bindings = await stepBindings(this.#places, this.#facts, this.#secrets)
     this.#bindings = bindings
-    await checkParameterNames(opened, Object.keys(this.#options.parameters ?? {}))
+    await checkParameterNames(opened, [...Object.keys(this.#options.parameters ?? {}), ...(this.#resumed?.given ?? [])])
     await checkBeforeRun(opened, this.#facts, bindings, this.#secrets)
     return bindings
   }
@@ -123,9 +123,11 @@ class WorkflowLaunch {
     if ((this.#options.env ?? env) !== env || (this.#options.date ?? date) !== date)
       throw problem(`a resumed run keeps its date (${date}) and its environment (${env ?? 'none'})`)
     const again = this.#facts.parameters
-    const hidden = run.given?.find((name) => run.parameters[name]?.includes(MASKED) && !Object.hasOwn(again, name))
+    const hidden = run.given?.find(
+      (name) => (run.parameters[name] ?? MASKED).includes(MASKED) && !Object.hasOwn(again, name),
+    )
     if (hidden)
-      throw problem(`the parameter ${hidden} is a secret, so it was not recorded`, {
+      throw problem(`the parameter ${hidden} is a secret or was refused, so it was not recorded`, {
         hint: `Give it again with -P ${hidden}=VALUE.`,
       })
     // A default stays a default, which a job's own can outrank, unless it has changed since.
@@ -210,7 +212,8 @@ class WorkflowLaunch {
       path: this.#path,
       status,
       trigger: this.#options.trigger ?? { type: 'manual' },
-      resumes: this.#resumed?.id ?? (typeof resume === 'string' ? resume : undefined),
+      resumes: this.#resumed?.id,
+      isRefused: resume && !this.#resumed ? true : undefined,
       startedAt: this.#startedAt.toISOString(),
       endedAt: status === 'running' ? undefined : new Date().toISOString(),
       environment,

@@ -3,7 +3,6 @@ import { failureOf, type RunFailure, type StepRun, type TaskRun } from '../core/
 import { quoted } from '../core/diagnostics/wording.ts'
 import type { WorkflowStep } from '../core/manifest/read-workflow-step.ts'
 import type { Bindings } from '../core/placeholders/placeholder.ts'
-import type { Secrets } from '../core/placeholders/secrets.ts'
 import { isTrue } from './evaluate.ts'
 import type { RunFacts, StepRequest } from './executor.ts'
 import { type Item, itemsOf } from './for-each.ts'
@@ -20,7 +19,6 @@ export interface RunContext extends TaskContext, Pick<StepRequest, 'threads' | '
   readonly opened: OpenedWorkflow
   readonly facts: RunFacts
   readonly bindings: Bindings
-  readonly secrets: Secrets
   readonly progress: Progress
   onChange(): void
 }

@@ -84,6 +84,21 @@ describe('order and policies', () => {
     expect(flow.read('jobs/copy/out.csv').split('\n').sort()).toEqual(['', '1', '2', '3', 'n'])
   })
 
+  test('jobs that follow each other on one engine find nothing of each other', async () => {
+    const flow = new Flow([job('a'), job('b', after('a')), job('c', after('b'))])
+    const steps = [
+      { sort: { by: 'n', ascending: false } },
+      { sql: { query: 'SELECT * FROM input' } },
+      { deduplicate: { columns: 'n' } },
+    ]
+    flow.job(
+      { sources: { main: fileSource('csv', 'in.csv') }, steps, to: fileTarget('csv', 'out.csv', { mode: 'append' }) },
+      'jobs/copy',
+    )
+    expect(report(await flow.go())).toBe('')
+    expect(flow.read('jobs/copy/out.csv')).toBe(`n\n${'2\n1\n'.repeat(3)}`)
+  })
+
   test('an executor is given plain JSON with no secret in it', async () => {
     const flow = new Flow([
       bash('a', 'echo ${SECRET:pin}'),
@@ -207,8 +222,19 @@ describe('resume', () => {
     expect((await flow.go({ resume: true })).status).toBe('succeeded')
   })
 
+  test('a parameter that was refused is not quietly dropped', async () => {
+    const flow = new Flow([say('tell', '{{ param:n }}')], { n: { type: 'int', default: 1 } })
+    await flow.go({ parameters: { n: 'x' } })
+    expect((await flow.go({ resume: true })).error.message).toContain('n is a secret or was refused')
+    await flow.go({ parameters: { nn: 2 } })
+    expect((await flow.go({ resume: true })).error.message).toContain('no parameter "nn"')
+  })
+
   test('a secret parameter is in no file, and must be given again', async () => {
-    const flow = new Flow([bash('use', 'echo {{ param:db_password }}; false')], { db_password: 'str' })
+    const flow = new Flow(
+      [bash('use', 'echo {{ param:db_password }}; false'), bash('stray', 'echo $PIN'), say('known', '${SECRET:pin}')],
+      { db_password: 'str' },
+    ).write({ '.env': 'PIN=shut-sesame' })
     await flow.go({ parameters: { db_password: 'open-sesame' } })
     for (const file of readdirSync(flow.path('.hydra'), { recursive: true }).filter((name) => name.includes('.')))
       expect(flow.read(`.hydra/${file}`)).not.toContain('sesame')

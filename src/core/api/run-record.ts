@@ -120,6 +120,8 @@ export interface WorkflowRun extends Run {
   readonly kind: 'workflow'
   /** The id of the run that this one resumes. */
   readonly resumes?: string | undefined
+  /** Set on a resume that was refused. It holds nothing to go on from. */
+  readonly isRefused?: true | undefined
   /** The parameters that the run was given, as against those from its environment and the defaults. */
   readonly given?: readonly string[] | undefined
   readonly steps: readonly StepRun[]

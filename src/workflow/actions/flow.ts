@@ -22,12 +22,14 @@ export const condition: ActionRunner<'condition'> = async ({ expr }, { bindings 
   return { output: String(holds), skipsDependents: !holds }
 }
 
+/** Results are recorded, so a secret could only travel as its mask. */
+export const secretPassedOn = (name: string): Error =>
+  problem(`the value for ${name} holds a secret, which cannot be passed between steps`, {
+    hint: 'Write its placeholder in the step that needs it.',
+  })
+
 export const setParam: ActionRunner<'set_param'> = async ({ name, value, type }, { bindings, secrets }) => {
-  // Results are recorded, so a secret could only travel as its mask.
-  if (secrets.mask(value).includes(MASKED))
-    throw problem(`the value for ${name} holds a secret, which cannot be passed between steps`, {
-      hint: 'Write its placeholder in the step that needs it.',
-    })
+  if (secrets.mask(value).includes(MASKED)) throw secretPassedOn(name)
   const bound = parameterValue(name, value, type ? typeNamed(type) : (bindings.parameters.get(name)?.type ?? STR))
   return { output: bound.text, sets: { name, type: typeName(bound.type), value: bound.text } }
 }
