@@ -1,0 +1,113 @@
+import assert from 'node:assert/strict'
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { type RouteInput, type RouteReply, requestFor } from '../../src/core/api/routes/index.ts'
+import { dataPath, duckdb, fileSource, generated, HDRCTL, ordersCsv, ordersQuery } from '../harness.ts'
+import { customersCsv } from '../workloads.ts'
+
+const ROWS = 5_000_000
+const SHOWN = 200
+const ROUNDS = 7
+const TOKEN = 'benchmark'
+const CAST = { cast: { mapping: { amount: 'float' } } }
+const FILTER = { filter: { expr: 'amount >= 100' } }
+
+type Body = RouteInput<'previewJob'>['body']
+
+const copied = (name: string, options: string): Promise<string> =>
+  generated(`orders-${ROWS}-${name}`, (path) => duckdb(`COPY (${ordersQuery(ROWS)}) TO '${path}' (${options})`))
+
+async function cases() {
+  const csv = await ordersCsv(ROWS)
+  const untidy = await generated(`orders-${ROWS}-titled.csv`, (path) => {
+    writeFileSync(path, 'Orders\r\n\r\n')
+    appendFileSync(path, readFileSync(csv))
+  })
+  const customers = fileSource('csv', await customersCsv())
+  const job = (type: string, path: string, ...steps: object[]): Body => ({
+    node: steps.length > 0 ? `step:${steps.length - 1}` : 'source:orders',
+    texts: {
+      sources: JSON.stringify({ sources: { orders: fileSource(type, path), customers } }),
+      transformations: JSON.stringify({ steps }),
+      destinations: '',
+      pipeline: 'pipeline: {from: orders}',
+    },
+  })
+  const kept = 'amount >= 100'
+  return [
+    ['CSV source', job('csv', csv), 'true'],
+    ['CSV, cast and filter', job('csv', csv, CAST, FILTER), kept],
+    ['irregular CSV, cast and filter', job('csv', untidy, CAST, FILTER), kept],
+    ['JSON, cast and filter', job('json', await copied('array.json', 'FORMAT json, ARRAY true'), CAST, FILTER), kept],
+    ['Parquet, cast and filter', job('parquet', await copied('typed.parquet', 'FORMAT parquet'), CAST, FILTER), kept],
+    ['CSV, one row in 200', job('csv', csv, CAST, { filter: { expr: 'amount < 2.5' } }), 'amount < 2.5'],
+    [
+      'CSV, join 200,000 customers',
+      job('csv', csv, CAST, { join: { right: 'customers', key: 'customer_id' } }),
+      'true',
+    ],
+    ['CSV, union', job('csv', csv, { union: { right: 'customers' } }), 'true'],
+    ['CSV, deduplicate', job('csv', csv, { deduplicate: { columns: 'order_id' } }), 'true'],
+  ] as const
+}
+
+export default async function preview(): Promise<void> {
+  mkdirSync(dataPath('preview/.hydra'), { recursive: true })
+  mkdirSync(dataPath('preview/jobs/draft'), { recursive: true })
+  writeFileSync(dataPath('preview/.hydra/project.json'), '{"version": 1}')
+  writeFileSync(dataPath('preview/jobs/draft/pipeline.yaml'), '')
+  const all = await cases()
+  const server = spawn(process.execPath, [HDRCTL, 'serve', dataPath('preview'), '--port', '0', '--json'], {
+    env: { ...process.env, HYDRA_TOKEN: TOKEN },
+    stdio: ['ignore', 'pipe', 'inherit'],
+  })
+  try {
+    const { url: base } = JSON.parse(String(await once(server.stdout, 'data')))
+    async function ask(body: Body, signal?: AbortSignal): Promise<RouteReply<'previewJob'>> {
+      const input = { project: 'preview', job: 'draft', body: { ...body, limit: SHOWN, profile: true } }
+      const { url, headers, ...request } = requestFor('previewJob', input)
+      const reply = await fetch(base + url, {
+        ...request,
+        signal,
+        headers: { ...headers, authorization: `Bearer ${TOKEN}` },
+      })
+      if (!reply.ok) throw new Error(await reply.text())
+      return reply.json() as Promise<RouteReply<'previewJob'>>
+    }
+
+    let first: number | undefined
+    async function measure(
+      name: string,
+      body: Body,
+      condition: string,
+      before?: () => Promise<unknown>,
+    ): Promise<void> {
+      const expected = await duckdb(`SELECT order_id FROM (${ordersQuery(100_000)}) WHERE ${condition} LIMIT ${SHOWN}`)
+      const times: number[] = []
+      for (let round = 0; round < ROUNDS; round++) {
+        await before?.()
+        const start = performance.now()
+        const { rows } = await ask(body)
+        times.push(performance.now() - start)
+        assert.deepEqual(
+          rows.map(([id]) => [id]),
+          expected,
+        )
+      }
+      const median = times.sort((a, b) => a - b)[ROUNDS >> 1] ?? 0
+      first ??= median
+      console.log(`  ${name.padEnd(40)}${median.toFixed(0).padStart(6)} ms${(median / first).toFixed(2).padStart(8)}×`)
+    }
+
+    console.log(`\nThe first ${SHOWN} of 5,000,000 rows with their profiles, through the API`)
+    for (const [name, body, condition] of all) await measure(name, body, condition)
+    const [[, source]] = all
+    const sorted = { ...source.texts, transformations: 'steps: [{sort: {by: city}}]' } as Body['texts']
+    const dropped = (): Promise<void> =>
+      assert.rejects(ask({ texts: sorted, node: 'step:0' }, AbortSignal.timeout(200)))
+    await measure('CSV source, just after a dropped sort', source, 'true', dropped)
+  } finally {
+    server.kill()
+  }
+}
