@@ -32,3 +32,12 @@ export async function runToResume(
     })
   return run
 }
+
+/** A resume that was killed before it had read its values has those of the run before it. */
+export async function valuesOf(
+  run: WorkflowRun,
+  records: RunRecords,
+): Promise<Pick<WorkflowRun, 'given' | 'parameters'>> {
+  if (run.given || run.resumes === undefined) return run
+  return valuesOf((await records.read(run.resumes)) as WorkflowRun, records)
+}

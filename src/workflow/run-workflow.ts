@@ -23,7 +23,7 @@ import type { RunFacts, StepExecutor } from './executor.ts'
 import { noProgress, progressOf } from './journal.ts'
 import { localExecutor } from './local-executor.ts'
 import { nameOfFile, type OpenedWorkflow, openWorkflow, rememberWorkflow } from './open-workflow.ts'
-import { runToResume } from './resume.ts'
+import { runToResume, valuesOf } from './resume.ts'
 import { RunningWorkflow } from './running-workflow.ts'
 import { notRun, scheduleSteps } from './schedule-steps.ts'
 import { asText, stepBindings } from './step-bindings.ts'
@@ -100,8 +100,8 @@ class WorkflowLaunch {
       ...this.#describe(isCancelled ? 'cancelled' : error ? 'failed' : 'succeeded'),
       ...(error && { error }),
     }
-    // A path that is no workflow gets no `.hydra` of its own.
-    if (runId || this.#opened) await this.#record.save(run)
+    // What is no workflow, or a refused resume, is recorded only for a caller who awaits it by its id.
+    if (runId || (this.#opened && !run.isRefused)) await this.#record.save(run)
     return run
   }
 
@@ -123,17 +123,16 @@ class WorkflowLaunch {
     if ((this.#options.env ?? env) !== env || (this.#options.date ?? date) !== date)
       throw problem(`a resumed run keeps its date (${date}) and its environment (${env ?? 'none'})`)
     const again = this.#facts.parameters
-    const hidden = run.given?.find(
-      (name) => (run.parameters[name] ?? MASKED).includes(MASKED) && !Object.hasOwn(again, name),
-    )
+    const { given = [], parameters } = await valuesOf(run, this.#records)
+    const hidden = given.find((name) => (parameters[name] ?? MASKED).includes(MASKED) && !Object.hasOwn(again, name))
     if (hidden)
       throw problem(`the parameter ${hidden} is a secret or was refused, so it was not recorded`, {
         hint: `Give it again with -P ${hidden}=VALUE.`,
       })
     // A default stays a default, which a job's own can outrank, unless it has changed since.
     const defaults = (await stepBindings(this.#places, { ...this.#facts, env, date }, this.#secrets)).parameters
-    const kept = Object.entries(run.parameters).filter(
-      ([name, text]) => !text.includes(MASKED) && (run.given?.includes(name) || defaults.get(name)?.text !== text),
+    const kept = Object.entries(parameters).filter(
+      ([name, text]) => !text.includes(MASKED) && (given.includes(name) || defaults.get(name)?.text !== text),
     )
     this.#facts = {
       ...this.#facts,
