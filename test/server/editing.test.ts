@@ -24,6 +24,16 @@ test('a new project takes a new job and a new workflow, which run', async () => 
     )
 })
 
+test('a project made from the csv template runs at once', async () => {
+  const project = 'templated'
+  expect((await server.refused('createProject', { body: { name: project, template: 'cvs' } })).status).toBe(422)
+  await server.call('createProject', { body: { name: project, template: 'csv' } })
+  const [{ name }] = (await server.call('listWorkflows', { project })).workflows
+  expect((await server.call('startRun', { project, body: { kind: 'workflow', name, wait: true } })).status).toBe(
+    'succeeded',
+  )
+})
+
 describe('saving a job', () => {
   test('writes only what changed, and keeps .yml and a byte order mark', async () => {
     const { sources, destinations, pipeline } = jobTexts()
