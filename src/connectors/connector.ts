@@ -65,7 +65,7 @@ export interface Target {
   readonly fields: readonly Field[]
   /** Its rows. Needed from a connector whose abilities ask for rewrites. */
   read?(): Promise<SourceRows>
-  /** For a target whose fields come from some of its rows: itself, looked at closely enough to judge these names. */
+  /** For a target whose fields can be told only from its rows: itself, with enough of them to judge these names. */
   lookFor?(names: readonly string[]): Promise<Target>
 }
 

@@ -19,6 +19,7 @@ export interface Matched {
 function typeFor(column: Column, field: Field, typing: Abilities['typing']): ValueType | undefined {
   // A column that is already of the target's own type holds values that fit it, whatever we take them for.
   if (typing === 'strict') return column.native && sameNativeType(column, field) ? undefined : field.type
+  if (column.native && column.native.system === field.native?.system) return undefined
   // Where each value has its own type, only text needs telling what it is, and `json` there may mean a mix.
   const isUntyped = field.type.kind === 'str' || field.type.kind === 'json'
   return typing === 'loose' && column.type.kind === 'str' && !isUntyped ? field.type : undefined

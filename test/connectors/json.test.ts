@@ -32,6 +32,15 @@ describe('reading', () => {
     expect(await tableOf(`{"n":${a}}\n{"n":${b}}`)).toEqual([[`n:${type}`], [a], [b]])
   })
 
+  test('takes an empty object for an object', async () => {
+    expect(await tableOf('{"a":{},"b":{},"c":{}}\n{"b":1,"c":{"d":2}}\n{}')).toEqual([
+      ['a:json', 'b:str', 'c.d:int'],
+      ['{}', '{}', null],
+      [null, '1', '2'],
+      [null, null, null],
+    ])
+  })
+
   test('follows json_path, and reads a lone object as a row', async () => {
     expect(await tableOf('{"data":{"items":[{"a":1}]}}', { json_path: '$.data.items' })).toEqual([['a:int'], ['1']])
     expect(await tableOf('{"items":[]}', { json_path: 'items' })).toEqual([[]])

@@ -53,7 +53,7 @@ export class Documents {
       const field = fields.get(column.name)
       if (!field || canMatch(column, field)) continue
       throw step.error(
-        `the key ${quoted(column.name)} is ${typeName(column.type)}, and would match nothing in the collection, where it is ${field.native?.type ?? typeName(field.type)}`,
+        `the key ${quoted(column.name)} is ${typeName(column.type)}, and would match nothing in the collection, where it is ${field.native?.type}`,
         { at: column.name, hint: 'Cast it first.' },
       )
     }
@@ -120,9 +120,8 @@ export class Documents {
 }
 
 function canMatch({ type }: Column, field: Field): boolean {
-  if (field.native?.type === 'decimal') return isNumeric(type) || type.kind === 'str'
-  // A field of mixed kinds may hold anything.
-  if (!field.native && field.type.kind === 'str') return true
+  // Such a field holds decimals, several kinds or only nulls, so its type says nothing.
+  if (field.type.kind === 'str' && !['string', 'objectId', 'uuid'].includes(field.native?.type ?? '')) return true
   const family = (one: Field['type']): string =>
     isNumeric(one) ? 'int' : isDated(one) ? 'date' : one.kind === 'time' ? 'str' : one.kind
   return type.kind === 'json' || family(type) === family(field.type)

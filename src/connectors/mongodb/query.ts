@@ -36,13 +36,15 @@ function extendedValue(fields: ReadonlyMap<string, Document>): unknown {
   const [[key, value] = ['', null]] = fields
   if (fields.size !== 1 || !EXTENDED_TYPE.test(key)) return undefined
   if (key === '$date' && typeof value === 'string') return toDate(value)
+  if (key === '$date' && value instanceof DocumentNumber) return new Date(Number(value.text))
   // YAML lets `$numberLong: 7` go without the quotes that Extended JSON asks for.
-  const inner = value instanceof DocumentNumber && !key.endsWith('Key') ? value.text : value
-  const json = documentToJson(
-    new Map([[key, key === '$date' && inner !== value ? new Map([['$numberLong', inner]]) : inner]]),
-  )
+  const inner = value instanceof DocumentNumber && key.startsWith('$number') ? value.text : value
+  const json = documentToJson(new Map([[key, inner]]))
   try {
-    return BSON.EJSON.parse(json, { relaxed: false })
+    const parsed: unknown = BSON.EJSON.parse(json, { relaxed: false })
+    // The driver lets a whole number wrap round.
+    if (/Int|Long/.test(key) && String(parsed) !== inner) throw new RangeError('it does not fit that type')
+    return parsed
   } catch (error) {
     throw problem(`${json} is not valid Extended JSON: ${(error as Error).message}`)
   }

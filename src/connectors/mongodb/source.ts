@@ -15,6 +15,13 @@ export function openSource({ connection, extract }: MongoSource, context: Connec
   const server = new Server(connection, {}, context)
   const name = extract.collection ?? extract.table ?? ''
 
+  // The driver does not let a signal end its wait for a later batch, but closing does.
+  const close = (): Promise<void> => {
+    context.signal.removeEventListener('abort', close)
+    return server.close()
+  }
+  context.signal.addEventListener('abort', close)
+
   async function pipelineFor(db: Db, { filter, limit }: ReadRequest): Promise<Query[]> {
     const stages = userStages(extract, context.bindings)
     // The server itself would answer with no rows, and a misspelt name would empty the destination.
@@ -43,7 +50,7 @@ export function openSource({ connection, extract }: MongoSource, context: Connec
     },
     explain: (request) =>
       server.use(async (db) => `${name}.aggregate(${BSON.EJSON.stringify(await pipelineFor(db, request))})`),
-    close: () => server.close(),
+    close,
   }
 }
 

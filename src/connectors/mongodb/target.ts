@@ -8,10 +8,9 @@ import { mergedBatches } from './read.ts'
 import type { Server } from './server.ts'
 import { Shape } from './shape.ts'
 
-/** Its native type is the BSON kind, if it has only one. A Decimal128 has no fixed scale for text to be held to. */
+/** Its native type names its BSON kinds. A Decimal128 has no fixed scale for text to be held to. */
 function fieldOf({ name, type, kinds }: Shape): Field {
-  const [only, ...others] = kinds
-  const native = only && others.length === 0 ? { system: SYSTEM, type: only } : undefined
+  const native = { system: SYSTEM, type: [...kinds].join(' or ') }
   return { name, type: type.kind === 'decimal' ? STR : type, native }
 }
 

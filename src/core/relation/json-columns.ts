@@ -44,6 +44,8 @@ const SCALARS: Readonly<Record<string, JsonKind>> = {
   UBIGINT: 'int',
   DOUBLE: 'float',
   BOOLEAN: 'bool',
+  // The engine's word for `{}`.
+  JSON: 'object',
 }
 
 /** The columns of JSON rows: the keys of all of them, in order of first appearance, with nested objects flattened. */

@@ -1,0 +1,4 @@
+pipeline:
+  description: Keeps a collection in step with a CSV export. Dotted columns become nested documents.
+  from: export
+  to: customers

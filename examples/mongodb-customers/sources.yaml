@@ -1,0 +1,4 @@
+sources:
+  export:
+    type: csv
+    extract: { table: data/customers.csv }

@@ -1,0 +1,2 @@
+steps:
+  - cast: { mapping: { balance: "decimal(10,2)", joined: date } }
