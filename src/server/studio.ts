@@ -7,8 +7,8 @@ import { Refusal } from '../project/refusal.ts'
 export async function addStudio(app: FastifyInstance, folder: string | undefined): Promise<boolean> {
   const isServed = folder !== undefined && existsSync(join(folder, 'index.html'))
   if (isServed) {
+    await app.register(import('@fastify/static'), { root: folder, cacheControl: false })
     // The name of each asset holds a digest of its content.
-    await app.register(import('@fastify/static'), { root: folder, index: false, cacheControl: false, wildcard: false })
     app.addHook('onSend', async ({ url }, reply) => {
       if (url.startsWith('/assets/') && reply.statusCode === 200)
         reply.header('cache-control', 'max-age=31536000, immutable')

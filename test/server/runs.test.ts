@@ -82,6 +82,7 @@ test('a workflow is followed live, and an edit does not disturb it', async () =>
   const { id: run } = await project.start('workflow', 'flow')
   const following = project.call('followRun', { run })
   await until(async () => (await project.call('readLog', { run })).entries.some(({ text }) => text === 'ready'))
+  expect((await project.refused('renameJob', { job: 'sales', body: { name: 'other' } })).code).toBe('in-use')
   project.write({ 'workflows/flow.yaml': 'workflow: {}', go: '' })
   const events = await following
   expect(events.at(-1).run).toMatchObject({ status: 'succeeded', steps: [{}, { rowsWritten: 2 }] })

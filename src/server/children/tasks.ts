@@ -20,7 +20,8 @@ export const TASKS = {
   /** Loads what most jobs need, before the first one comes. */
   warm: async (_: undefined): Promise<void> => void (await import('../../connectors/csv/index.ts')),
 
-  run: ({ folder, ...options }: OnJob<RunOptions>, context: TaskContext) => runJob(folder, { ...options, ...context }),
+  run: ({ folder, ...options }: OnJob<RunOptions>, context: TaskContext) =>
+    runJob(folder, { ...options, ...context, reusesEngine: true }),
 
   step: (request: StepRequest & OpenOptions, context: TaskContext) => runStep(request, context),
 

@@ -10,6 +10,7 @@ import {
 } from '../../project/job-files.ts'
 import { archiveJob, deleteJob, extraFiles, renameJob, restoreJob, workflowsUsing } from '../../project/job-moves.ts'
 import { Refusal } from '../../project/refusal.ts'
+import { recordedPath } from '../../project/run-records.ts'
 import type { Project } from '../../project/workspace.ts'
 import type { Runs } from '../runs/runs.ts'
 import type { Handlers } from '../services.ts'
@@ -17,8 +18,13 @@ import type { Handlers } from '../services.ts'
 /** A run would go on writing to the old folder, and so bring it back. */
 function whileAtRest<Result>(project: Project, job: string, runs: Runs, work: () => Promise<Result>): Promise<Result> {
   return project.exclusively(async () => {
-    if (runs.isBusy(project, `jobs/${job}`))
-      throw new Refusal('in-use', `the job ${quoted(job)} is running: wait for it, or cancel it`)
+    const folder = await jobFolder(project, job)
+    const paths = [folder, ...(await workflowsUsing(project, folder)).map(({ path }) => path)]
+    if (paths.some((path) => runs.isBusy(project, recordedPath(project.root, path))))
+      throw new Refusal(
+        'in-use',
+        `the job ${quoted(job)}, or a workflow that uses it, is running: wait for it, or cancel it`,
+      )
     return work()
   })
 }
