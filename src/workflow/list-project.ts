@@ -5,6 +5,7 @@ import { counted } from '../core/diagnostics/wording.ts'
 import { readJob } from '../core/manifest/read-job.ts'
 import { loadJob } from '../job/open-job.ts'
 import { listEnvironments } from '../project/environments.ts'
+import { ARCHIVE_ENDING } from '../project/job-files.ts'
 import { findProjectRoot, placesOf } from '../project/places.ts'
 import { undefinedIfMissing } from '../storage/file-errors.ts'
 import { openWorkflow } from './open-workflow.ts'
@@ -23,8 +24,6 @@ export interface ProjectListing {
   readonly workflows: readonly ListedItem[]
   readonly environments: readonly string[]
 }
-
-const ARCHIVE = /\.backup(?:-[\d-]+)?$/
 
 async function describeJob(path: string, root: string): Promise<string> {
   const { pipeline, steps, isIdle } = readJob((await loadJob(placesOf(path, root))).parsed)
@@ -45,7 +44,7 @@ export async function listProject(folder: string): Promise<ProjectListing> {
   const list = async (kind: 'jobs' | 'workflows', describe: typeof describeJob): Promise<ListedItem[]> => {
     const entries = (await readdir(join(root, kind), { withFileTypes: true }).catch(undefinedIfMissing)) ?? []
     const fitting = entries.filter((entry) =>
-      kind === 'jobs' ? !entry.isFile() && !ARCHIVE.test(entry.name) : /\.ya?ml$/.test(entry.name),
+      kind === 'jobs' ? !entry.isFile() && !ARCHIVE_ENDING.test(entry.name) : /\.ya?ml$/.test(entry.name),
     )
     const items: ListedItem[] = []
     for (const name of fitting
