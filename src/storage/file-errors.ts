@@ -1,3 +1,4 @@
+import { tmpdir } from 'node:os'
 import { problem } from '../core/diagnostics/diagnostic.ts'
 
 const CAUSES: Readonly<Record<string, string>> = {
@@ -7,6 +8,7 @@ const CAUSES: Readonly<Record<string, string>> = {
   EROFS: 'the file system is read-only',
   ENOSPC: 'the disk is full',
   EDQUOT: 'the disk quota is used up',
+  EFBIG: 'the file is too large for this system',
   EISDIR: 'it is a folder',
   ENOTDIR: 'a part of the path is a file, not a folder',
   EEXIST: 'a part of the path is a file, not a folder',
@@ -29,5 +31,7 @@ export function undefinedIfMissing(error: unknown): undefined {
 /** A system error in plain words. Any other error is returned as it is. */
 export function fileError(error: unknown, action: 'read' | 'write', path: string): unknown {
   const cause = CAUSES[errorCode(error) ?? '']
-  return cause ? problem(`cannot ${action} ${path}: ${cause}`, {}, { cause: error }) : error
+  const isFull = errorCode(error) === 'ENOSPC' || errorCode(error) === 'EDQUOT'
+  const hint = isFull ? `A run also needs room for temporary files, in ${tmpdir()}. TMPDIR moves them.` : undefined
+  return cause ? problem(`cannot ${action} ${path}: ${cause}`, { hint }, { cause: error }) : error
 }

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs'
+import { cpSync, readFileSync } from 'node:fs'
 import { strFromU8, strToU8, unzipSync, zipSync } from 'fflate'
 import { describe, expect, test } from 'vitest'
 import { shownBy } from '../../src/connectors/excel/styles.ts'
@@ -268,4 +268,13 @@ describe('writing', () => {
     for (const kept of [before, `r="B5" s="${MONEY}"`, `r="B6" s="${MONEY}"`, 'ref="A2:D6"'])
       expect(sheetXml(files, 'in.xlsx')).toContain(kept)
   })
+})
+
+test('the excel-report example sums two tills into typed cells', async () => {
+  const files = new Files()
+  cpSync('examples/excel-report', files.path('report'), { recursive: true })
+  await files.succeeds('report')
+  const [header, first, ...others] = await files.table('report/out/sales.xlsx', { extract: { sheet: 'Sales' } })
+  expect(header).toEqual(['till:str', 'product:str', 'sold:int', 'revenue:float', 'last_sale:date'])
+  expect([first, others.length]).toEqual([['harbour', 'Croissant', '18', '32.4', '2025-03-03'], 3])
 })

@@ -20,6 +20,8 @@ export class SheetEditor {
   #stylesAbove: number[] = []
   /** How much of the old rows' text has been passed on. */
   #copied = 0
+  /** The number of the first old row at or below the last one set. */
+  #nextOld = 0
   #length = 0
 
   constructor(workbook: Workbook, part: string) {
@@ -42,9 +44,9 @@ export class SheetEditor {
 
   set(number: number, edits: readonly CellEdit[]): void {
     const old = this.#rows[number]
-    let below = number
-    while (below < this.#rows.length && !this.#rows[below]) below++
-    this.#copyUpTo(this.#rows[below]?.start ?? this.#data.inner.length)
+    this.#nextOld = Math.max(this.#nextOld, number)
+    while (this.#nextOld < this.#rows.length && !this.#rows[this.#nextOld]) this.#nextOld++
+    this.#copyUpTo(this.#rows[this.#nextOld]?.start ?? this.#data.inner.length)
     this.#copied = old?.end ?? this.#copied
 
     const oldCells = cellsOf(old)

@@ -1,11 +1,12 @@
 import { mkdir, rm, rmdir, writeFile } from 'node:fs/promises'
 import { dirname, resolve } from 'node:path'
+import { getSystemErrorName } from 'node:util'
 import { problem } from '../../core/diagnostics/diagnostic.ts'
 import type { FileDestinationSettings } from '../../core/endpoints/files.ts'
 import { EngineError } from '../../engine/engine.ts'
 import { baseFolder } from '../../project/places.ts'
 import { beside, commitFile, inspectTarget, writeTarget } from '../../storage/atomic.ts'
-import { errorCode, fileError } from '../../storage/file-errors.ts'
+import { fileError } from '../../storage/file-errors.ts'
 import { acquireLock, type Lock } from '../../storage/lock.ts'
 import type { ConnectorContext, Destination, Load, Staged } from '../connector.ts'
 import { reading } from './file-source.ts'
@@ -105,9 +106,17 @@ export class FileDestination implements Destination {
       return await work()
     } catch (error) {
       const isAboutFile = error instanceof EngineError && /^IO Error.*(?:write|\.hydra-)/i.test(error.message)
-      if (isAboutFile)
-        throw problem(`cannot write ${this.location}: ${error.message.split(': ').at(-1)}`, {}, { cause: error })
-      throw errorCode(error) ? fileError(error, 'write', this.location) : error
+      throw isAboutFile ? engineWriteError(error, this.location) : fileError(error, 'write', this.location)
     }
   }
+}
+
+/** The engine words a system error its own way, and gives its number. */
+function engineWriteError(error: EngineError, path: string): unknown {
+  const [, number] = /"errno":"(\d+)"/.exec(error.message) ?? []
+  const system = Object.assign(error, { code: number && getSystemErrorName(-number) })
+  const plain = fileError(system, 'write', path)
+  return plain === system
+    ? problem(`cannot write ${path}: ${error.message.split(': ').at(-1)}`, {}, { cause: error })
+    : plain
 }

@@ -1,0 +1,4 @@
+destinations:
+  report:
+    type: excel
+    load: { table: out/sales.xlsx, sheet: Sales, mode: replace }
