@@ -35,6 +35,8 @@ const PASSES_OFF = [
   'filter_pushdown',
   'filter_pullup',
   'join_filter_pushdown',
+  // Without the pass above, it would read a whole Parquet file for a few rows of it.
+  'late_materialization',
   'join_order',
   'build_side_probe_side',
   'outer_join_simplification',

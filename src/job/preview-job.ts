@@ -3,7 +3,7 @@ import { counted, quoted } from '../core/diagnostics/wording.ts'
 import { type Address, destinationAddress, sourceAddress } from '../core/manifest/outline.ts'
 import { type DraftStream, streamsIn } from '../core/manifest/read-draft.ts'
 import { codeIn, type DataOptions, type OpenedDraft, openDraft, refuse } from './open-draft.ts'
-import { firstRows, type Preview } from './preview-rows.ts'
+import { firstRows, type Preview, previewOf, withProfiles } from './preview-rows.ts'
 import { fromTheStart } from './preview-start.ts'
 import { Session } from './session.ts'
 
@@ -33,11 +33,12 @@ export async function previewJob(folder: string, options: PreviewOptions = {}): 
   const waitsFor = runsCode ? undefined : codeIn(opened, stream)
   if (waitsFor) return { label: node ?? 'the job', ...nothing, waitsFor }
 
-  return Session.run(opened, options, (session) =>
-    fromTheStart(opened, stream, session, limit, (part) =>
-      firstRows(job, part, session, { limit, profile, stepCount: whole.steps.length }),
-    ),
-  )
+  return Session.run(opened, options, async (session) => {
+    const request = { limit, profile, stepCount: whole.steps.length }
+    const found = await fromTheStart(opened, stream, session, limit, (part) => firstRows(job, part, session, request))
+    const preview = previewOf(found, limit)
+    return profile ? session.drive(withProfiles(preview, found)) : preview
+  })
 }
 
 /** A stream, and how many of its steps lead to the rows that are wanted. */

@@ -2,9 +2,9 @@ import type { ColumnProfile } from '../core/api/profile.ts'
 import type { Draft, DraftStep, DraftStream } from '../core/manifest/read-draft.ts'
 import { filter } from '../core/operations/filter.ts'
 import type { Stage } from '../core/plan/plan-job.ts'
-import { kept, orderBy, selectInOrder, stored } from '../core/relation/order.ts'
-import { selectNode, slotsOf, textIn } from '../core/relation/relation.ts'
-import { query, type TextRow } from '../core/relation/request.ts'
+import { selectInOrder, stored } from '../core/relation/order.ts'
+import { type Relation, textIn } from '../core/relation/relation.ts'
+import { type Planning, query, type TextRow } from '../core/relation/request.ts'
 import { sql } from '../core/sql/sql.ts'
 import { type ColumnSummary, summaryOf } from './explain-job.ts'
 import { planStream } from './open-draft.ts'
@@ -14,7 +14,7 @@ import type { Session } from './session.ts'
 
 export interface PreviewColumn extends ColumnSummary {
   readonly profile?: ColumnProfile | undefined
-  /** For text: a type that Cast would accept for every value in the profile, and that keeps what they say. */
+  /** For text: the type to cast it to, going by the values in the profile. */
   readonly suggestedType?: string | undefined
 }
 
@@ -33,9 +33,19 @@ export interface Preview {
 }
 
 const PROFILED_ROWS = 10_000
-const PROFILED_VALUES = 100_000
+const PROFILED_VALUES = 60_000
 
-interface Wanted {
+/** The rows at the start of a stream's result. */
+export interface FirstRows {
+  readonly label: string
+  readonly relation: Relation
+  /** As many as were wanted, and one more if there is one. */
+  readonly rows: readonly TextRow[]
+  readonly wanted: number
+  readonly sampledRows?: number
+}
+
+interface Request {
   readonly limit: number
   readonly profile: boolean
   /** How many steps the whole stream has, for labels such as `step 2 of 5`. */
@@ -46,37 +56,39 @@ export async function firstRows(
   job: Draft,
   { from, steps }: DraftStream,
   session: Session,
-  wanted: Wanted,
-): Promise<Preview> {
-  const { limit, profile, stepCount } = wanted
+  { limit, profile, stepCount }: Request,
+): Promise<FirstRows> {
   const idle = { ...steps[0], operation: { ...filter, plan: (input) => input } } as DraftStep
   const padded = [...steps, ...Array<DraftStep>(stepCount - steps.length).fill(idle)]
   const { stages } = await planStream(job, { from, steps: padded }, session)
-  const { label, rows } = stages[steps.length] as Stage
-  const columns = summaryOf(rows)
-  if (columns.length === 0) return { label, columns, rows: [], hasMore: false }
-
-  const most = Math.max(limit, profile ? Math.min(PROFILED_ROWS, Math.ceil(PROFILED_VALUES / columns.length)) : 0)
+  const { label, rows: relation } = stages[steps.length] as Stage
+  const { columns, isGuarded } = relation
+  const wanted = Math.max(limit, profile ? Math.min(PROFILED_ROWS, Math.ceil(PROFILED_VALUES / columns.length)) : 0)
   // Stored first, so that the checks see every row and the preview shows what a run would write.
-  const settled = rows.isGuarded ? stored(rows, 'always') : rows
-  const node = selectNode(slotsOf(settled), new Map(), sql`FROM ${settled.node}${orderBy(settled)} LIMIT ${most + 1}`)
-  const start = kept({ ...settled, node, origin: undefined })
-  const found = await session.drive(query(selectInOrder(start, rows.columns.map(textIn))))
-  const preview = { label, columns, rows: found.slice(0, limit), hasMore: found.length > limit }
-  if (!profile) return preview
+  const settled = isGuarded ? stored(relation, 'always') : relation
+  const statement = sql`${selectInOrder(settled, columns.map(textIn))} LIMIT ${wanted + 1}`
+  return { label, relation, wanted, rows: columns.length > 0 ? await session.drive(query(statement)) : [] }
+}
 
-  const covered = found.slice(0, most)
-  const suggested = await session.drive(suggestTypes(start))
+export function previewOf({ label, relation, rows, sampledRows }: FirstRows, limit: number): Preview {
+  const shown = { label, columns: summaryOf(relation), rows: rows.slice(0, limit), hasMore: rows.length > limit }
+  return sampledRows === undefined ? shown : { ...shown, sampledRows }
+}
+
+export function* withProfiles(preview: Preview, { relation, rows, wanted, sampledRows }: FirstRows): Planning<Preview> {
+  const covered = rows.slice(0, wanted)
+  const columns = relation.columns.map(({ type }, index) => ({
+    type,
+    values: covered.map((row) => row[index] ?? null),
+  }))
+  const suggested = yield* suggestTypes(columns.map(({ type, values }) => (type.kind === 'str' ? values : [])))
   return {
     ...preview,
-    profiled: { rows: covered.length, isWhole: found.length <= most },
-    columns: rows.columns.map(({ type }, index) => ({
-      ...(columns[index] as ColumnSummary),
-      profile: profileOf(
-        covered.map((row) => row[index] ?? null),
-        type,
-      ),
-      suggestedType: suggested.get(index),
+    profiled: { rows: covered.length, isWhole: sampledRows === undefined && rows.length <= wanted },
+    columns: columns.map(({ type, values }, index) => ({
+      ...(preview.columns[index] as ColumnSummary),
+      profile: profileOf(values, type),
+      suggestedType: suggested[index],
     })),
   }
 }

@@ -4,12 +4,14 @@ import type { Operation } from '../core/operations/operation.ts'
 import { withoutRows } from '../core/relation/relation.ts'
 import { EngineError } from '../engine/engine.ts'
 import { hasEffect, type OpenedDraft, planStream } from './open-draft.ts'
-import type { Preview } from './preview-rows.ts'
+import type { FirstRows } from './preview-rows.ts'
 import type { Session } from './session.ts'
 
-/** How many rows are tried before the whole source is read. A server is asked once, and for fewer. */
-const FILE_SAMPLES = [10_000, 100_000]
-const SERVER_SAMPLES = [1000]
+/** How many rows are tried first. */
+const FIRST_SAMPLE = 2000
+/** Past this many, the whole of a file is read as quickly. */
+const LARGEST_SAMPLE = 200_000
+const SMALL_FILE_BYTES = 1 << 20
 
 /** A step that makes the first rows of its result from the first rows of its input, if there can be one. */
 function onFirstRows(step: DraftStep): DraftStep | undefined {
@@ -23,34 +25,41 @@ function onFirstRows(step: DraftStep): DraftStep | undefined {
   return { ...step, settings, operation: operation.appendsInputs ? { ...operation, plan } : operation }
 }
 
-/** Previews a stream from as little of its source as gives the right first rows. */
+function passOverFailure(error: unknown): undefined {
+  if (!(error instanceof HydraError || error instanceof EngineError)) throw error
+}
+
+/** Reads a stream from as little of its source as gives the right first rows, and more than `limit` of them. */
 export async function fromTheStart(
   opened: OpenedDraft,
   stream: DraftStream,
   session: Session,
   limit: number,
-  preview: (stream: DraftStream) => Promise<Preview>,
-): Promise<Preview> {
+  read: (stream: DraftStream) => Promise<FirstRows>,
+): Promise<FirstRows> {
   const { from } = stream
   const { sources, signal } = session
   const { endpoint } = opened.job.sources.get(from) ?? {}
   const steps = stream.steps.flatMap((step) => onFirstRows(step) ?? [])
   const isReadOnce = streamsIn(stream).filter((other) => other.from === from).length === 1 && !hasEffect(opened, from)
-  const samples = endpoint?.place === 'local file' ? FILE_SAMPLES : SERVER_SAMPLES
   session.hasData = true
-  for (const size of isReadOnce && steps.length === stream.steps.length ? samples : []) {
-    const sampledRows = Math.max(size, limit + 1)
+  let sampledRows =
+    isReadOnce && steps.length === stream.steps.length ? Math.max(FIRST_SAMPLE, limit + 1) : Number.POSITIVE_INFINITY
+  while (sampledRows <= LARGEST_SAMPLE) {
     sources.requests.set(from, { limit: sampledRows })
-    if ((await (await sources.read(from)).count()) < sampledRows) return preview(stream)
+    const sample = await sources.read(from)
+    if ((await sample.count()) < sampledRows) return read(stream)
+    const bytes = sample.files?.reduce((sum, { size }) => sum + size, 0)
+    const isSmall = bytes !== undefined && bytes < SMALL_FILE_BYTES
     // A failure may be one that the rest of the source settles, such as a date that can be read in two ways.
-    const found = await preview({ from, steps }).catch((error: unknown) => {
-      signal.throwIfAborted()
-      if (!(error instanceof HydraError || error instanceof EngineError)) throw error
-    })
-    if (found?.hasMore)
-      return { ...found, sampledRows, ...(found.profiled && { profiled: { ...found.profiled, isWhole: false } }) }
+    const found = isSmall ? undefined : await read({ from, steps }).catch(passOverFailure)
+    signal.throwIfAborted()
+    if (found && found.rows.length > limit) return { ...found, sampledRows }
     sources.requests.delete(from)
     sources.forget(from)
+    // A server is not asked a third time, and neither is a file whose rows fail.
+    if (!found || bytes === undefined) break
+    sampledRows = Math.ceil((1.3 * (limit + 1)) / Math.max(found.rows.length, (limit + 1) / 20)) * sampledRows
   }
   if (endpoint?.abilities.readsSelectively) {
     session.hasData = false
@@ -58,5 +67,5 @@ export async function fromTheStart(
     sources.narrowTo(await planStream(opened.job, stream, session, true))
     session.hasData = true
   }
-  return preview(stream)
+  return read(stream)
 }

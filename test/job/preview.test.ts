@@ -59,14 +59,14 @@ describe('a preview of a node', () => {
 })
 
 describe('on a large source', () => {
-  const orders = many(10_500, (index) => `${['Oslo', 'Rome', 'Bonn', ''][index % 4]},${index % 700}`)
+  const orders = many(4000, (index) => `${['Oslo', 'Rome', 'Bonn', ''][index % 4]},${'0'.repeat(300)}${index % 700}`)
 
   test('only the start is read, and the preview says so', async () => {
     const workspace = job([CAST, JOIN], `${orders}a,broken,line,at,the,end\n`)
     expect(await workspace.preview('job', { profile: true })).toMatchObject({
-      sampledRows: 10_000,
+      sampledRows: 2000,
       hasMore: true,
-      profiled: { rows: 2500, isWhole: false },
+      profiled: { rows: 500, isWhole: false },
     })
   })
 
@@ -80,9 +80,9 @@ describe('on a large source', () => {
     'deduplicate: {columns: city}',
     'check: {min_rows: 2}',
     'check: {unique: amount, on_error: reject}',
-    'filter: {expr: "int(id) > 9995"}',
+    'filter: {expr: "int(id) > 1995"}',
     'sort: {by: amount, ascending: false}',
-    'limit: {rows: 10200}',
+    'limit: {rows: 2200}',
   ]
 
   test('the first rows are those that a run writes', () =>

@@ -16,6 +16,7 @@ import { scanCsv } from './scan.ts'
 /** A smaller file is checked before the engine starts on it; a larger one while it works. */
 const CHECKED_FIRST_BYTES = 1 << 20
 const TYPICAL_GZIP_RATIO = 5
+const TELLING_ROWS = 100
 
 /**
  * One CSV file. The engine reads a regular one as it is; any other is first rewritten as a regular one, and both
@@ -43,7 +44,7 @@ export class CsvFile {
   async names(sample?: Normalized): Promise<(string | undefined)[]> {
     const { names } = this.layout
     const hasBlanks = this.#options.header && !names.every(Boolean)
-    const isFilled = hasBlanks ? (sample ?? (await this.#normalizeWhole())).isFilled : []
+    const isFilled = hasBlanks ? (sample ?? (await this.#normalizeEnough())).isFilled : []
     return columnNames(names, (index) => isFilled[index] ?? true)
   }
 
@@ -110,6 +111,12 @@ export class CsvFile {
   #normalize(limit?: number): Promise<Normalized> {
     const { scratch, signal } = this.#context
     return normalize(this.#file, this.layout, this.#options, scratch.file('csv'), signal, limit)
+  }
+
+  /** The first rows settle it if every column with no name has a value in them, as an index from pandas has. */
+  async #normalizeEnough(): Promise<Normalized> {
+    const start = await this.#normalize(TELLING_ROWS)
+    return this.layout.names.every((name, index) => name || start.isFilled[index]) ? start : this.#normalizeWhole()
   }
 
   #normalizeWhole(): Promise<Normalized> {

@@ -116,3 +116,8 @@ export async function collectionInfo(db: Db, name: string, nameOnly = false): Pr
   const [info] = await db.listCollections({ name }, { nameOnly, authorizedCollections: true }).toArray()
   return info
 }
+
+export async function collectionNames(db: Db): Promise<string[]> {
+  const all = await db.listCollections({}, { nameOnly: true, authorizedCollections: true }).toArray()
+  return all.flatMap(({ name }) => (name.startsWith('system.') ? [] : name)).sort()
+}

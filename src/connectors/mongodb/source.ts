@@ -8,7 +8,7 @@ import { FIRST_BATCH_ROWS } from '../json/index.ts'
 import { declaredIn } from '../json/json-table.ts'
 import { supersetQuery, userStages } from './query.ts'
 import { documentTable } from './read.ts'
-import { collectionInfo, Server } from './server.ts'
+import { collectionInfo, collectionNames, Server } from './server.ts'
 import { Shape } from './shape.ts'
 
 export function openSource({ connection, extract }: MongoSource, context: ConnectorContext): Source {
@@ -55,8 +55,7 @@ export function openSource({ connection, extract }: MongoSource, context: Connec
 }
 
 async function missing(db: Db, name: string): Promise<Error> {
-  const all = await db.listCollections({}, { nameOnly: true, authorizedCollections: true }).toArray()
-  const names = all.map((collection) => collection.name).sort()
+  const names = await collectionNames(db)
   return problem(`there is no collection ${quoted(name)} in the database ${quoted(db.databaseName)}`, {
     hint:
       names.length > 0 ? suggest(name, names, 'collections') : 'The database has no collections, or does not exist.',
