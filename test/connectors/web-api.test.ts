@@ -139,6 +139,11 @@ describe('replies', () => {
     expect(seen[1].query).toEqual({ cursor: '18446744073709551617' })
   })
 
+  test('one too large to hold in memory', async () => {
+    const rows = Array.from({ length: 3000 }, (_, id) => ({ note: `${id}${'é'.repeat(1000)}` }))
+    await reads(() => rows, {}, lines('note', ...rows.map(({ note }) => note)))
+  })
+
   test('compressed JSON Lines', () => {
     const headers = { 'content-type': 'application/x-ndjson', 'content-encoding': 'gzip' }
     return reads(() => reply(200, gzipSync(lines(...ROWS.map((row) => JSON.stringify(row)))), headers))
@@ -157,6 +162,7 @@ describe('replies', () => {
 
   test.each([
     ['a sign-in page', reply(200, '<html>', { 'content-type': 'text/html' }), 'not JSON'],
+    ['text that is not UTF-8', reply(200, Buffer.from('[{"a":"é"}]', 'latin1')), 'connection.encoding'],
     ['nothing', reply(200), 'empty'],
     ['half a document', reply(200, '[{"id": 1},'), 'ends too soon'],
     ['wrapped rows', { items: ROWS }, 'json_path: items'],

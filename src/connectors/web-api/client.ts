@@ -1,4 +1,3 @@
-import { open } from 'node:fs/promises'
 import { STATUS_CODES } from 'node:http'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { problem } from '../../core/diagnostics/diagnostic.ts'
@@ -62,9 +61,7 @@ export class Client {
 
   /** The error for a reply that is no success. */
   async refusal(reply: Reply, what: string, hint?: string): Promise<Error> {
-    const file = await open(reply.path)
-    const { buffer, bytesRead } = await file.read().finally(() => file.close())
-    const body = buffer.toString('utf8', 0, bytesRead).replace(/\s+/g, ' ').trim()
+    const body = (await reply.body.start()).replace(/\s+/g, ' ').trim()
     const start = printable(body.length > EXCERPT_LENGTH ? `${body.slice(0, EXCERPT_LENGTH)}…` : body)
     return problem(`${what} failed with ${statusOf(reply)}${start && `: ${start}`}`, { hint })
   }

@@ -1,4 +1,3 @@
-import { readFile } from 'node:fs/promises'
 import { unescape as percentDecoded } from 'node:querystring'
 import * as z from 'zod'
 import { problem } from '../../core/diagnostics/diagnostic.ts'
@@ -77,7 +76,8 @@ function clientCredentials(auth: Auth, client: Client, bindings: Bindings): Cred
     let reply = await ask(basic(encodeURIComponent(client_id), encodeURIComponent(client_secret), bindings), {})
     if ([400, 401, 403].includes(reply.status)) reply = await ask({}, { client_id, client_secret })
     if (!isSuccess(reply)) throw await client.refusal(reply, `the request for a token at ${shown(url)}`)
-    const { access_token, expires_in } = await readFile(reply.path, 'utf8')
+    const { access_token, expires_in } = await reply.body
+      .start()
       .then((text) => grant.parse(JSON.parse(text)))
       .catch(() => Promise.reject(problem(`the reply from ${shown(url)} is not JSON with an access_token`)))
     bindings.markSecret(access_token)

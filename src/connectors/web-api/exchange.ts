@@ -1,7 +1,7 @@
-import { createWriteStream } from 'node:fs'
 import * as http from 'node:http'
 import { pipeline } from 'node:stream/promises'
 import { createUnzip } from 'node:zlib'
+import { Body } from './body.ts'
 
 export type Headers = Readonly<Record<string, string>>
 
@@ -18,13 +18,12 @@ export interface Reply {
   readonly url: URL
   readonly status: number
   readonly headers: http.IncomingHttpHeaders
-  /** The file that holds the body, uncompressed. */
-  readonly path: string
-  readonly size: number
+  /** Uncompressed. */
+  readonly body: Body
 }
 
 /**
- * One request, with its body saved to `path`, so that a reply of any size can be retried before a row of it is used.
+ * One request. Its reply is taken whole, in `path` if it is large, so that it can be retried before any row is used.
  * `fetch` would not do: it takes a chunked reply that is cut short for a whole one, if the server said it would close.
  */
 export async function exchange(
@@ -54,12 +53,14 @@ export async function exchange(
     })
     outgoing.end(body)
   })
-  const file = createWriteStream(path, { highWaterMark: 1 << 20 })
+  const received = new Body(path, signal)
   const isCompressed = /^(?:gzip|deflate)$/i.test(incoming.headers['content-encoding'] ?? '')
-  await (isCompressed ? pipeline(incoming, createUnzip(), file) : pipeline(incoming, file)).catch((error: Error) => {
-    failure ??= error
-  })
+  await (isCompressed ? pipeline(incoming, createUnzip(), received.receive) : received.receive(incoming)).catch(
+    (error: Error) => {
+      failure ??= error
+    },
+  )
   // A body with no stated length ends with its connection, and seems whole even if that was reset or timed out.
   if (silence ?? failure) throw silence ?? failure
-  return { url, status: incoming.statusCode ?? 0, headers: incoming.headers, path, size: file.bytesWritten }
+  return { url, status: incoming.statusCode ?? 0, headers: incoming.headers, body: received }
 }

@@ -36,7 +36,7 @@ function openSource(settings: WebApiSource, context: ConnectorContext): Source {
       reply = await client.send(call)
     }
     const name = number === 1 ? shown(reply.url) : `page ${grouped(number)} of ${shown(reply.url)}`
-    if (isSuccess(reply)) return { ...reply, name, modifiedAt: context.bindings.startedAt }
+    if (isSuccess(reply)) return { ...reply, name }
     const isAway = reply.url.origin !== home.origin
     throw await client.refusal(reply, name, isAway ? `Credentials and headers go only to ${home.origin}.` : undefined)
   }

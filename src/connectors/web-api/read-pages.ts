@@ -1,5 +1,4 @@
 import { createHash } from 'node:crypto'
-import { rm } from 'node:fs/promises'
 import { problem } from '../../core/diagnostics/diagnostic.ts'
 import { grouped, quoted } from '../../core/diagnostics/wording.ts'
 import { encoding } from '../../core/endpoints/files.ts'
@@ -9,7 +8,7 @@ import type { ConnectorContext, SourceRows } from '../connector.ts'
 import { CsvFile } from '../csv/csv-file.ts'
 import { combineRows } from '../files/combine.ts'
 import type { DataFile } from '../files/format.ts'
-import { byteChunks, textChunks } from '../files/text-streams.ts'
+import { byteChunks } from '../files/text-streams.ts'
 import { JsonCursor } from '../json/cursor.ts'
 import { declaredIn, jsonTable } from '../json/json-table.ts'
 import { type JsonRow, splitRows } from '../json/split-rows.ts'
@@ -17,7 +16,7 @@ import { Envelope } from './envelope.ts'
 import type { Reply } from './exchange.ts'
 import type { Pager } from './pager.ts'
 
-export type NamedReply = Reply & DataFile
+export type NamedReply = Reply & { readonly name: string }
 
 const CSV_TYPE = /^\s*(?:text|application)\/(?:x-)?(?:csv|(?:tab|comma)-separated-values)\b/i
 const JSON_LINES_TYPE = /ndjson|json-?l/i
@@ -26,7 +25,8 @@ const contentType = ({ headers }: Reply): string => headers['content-type'] ?? '
 const isCsv = (reply: Reply): boolean => CSV_TYPE.test(contentType(reply))
 /** An empty body says that there are no rows only where that is how the format would say it. */
 const isEmpty = (reply: Reply, isFirst: boolean): boolean =>
-  reply.size === 0 && (reply.status === 204 || JSON_LINES_TYPE.test(contentType(reply)) || (isCsv(reply) && !isFirst))
+  reply.body.size === 0 &&
+  (reply.status === 204 || JSON_LINES_TYPE.test(contentType(reply)) || (isCsv(reply) && !isFirst))
 
 export interface Reading {
   readonly settings: WebApiSource
@@ -55,7 +55,7 @@ function jsonPages(first: NamedReply, reading: Reading, context: ConnectorContex
     const path = json_path === undefined ? (isLines ? [] : undefined) : parseJsonPath(json_path)
     let rowCount = 0
     if (!isEmpty(reply, false)) {
-      cursor = new JsonCursor(name, textChunks(reply, settings.connection.encoding ?? 'utf-8', context.signal))
+      cursor = new JsonCursor(name, reply.body.text(name, settings.connection.encoding ?? 'utf-8'))
       const isObject = (await cursor.next()) === '{'
       let last: JsonRow | undefined
       for await (const rows of splitRows(cursor, path, envelope.add)) {
@@ -70,7 +70,7 @@ function jsonPages(first: NamedReply, reading: Reading, context: ConnectorContex
     }
     total += rowCount
     pager.advance({ name, reply, envelope, rowCount, digest: hash.digest('base64') })
-    await rm(reply.path)
+    await reply.body.discard()
   }
 
   async function* batches(): AsyncGenerator<JsonRow[]> {
@@ -82,21 +82,28 @@ function jsonPages(first: NamedReply, reading: Reading, context: ConnectorContex
 
 async function csvPages(first: NamedReply, reading: Reading, context: ConnectorContext): Promise<SourceRows> {
   const { settings, pager, nextReply, limit } = reading
-  const parts = new Map<NamedReply, SourceRows>()
+  const parts = new Map<DataFile, SourceRows>()
   let total = 0
   for (let reply: NamedReply | undefined = first; reply; reply = await nextReply(total)) {
     const { name } = reply
     const hash = createHash('sha1')
     let rowCount = 0
     if (!isEmpty(reply, reply === first)) {
-      if (reply.size === 0) throw problem(`${name} is empty`)
+      if (reply.body.size === 0) throw problem(`${name} is empty`)
       if (!isCsv(reply)) throw problem(`${name} is ${quoted(contentType(reply))}, after ${grouped(total)} rows of CSV`)
       const options = { ...settings.connection, encoding: settings.connection.encoding ?? charsetOf(reply) }
-      const file = await CsvFile.open(reply, options, context)
-      const rows = await file.read(limit === undefined ? undefined : limit - total)
-      parts.set(reply, rows)
+      const file = {
+        name,
+        path: await reply.body.save(),
+        size: reply.body.size,
+        modifiedAt: context.bindings.startedAt,
+      }
+      const rows = await (await CsvFile.open(file, options, context)).read(
+        limit === undefined ? undefined : limit - total,
+      )
+      parts.set(file, rows)
       rowCount = await rows.count()
-      for await (const bytes of byteChunks(reply.path, context.signal)) hash.update(bytes)
+      for await (const bytes of byteChunks(file.path, context.signal)) hash.update(bytes)
     }
     total += rowCount
     if (total === limit) break

@@ -1,0 +1,52 @@
+import { isUtf8 } from 'node:buffer'
+import { appendFile, rm } from 'node:fs/promises'
+import { byteChunks, textChunks } from '../files/text-streams.ts'
+
+const MAX_HELD_BYTES = 4 << 20
+
+/** What a reply holds. Only a large one goes to a file: for a small one, that would take longer than its request. */
+export class Body {
+  size = 0
+
+  readonly #path: string
+  readonly #signal: AbortSignal
+  #held: Buffer[] = []
+  #savedSize: number | undefined
+
+  constructor(path: string, signal: AbortSignal) {
+    this.#path = path
+    this.#signal = signal
+  }
+
+  readonly receive = async (source: AsyncIterable<Buffer>): Promise<void> => {
+    for await (const bytes of source) {
+      this.#held.push(bytes)
+      this.size += bytes.length
+      if (this.size - (this.#savedSize ?? 0) > MAX_HELD_BYTES) await this.save()
+    }
+  }
+
+  /** Puts all of it in the file, and gives the path. */
+  async save(): Promise<string> {
+    await appendFile(this.#path, Buffer.concat(this.#held.splice(0)))
+    this.#savedSize = this.size
+    return this.#path
+  }
+
+  /** The whole of a small body, or else how it starts. */
+  async start(): Promise<string> {
+    if (this.#savedSize !== undefined)
+      for await (const bytes of byteChunks(this.#path, this.#signal)) return String(bytes)
+    return String(Buffer.concat(this.#held))
+  }
+
+  async *text(name: string, encoding: string): AsyncGenerator<string> {
+    const bytes = this.#savedSize === undefined && encoding === 'utf-8' ? Buffer.concat(this.#held) : undefined
+    if (bytes && isUtf8(bytes)) yield new TextDecoder().decode(bytes)
+    else yield* textChunks({ path: await this.save(), name }, encoding, this.#signal)
+  }
+
+  async discard(): Promise<void> {
+    if (this.#savedSize !== undefined) await rm(this.#path)
+  }
+}
