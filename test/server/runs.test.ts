@@ -58,6 +58,25 @@ test('runs wait in order, previews do not, and cancel leaves the destination alo
   expect(project.read('out.csv')).toBe('id,city,seen\n')
 })
 
+test('a preview stops when its request is dropped', async () => {
+  const project = server.project()
+  const started = heldJob(project, 'held')
+  const { url, ...init } = server.request('previewJob', {
+    project: project.name,
+    job: 'held',
+    body: { runsCode: true },
+  })
+  // One more than there are processes for previews, so each must be given back.
+  for (let count = 0; count < 4; count++) {
+    project.write({ pid: '' })
+    const dropped = new AbortController()
+    const reply = fetch(server.url + url, { ...init, signal: dropped.signal })
+    await started()
+    dropped.abort()
+    await expect(reply).rejects.toThrow('aborted')
+  }
+})
+
 test.each([
   ['SIGKILL', 'interrupted'],
   ['SIGSTOP', 'cancelled'],
