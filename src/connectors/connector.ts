@@ -23,8 +23,11 @@ export interface ConnectorContext {
   emit(event: RunEvent): void
   /** Answers a planning's requests until it is done. */
   drive<Result>(planning: Planning<Result>): Promise<Result>
-  /** Writes a query's rows to a file with the engine's `COPY`, running the plan's checks. Gives the number of rows. */
-  copy(query: Sql, path: string, options: Sql): Promise<number>
+  /**
+   * Writes a query's rows to a file with the engine's `COPY`, running the plan's checks. Gives the number of rows.
+   * A plan that adapts starts the file again; `onAttempt` is called before each start.
+   */
+  copy(query: Sql, path: string, options: Sql, onAttempt?: () => void): Promise<number>
 }
 
 /** A source's rows, ready for the engine to scan any number of times. */

@@ -145,6 +145,12 @@ describeWith('MariaDB', hasMysql, 'MySQL', () => {
     expect(notices(run)).toContain('12 eggs')
   })
 
+  test.runIf(isOracle)("the server's public key is asked for only where it is trusted", async () => {
+    const db = await server().database()
+    await db.sql('FLUSH PRIVILEGES')
+    expect(await job(db.source({ table: 't' }, { trust_server_key: false })).fails()).toContain('trust_server_key')
+  })
+
   test('the example reports on its query', async () => {
     const db = await server().database()
     await db.sql(readFileSync('examples/mysql-report/shop.sql', 'utf8'))

@@ -15,6 +15,8 @@ export interface Address {
   readonly user: string
   readonly password: string | undefined
   readonly schema: string | undefined
+  /** Whether the password may be encrypted with a key that the server sends, which nothing vouches for. */
+  readonly trustsServerKey: boolean
   readonly tls: { readonly authorityFile: string | undefined } | undefined
 }
 
@@ -36,7 +38,17 @@ export function addressOf(given: DatabaseConnection, schemes: readonly string[],
     })
   }
   const authorityFile = ssl_ca && resolve(baseFolder(places, '.'), ssl_ca)
-  return { host, port, database, user, password, schema, tls: ssl || ssl_ca ? { authorityFile } : undefined }
+  const trustsServerKey = given.trust_server_key ?? /^(?:localhost|127(?:\.\d+){3}|::1)$/.test(host)
+  return {
+    host,
+    port,
+    database,
+    user,
+    password,
+    schema,
+    trustsServerKey,
+    tls: ssl || ssl_ca ? { authorityFile } : undefined,
+  }
 }
 
 /** No error quotes the URL, since it may hold a password. */

@@ -8,11 +8,11 @@ import type { StepContext } from '../../core/relation/step.ts'
 import type { ConnectorContext, Destination, Load, Staged, Target } from '../connector.ts'
 import { type Address, addressOf, dotted, hostAndPort, parseTableName, type TableName } from './address.ts'
 import { ConnectionLost } from './link.ts'
-import type { Dialect, Table, Writer } from './server.ts'
+import { RowFile } from './row-file.ts'
+import type { Dialect, Table, Upload, Writer } from './server.ts'
 import { encode, type ServerColumn, type ServerType, targetField } from './server-type.ts'
-import { writeTabbed } from './tabbed-text.ts'
 
-/** The engine writes and checks every row before the server sees one. The server then loads them in one transaction. */
+/** The engine checks the rows and writes them to a file, from which the server loads them in one transaction. */
 export class ServerDestination implements Destination {
   readonly location: string
   readonly #dialect: Dialect
@@ -56,10 +56,10 @@ export class ServerDestination implements Destination {
         throw step.error(`the target computes its column ${quoted(generated)}`, { hint: 'Leave it out with select.' })
       const fitting = pairs.reduce((input, { column, target }) => requireFit(input, column, target.server, step), rows)
       const cells = pairs.map(({ column, target }) => encode(column, target.server))
-      const path = this.#context.scratch.file('tsv')
-      const rowCount = await writeTabbed(selectInOrder(fitting, cells), path, this.#context)
+      const file = new RowFile(selectInOrder(fitting, cells), this.#context)
       const columns = pairs.map(({ target }) => target)
-      const replacesRows = await writer.load({ path, columns, created, table, mode, key })
+      const replacesRows = await send(file, writer, { columns, created, table, mode, key })
+      const rowCount = await file.written
       return { rowCount, replacesRows, commit: () => writer.commit().catch(inDoubt), abort: () => this.close() }
     } catch (error) {
       await this.close()
@@ -77,6 +77,25 @@ export class ServerDestination implements Destination {
     this.#writer ??= this.#dialect.openWriter(this.#address, this.#name, this.#context)
     return this.#writer
   }
+}
+
+/**
+ * A large load starts while the engine is still at work, on the bet that it will not have to start again. That is not
+ * done where a lost bet could leave a trace: a counter that fills a column is never wound back.
+ */
+async function send(file: RowFile, writer: Writer, upload: Omit<Upload, 'rows'>): Promise<boolean> {
+  const { table, columns, created, mode } = upload
+  const isTraceless = !table || (created.length === 0 && (mode === 'upsert' || columns.length === table.columns.length))
+  if (isTraceless && (await file.hasHeadStart())) {
+    const early = writer.load({ ...upload, rows: file.chunks() })
+    // The engine's own error, if it has one, names the line at fault.
+    await Promise.allSettled([file.written, early])
+    await file.written
+    if (!file.wasRestarted) return early
+    await writer.rewind()
+  }
+  await file.written
+  return writer.load({ ...upload, rows: file.chunks() })
 }
 
 /** Stops at the first value that the server would quietly change. */

@@ -12,8 +12,18 @@ const REASONS: Readonly<Record<string, string>> = {
   EAI_AGAIN: 'the host name could not be looked up',
 }
 
+const HINTS: readonly [RegExp, string][] = [
+  [
+    /certificate/i,
+    "Use the host name that the certificate holds. If a private authority signed it, name that authority's file in connection.ssl_ca.",
+  ],
+  [/public key/, 'Set connection.ssl to true or, on a network that you trust, connection.trust_server_key.'],
+]
+
 function reasonOf(error: unknown): string {
   const { code = '', message } = error as NodeJS.ErrnoException
+  // The driver's own advice names options that only it has.
+  if (message.includes('allowPublicKeyRetrieval')) return "signing in needs TLS, or the server's public key"
   return REASONS[code] ?? printable(message || code)
 }
 
@@ -88,9 +98,7 @@ export class Link {
       if (error === timeout) SILENT.set(this.#run, [...silent, this.#server])
       this.cut()
       const reason = reasonOf(error)
-      const hint = /certificate/i.test(reason)
-        ? "Use the host name that the certificate holds. If a private authority signed it, name that authority's file in connection.ssl_ca."
-        : undefined
+      const hint = HINTS.find(([pattern]) => pattern.test(reason))?.[1]
       throw problem(`cannot connect to ${this.#server} as ${quoted(this.#address.user)}: ${reason}`, { hint })
     } finally {
       clearTimeout(timer)

@@ -58,9 +58,10 @@ export interface NewColumn {
   readonly definition: string
 }
 
-/** A load, with its rows in a file of tabbed text. */
+/** A load, as the server is to make it. */
 export interface Upload {
-  readonly path: string
+  /** As tabbed text. */
+  readonly rows: AsyncIterable<Buffer>
   /** One for each cell of a line. */
   readonly columns: readonly ServerColumn[]
   /** Those of them that the table lacks: all, if there is no table yet. */
@@ -80,6 +81,8 @@ export interface Writer {
   declare(fields: readonly Field[], key: readonly string[]): Promise<NewColumn[]>
   /** Tells whether rows were removed. */
   load(upload: Upload): Promise<boolean>
+  /** Takes back a load that added no columns to an existing table, failed or not, so that it can be made again. */
+  rewind(): Promise<void>
   commit(): Promise<void>
   close(): Promise<void>
 }

@@ -47,9 +47,19 @@ export function unescaped(cell: Sql): Sql {
 }
 
 /** Has the engine write a query's cells. Gives the number of rows. */
-export function writeTabbed(query: Sql, path: string, { copy }: ConnectorContext): Promise<number> {
+export function writeTabbed(
+  query: Sql,
+  path: string,
+  { copy }: ConnectorContext,
+  onAttempt: () => void,
+): Promise<number> {
   const layout = sql`DELIMITER ${literal('\t')}, NEW_LINE ${literal('\n')}, NULLSTR ${literal(NULL_CELL)}`
-  return copy(query, path, sql`FORMAT csv, COMPRESSION none, HEADER false, COMMENT '', ${layout}, ${VERBATIM}`)
+  return copy(
+    query,
+    path,
+    sql`FORMAT csv, COMPRESSION none, HEADER false, COMMENT '', ${layout}, ${VERBATIM}`,
+    onAttempt,
+  )
 }
 
 /** Rows from a server, in a temporary file. */

@@ -1,4 +1,4 @@
-import { createReadStream } from 'node:fs'
+import { Readable } from 'node:stream'
 import mysql from 'mysql2'
 import { problem } from '../../core/diagnostics/diagnostic.ts'
 import { printable } from '../../core/diagnostics/wording.ts'
@@ -15,13 +15,24 @@ const SETTINGS = [
   'wait_timeout = 2147483',
   'net_write_timeout = 3600',
 ]
-/** Each becomes one packet, which must stay below the smallest usual `max_allowed_packet`. */
-const PACKET_BYTES = 1 << 18
 /** About the binary log, not about the rows. */
 const UNSAFE_FOR_REPLICAS = 1592
 
 /** A row's cells as the server sent them, with nothing parsed. */
 export type RawRow = (Buffer | null)[]
+
+/** The part of `buffer` from `offset` on holds a row: for each cell, its length and then its bytes. */
+export interface RowPacket {
+  readonly buffer: Buffer
+  offset: number
+  /** Reads a length, and moves past it. Null is for a null cell. */
+  readLengthCodedNumber(): number | null
+}
+
+export interface RowSink {
+  addRow(row: RawRow): void
+  addPacket(packet: RowPacket): void
+}
 
 export interface RowStream {
   pause(): void
@@ -60,6 +71,7 @@ export class Connection {
       const driver = mysql.createConnection({
         ...{ host, port, database: schema, user, password, stream },
         ...(tls && { ssl: { ...tls, verifyIdentity: true } }),
+        allowPublicKeyRetrieval: address.trustsServerKey,
         charset: 'UTF8MB4_GENERAL_CI',
         connectTimeout: 0,
         flags: ['-IGNORE_SPACE'],
@@ -81,8 +93,8 @@ export class Connection {
   }
 
   /** Runs a statement that stores values. Where one does not fit, the server may only warn, and store another. */
-  async store(sql: string, path?: string): Promise<void> {
-    const file = path === undefined ? undefined : createReadStream(path, { highWaterMark: PACKET_BYTES })
+  async store(sql: string, rows?: AsyncIterable<Buffer>): Promise<void> {
+    const file = rows && Readable.from(rows, { highWaterMark: 2 })
     const sending = this.#query({ sql, ...(file && { infileStreamFactory: () => file }) })
     const { warningStatus } = (await sending.finally(() => file?.destroy())) as mysql.ResultSetHeader
     const [warning] = warningStatus > 0 ? await this.warnings() : []
@@ -107,7 +119,7 @@ export class Connection {
   }
 
   /** As text, the server gives only six digits of a float. `hasFloats` asks for its slower binary form instead. */
-  stream(sql: string, hasFloats: boolean, onRow: (row: RawRow) => void): RowStream {
+  stream(sql: string, hasFloats: boolean, sink: RowSink): RowStream {
     const driver = this.#driver
     const reading = (): Promise<void> =>
       new Promise((resolve, reject) => {
@@ -115,7 +127,11 @@ export class Connection {
         const query = hasFloats
           ? driver.execute({ sql, rowsAsArray: true, ...AS_DIGITS, typeCast: binaryCell })
           : driver.query({ sql, rowsAsArray: true, typeCast: false })
-        query.on('result', (row) => onRow(row as unknown as RawRow))
+        query.on('result', (row) => row && sink.addRow(row as unknown as RawRow))
+        // Making a Buffer of each cell would take most of the time, so the sink takes the place of the driver's parser.
+        // That is private: were it to change, rows would go on coming the slower way.
+        const _rowParser = { next: (packet: RowPacket) => sink.addPacket(packet) }
+        if (!hasFloats) query.once('result', () => Object.assign(query, { _rowParser }))
         query.on('error', reject).on('end', () => {
           this.#isStreaming = false
           resolve()

@@ -1,5 +1,5 @@
 import { CHUNK_BYTES, ESCAPES } from '../database/tabbed-text.ts'
-import type { RawRow } from './connection.ts'
+import type { RawRow, RowPacket, RowSink } from './connection.ts'
 
 const [TAB, NEWLINE, BACKSLASH, CAPITAL_N] = Buffer.from('\t\n\\N') as unknown as [number, number, number, number]
 /** For each byte that must be escaped, its letter. */
@@ -7,38 +7,32 @@ const LETTERS = new Uint8Array(256)
 for (const [character, letter] of ESCAPES) LETTERS[character.charCodeAt(0)] = letter.charCodeAt(0)
 
 /** Turns rows into tabbed text byte by byte, so that no value is ever parsed or decoded on the way. */
-export class LineWriter {
+export class LineWriter implements RowSink {
   readonly #isHex: readonly boolean[]
   readonly #onChunk: (chunk: Buffer) => void
+  #wanted: number
   #buffer = Buffer.allocUnsafe(CHUNK_BYTES)
   #length = 0
 
-  constructor(isHex: readonly boolean[], onChunk: (chunk: Buffer) => void) {
+  /** Rows past the limit are dropped. */
+  constructor(isHex: readonly boolean[], limit: number, onChunk: (chunk: Buffer) => void) {
     this.#isHex = isHex
+    this.#wanted = limit
     this.#onChunk = onChunk
   }
 
-  add(row: RawRow): void {
-    for (let index = 0; index < row.length; index++) {
-      const cell = row[index]
-      const size = cell ? cell.length : 1
-      if (this.#length + 2 * size + 1 > this.#buffer.length) this.flush(2 * size + 1)
-      const buffer = this.#buffer
-      let at = this.#length
-      if (!cell) {
-        buffer[at++] = BACKSLASH
-        buffer[at++] = CAPITAL_N
-      } else if (this.#isHex[index]) at += buffer.write(cell.toString('hex'), at, 'latin1')
-      else {
-        for (let offset = 0; offset < size; offset++) {
-          const byte = cell[offset] as number
-          const letter = LETTERS[byte]
-          if (letter) buffer[at++] = BACKSLASH
-          buffer[at++] = letter || byte
-        }
-      }
-      buffer[at++] = index === row.length - 1 ? NEWLINE : TAB
-      this.#length = at
+  addRow(row: RawRow): void {
+    if (this.#wanted-- <= 0) return
+    for (const [index, cell] of row.entries()) this.#addCell(index, cell, 0, cell?.length ?? 0)
+  }
+
+  addPacket(packet: RowPacket): void {
+    if (this.#wanted-- <= 0) return
+    for (let index = 0; index < this.#isHex.length; index++) {
+      const size = packet.readLengthCodedNumber()
+      const start = packet.offset
+      packet.offset += size ?? 0
+      this.#addCell(index, size === null ? null : packet.buffer, start, packet.offset)
     }
   }
 
@@ -47,5 +41,26 @@ export class LineWriter {
     if (this.#length > 0) this.#onChunk(this.#buffer.subarray(0, this.#length))
     this.#buffer = Buffer.allocUnsafe(Math.max(CHUNK_BYTES, room))
     this.#length = 0
+  }
+
+  #addCell(index: number, bytes: Buffer | null, start: number, end: number): void {
+    const room = 2 * (end - start) + 3
+    if (this.#length + room > this.#buffer.length) this.flush(room)
+    const buffer = this.#buffer
+    let at = this.#length
+    if (!bytes) {
+      buffer[at++] = BACKSLASH
+      buffer[at++] = CAPITAL_N
+    } else if (this.#isHex[index]) at += buffer.write(bytes.toString('hex', start, end), at, 'latin1')
+    else {
+      for (let offset = start; offset < end; offset++) {
+        const byte = bytes[offset] as number
+        const letter = LETTERS[byte]
+        if (letter) buffer[at++] = BACKSLASH
+        buffer[at++] = letter || byte
+      }
+    }
+    buffer[at++] = index === this.#isHex.length - 1 ? NEWLINE : TAB
+    this.#length = at
   }
 }

@@ -3,6 +3,7 @@ import { problem } from '../../core/diagnostics/diagnostic.ts'
 import type { ConnectorContext } from '../connector.ts'
 import { type Address, noSuchTable, type TableName } from '../database/address.ts'
 import type { Download, Readable, Reader } from '../database/server.ts'
+import { CHUNK_BYTES } from '../database/tabbed-text.ts'
 import { findTable, tableNames } from './catalog.ts'
 import { Connection } from './connection.ts'
 import { LineWriter } from './lines.ts'
@@ -47,15 +48,15 @@ export class MysqlReader implements Reader {
   async *download({ statement, isVerbatim, columns, limit }: Download): AsyncGenerator<Buffer> {
     if (limit === 0) return
     if (limit !== undefined) await this.#connection.run(`SET SESSION sql_select_limit = ${limit}`)
-    const chunks = new Stream({ read: () => rows.resume() })
+    const chunks = new Stream({ highWaterMark: 4 * CHUNK_BYTES, read: () => rows.resume() })
+    // A query's own LIMIT wins over the session's. When no column is needed, the rows have a stand-in.
     const lines = new LineWriter(
-      columns.map(({ server }) => Boolean(server.isHex)),
+      columns.length > 0 ? columns.map(({ server }) => Boolean(server.isHex)) : [false],
+      limit ?? Number.POSITIVE_INFINITY,
       (chunk) => chunks.push(chunk) || rows.pause(),
     )
-    let wanted = limit ?? Number.POSITIVE_INFINITY
     const hasFloats = Boolean(isVerbatim) && columns.some(({ server }) => server.declared === 'float')
-    // A query's own LIMIT wins over the session's.
-    const rows = this.#connection.stream(statement, hasFloats, (row) => wanted-- > 0 && lines.add(row))
+    const rows = this.#connection.stream(statement, hasFloats, lines)
     const finish = (): void => {
       lines.flush()
       chunks.push(null)

@@ -1,56 +1,57 @@
-import { createReadStream } from 'node:fs'
+import { StringDecoder } from 'node:string_decoder'
 import { HydraError, problem } from '../../core/diagnostics/diagnostic.ts'
 import { ConnectionLost } from '../database/link.ts'
 import type { Upload } from '../database/server.ts'
-import { CHUNK_BYTES, NULL_CELL } from '../database/tabbed-text.ts'
+import { NULL_CELL } from '../database/tabbed-text.ts'
 import type { Connection } from './connection.ts'
 import { quote } from './syntax.ts'
 
 /** In characters. At three bytes each, a statement is still below the smallest usual `max_allowed_packet`. */
 const STATEMENT_LENGTH = 300_000
 
-/** Adds the file's rows to a table, which is named in SQL. */
+/** Adds the rows to a table, which is named in SQL. */
 export async function sendRows(connection: Connection, table: string, upload: Upload): Promise<void> {
   const [server] = await connection.rows<{ takesFiles: number }>('SELECT @@local_infile AS takesFiles')
   return (server?.takesFiles ? loadFile : insertRows)(connection, table, upload)
 }
 
-function loadFile(connection: Connection, table: string, { path, columns }: Upload): Promise<void> {
+function loadFile(connection: Connection, table: string, { rows, columns }: Upload): Promise<void> {
   const receivers = columns.map(({ name, server }, index) => (server.isHex ? `@hex${index}` : quote(name)))
   const decoded = columns.flatMap(({ name, server }, index) =>
     server.isHex ? `${quote(name)} = UNHEX(@hex${index})` : [],
   )
   // The name is a stand-in: whatever file the server asks for, it gets this one.
   const statement = `LOAD DATA LOCAL INFILE 'rows' INTO TABLE ${table} CHARACTER SET utf8mb4 (${receivers.join(', ')})`
-  return connection.store(decoded.length > 0 ? `${statement} SET ${decoded.join(', ')}` : statement, path)
+  return connection.store(decoded.length > 0 ? `${statement} SET ${decoded.join(', ')}` : statement, rows)
 }
 
 /** Tabbed text has the same escapes as a string literal, so only quotes need one more. */
-async function insertRows(connection: Connection, table: string, { path, columns }: Upload): Promise<void> {
+async function insertRows(connection: Connection, table: string, { rows, columns }: Upload): Promise<void> {
   const opening = `INSERT INTO ${table} (${columns.map(({ name }) => quote(name)).join(', ')}) VALUES `
   const literal = (cell: string, index: number): string =>
     cell === NULL_CELL ? 'NULL' : `${columns[index]?.server.isHex ? 'X' : ''}'${cell}'`
-  let rows: string[] = []
+  let batch: string[] = []
   let [length, sent] = [0, 0]
   async function send(): Promise<void> {
-    await connection.store(opening + rows.join(',')).catch((error: unknown) => Promise.reject(renumbered(error, sent)))
-    sent += rows.length
-    rows = []
+    await connection.store(opening + batch.join(',')).catch((error: unknown) => Promise.reject(renumbered(error, sent)))
+    sent += batch.length
+    batch = []
     length = 0
   }
   let rest = ''
-  for await (const text of createReadStream(path, { encoding: 'utf8', highWaterMark: CHUNK_BYTES })) {
-    const lines = (text as string).replaceAll("'", "''").split('\n')
+  const decoder = new StringDecoder()
+  for await (const chunk of rows) {
+    const lines = decoder.write(chunk).replaceAll("'", "''").split('\n')
     lines[0] = rest + lines[0]
     rest = lines.pop() ?? ''
     for (const line of lines) {
       const row = `(${line.split('\t').map(literal).join(',')})`
-      if (rows.length > 0 && length + row.length > STATEMENT_LENGTH) await send()
-      rows.push(row)
+      if (batch.length > 0 && length + row.length > STATEMENT_LENGTH) await send()
+      batch.push(row)
       length += row.length
     }
   }
-  if (rows.length > 0) await send()
+  if (batch.length > 0) await send()
 }
 
 /** The server counts rows from the start of each statement. */

@@ -30,6 +30,7 @@ export async function upsert(connection: Connection, target: string, upload: Upl
   const keys = columns.filter(({ name }) => key.includes(name))
   const names = columns.map(({ name }) => quote(name)).join(', ')
   const index = keys.map((column) => indexPart(column, Math.floor(KEY_CHARACTERS / keys.length))).join(', ')
+  await connection.run(`DROP TEMPORARY TABLE IF EXISTS ${STAGING}`)
   await connection.run(
     `CREATE TEMPORARY TABLE ${STAGING} (INDEX (${index})) ENGINE = InnoDB SELECT ${names} FROM ${target} LIMIT 0`,
   )

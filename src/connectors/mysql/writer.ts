@@ -92,6 +92,10 @@ export class MysqlWriter implements Writer {
     return hadRows
   }
 
+  async rewind(): Promise<void> {
+    await this.#connection.run('ROLLBACK')
+  }
+
   async commit(): Promise<void> {
     this.#connection.holdOn()
     // If the answer is lost, the load may be in place, and must not be taken apart.
@@ -141,7 +145,7 @@ export class MysqlWriter implements Writer {
     const primaryKey = key.length > 0 ? [`PRIMARY KEY (${key.map(quote).join(', ')})`] : []
     this.#undo = `DROP TABLE IF EXISTS ${unfinished}`
     this.#commit = `RENAME TABLE ${unfinished} TO ${this.#target}`
-    // A run that was killed may have left one.
+    // A run that was killed may have left one, as may a load that was taken back.
     await this.#connection.run(this.#undo)
     await this.#connection.run(
       `CREATE TABLE ${unfinished} (${[...created.map(definitionOf), ...primaryKey].join(', ')}) ENGINE = InnoDB`,

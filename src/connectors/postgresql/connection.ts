@@ -1,11 +1,9 @@
-import { createReadStream } from 'node:fs'
 import pg from 'pg'
 import copyStreams from 'pg-copy-streams'
 import { problem } from '../../core/diagnostics/diagnostic.ts'
 import { printable, quoted } from '../../core/diagnostics/wording.ts'
 import { type Address, tlsOptions } from '../database/address.ts'
 import { Link, type Run } from '../database/link.ts'
-import { CHUNK_BYTES } from '../database/tabbed-text.ts'
 import { quote } from './syntax.ts'
 
 /** Whatever the server's defaults, values are spelled one way. `LOCAL`, so that a pooler's next client is not affected. */
@@ -77,15 +75,31 @@ export class Connection {
     )
   }
 
-  async copyIn(statement: string, path: string): Promise<void> {
-    const file = createReadStream(path, { highWaterMark: CHUNK_BYTES })
-    // Not `pipeline`: it would destroy the driver's stream after an error from the server, which then throws.
-    const sending = (): Promise<void> =>
-      new Promise((resolve, reject) => {
-        const stream = this.#client.query(copyStreams.from(statement))
-        file.on('error', reject).pipe(stream).on('error', reject).on('finish', resolve)
-      })
-    await this.#call(sending).finally(() => file.destroy())
+  /** Not by `pipeline`: once the server has refused a row, the driver's stream throws if it is touched again. */
+  async copyIn(statement: string, rows: AsyncIterable<Buffer>): Promise<void> {
+    const stream = this.#client.query(copyStreams.from(statement))
+    let refusal: Error | undefined
+    let onRefusal: (error: Error) => void = () => undefined
+    stream.on('error', (error) => {
+      refusal = error
+      onRefusal(error)
+    })
+    const send = (step: (done: () => void) => void): Promise<void> =>
+      this.#call(
+        () =>
+          new Promise((resolve, reject) => {
+            onRefusal = reject
+            if (refusal) reject(refusal)
+            else step(() => resolve())
+          }),
+      )
+    try {
+      for await (const chunk of rows) await send((done) => stream.write(chunk, done))
+    } catch (error) {
+      if (!refusal) stream.destroy()
+      throw error
+    }
+    await send((done) => stream.end(done))
   }
 
   async commit(): Promise<void> {

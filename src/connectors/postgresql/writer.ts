@@ -72,8 +72,9 @@ export class PostgresWriter implements Writer {
   }
 
   async load(upload: Upload): Promise<boolean> {
-    const { path, columns, created, table, mode } = upload
+    const { rows, columns, created, table, mode } = upload
     const run = (statement: string): Promise<unknown> => this.#connection.query(statement)
+    await run('SAVEPOINT loading')
     if (!table) return this.#create(upload).then(() => false)
     // Readers go on, and see the old rows until the commit. Other writers wait.
     if (mode !== 'append')
@@ -83,9 +84,13 @@ export class PostgresWriter implements Writer {
     await run('SET CONSTRAINTS ALL DEFERRED')
     const hadRows = mode === 'replace' && (await this.#empty())
     if (mode === 'upsert') await this.#upsert(upload)
-    else await this.#connection.copyIn(`COPY ${this.#target} (${listOf(columns)}) FROM STDIN`, path)
+    else await this.#connection.copyIn(`COPY ${this.#target} (${listOf(columns)}) FROM STDIN`, rows)
     await run('SET CONSTRAINTS ALL IMMEDIATE')
     return hadRows
+  }
+
+  async rewind(): Promise<void> {
+    await this.#connection.query('ROLLBACK TO SAVEPOINT loading')
   }
 
   commit(): Promise<void> {
@@ -96,12 +101,12 @@ export class PostgresWriter implements Writer {
     return this.#connection.close()
   }
 
-  async #create({ path, created, key }: Upload): Promise<void> {
+  async #create({ rows, created, key }: Upload): Promise<void> {
     const { schema } = this.#name
     const found = await this.#connection.rows('SELECT FROM pg_namespace WHERE nspname = $1', [schema])
     if (found.length === 0) await this.#connection.query(`CREATE SCHEMA ${quote(schema)}`)
     await this.#connection.query(`CREATE TABLE ${this.#target} (${created.map(definitionOf).join(', ')})`)
-    await this.#connection.copyIn(`COPY ${this.#target} FROM STDIN`, path)
+    await this.#connection.copyIn(`COPY ${this.#target} FROM STDIN`, rows)
     // An index is built faster at once than row by row.
     if (key.length > 0)
       await this.#connection.query(`ALTER TABLE ${this.#target} ADD PRIMARY KEY (${key.map(quote).join(', ')})`)
@@ -115,11 +120,11 @@ export class PostgresWriter implements Writer {
   }
 
   /** Not `ON CONFLICT`, which needs a unique index, and a value for each `NOT NULL` column even to update a row. */
-  async #upsert({ path, columns, table, key }: Upload): Promise<void> {
+  async #upsert({ rows, columns, table, key }: Upload): Promise<void> {
     const run = (statement: string): Promise<unknown> => this.#connection.query(statement)
     const names = listOf(columns)
     await run(`CREATE TEMPORARY TABLE ${STAGING} ON COMMIT DROP AS SELECT ${names} FROM ${this.#target} WITH NO DATA`)
-    await this.#connection.copyIn(`COPY ${STAGING} FROM STDIN`, path)
+    await this.#connection.copyIn(`COPY ${STAGING} FROM STDIN`, rows)
     await run(`ANALYZE ${STAGING} (${key.map(quote).join(', ')})`)
     const matched = key.map((name) => `held.${quote(name)} = fresh.${quote(name)}`).join(' AND ')
     const changes = columns.flatMap(({ name }) => (key.includes(name) ? [] : `${quote(name)} = fresh.${quote(name)}`))

@@ -31,11 +31,17 @@ export function serverSettings(port: number) {
   }
 }
 
-function connectionSettings(scheme: string, port: number, schemaHelp: string) {
+/** What differs between kinds of server. */
+interface OwnSettings {
+  readonly schema: z.ZodOptional<z.ZodString>
+  readonly trust_server_key?: z.ZodOptional<z.ZodBoolean>
+}
+
+function connectionSettings(scheme: string, port: number, own: OwnSettings) {
   return z
     .object({
       ...serverSettings(port),
-      schema: field(filledText.optional(), 'Schema', schemaHelp),
+      ...(own as Required<OwnSettings>),
       url: field(
         filledText.optional(),
         'URL',
@@ -74,8 +80,8 @@ const abilities: Abilities = {
 }
 
 /** What the endpoints of SQL servers have in common. */
-export function databaseEndpoint(scheme: string, port: number, schemaHelp: string) {
-  const connection = connectionSettings(scheme, port, schemaHelp)
+export function databaseEndpoint(scheme: string, port: number, own: OwnSettings) {
+  const connection = connectionSettings(scheme, port, own)
   return {
     place: 'database server',
     abilities,

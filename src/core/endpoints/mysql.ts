@@ -1,3 +1,5 @@
+import * as z from 'zod'
+import { field, filledText } from '../settings/fields.ts'
 import { databaseEndpoint } from './database.ts'
 import { defineEndpoint } from './endpoint.ts'
 
@@ -5,5 +7,16 @@ export const mysql = defineEndpoint({
   type: 'mysql',
   aliases: ['mariadb'],
   label: 'MySQL',
-  ...databaseEndpoint('mysql', 3306, 'The database in which tables are looked for, if not the one that is opened.'),
+  ...databaseEndpoint('mysql', 3306, {
+    schema: field(
+      filledText.optional(),
+      'Schema',
+      'The database in which tables are looked for, instead of `database`.',
+    ),
+    trust_server_key: field(
+      z.boolean().optional(),
+      'Trust server key',
+      'Lets MySQL 8 be signed in to without TLS, with a public key that nothing vouches for. By default, only on this machine.',
+    ),
+  }),
 })

@@ -1,3 +1,4 @@
+import { field, filledText } from '../settings/fields.ts'
 import { databaseEndpoint } from './database.ts'
 import { defineEndpoint } from './endpoint.ts'
 
@@ -5,5 +6,7 @@ export const postgresql = defineEndpoint({
   type: 'postgresql',
   aliases: ['postgres'],
   label: 'PostgreSQL',
-  ...databaseEndpoint('postgresql', 5432, "Where tables are looked for. By default, the user's search path."),
+  ...databaseEndpoint('postgresql', 5432, {
+    schema: field(filledText.optional(), 'Schema', "Where tables are looked for. By default, the user's search path."),
+  }),
 })

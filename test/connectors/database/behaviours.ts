@@ -186,6 +186,22 @@ export function loadsLikeAServer(server) {
       expect(await db.sql('SELECT * FROM t')).toEqual([['1', '3', '3']])
     })
 
+    test('a large load that is under way can be started again, or fail', async () => {
+      const db = await server().database()
+      const rows = Array.from({ length: 60_000 }, (_, id) => `${id},1,${'x'.repeat(400)}\n`).join('')
+      const csv = (last) => `id,n,note\n${rows}60000,${last},end\n`
+      const steps = [{ cast: { mapping: { id: 'int', n: 'int' }, on_error: 'set_null' } }]
+      const totals = () => db.sql('SELECT count(*), count(DISTINCT id), sum(n) FROM t')
+      for (const load of [{}, { mode: 'replace' }, UPSERT]) {
+        await loading(csv('oops'), db.target('t', load), steps).succeeds()
+        expect(await totals()).toEqual([['60001', '60001', '60000']])
+      }
+      expect(await loading(csv('oops'), db.target('t', { mode: 'replace' })).fails()).toMatch(/"oops".*line 60,?002/)
+      await db.sql('ALTER TABLE t ADD PRIMARY KEY (id)')
+      expect(await loading(csv(1), db.target('t')).fails()).toMatch(/duplicate/i)
+      expect(await totals()).toEqual([['60001', '60001', '60000']])
+    })
+
     test('a name that is too long is refused, not cut', async () => {
       const db = await server().database()
       const long = 'n'.repeat(65)
