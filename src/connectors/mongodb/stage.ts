@@ -1,4 +1,11 @@
-import { type AbstractCursor, type CollectionInfo, type Db, MongoError, MongoServerError } from 'mongodb'
+import {
+  type AbstractCursor,
+  type CollectionInfo,
+  type Db,
+  MongoError,
+  MongoServerError,
+  MongoWriteConcernError,
+} from 'mongodb'
 import { diagnosticsOf, problem } from '../../core/diagnostics/diagnostic.ts'
 import { counted, grouped } from '../../core/diagnostics/wording.ts'
 import type { Load } from '../connector.ts'
@@ -23,8 +30,8 @@ export interface Staging {
 /** What is left undone is cleared at the end of the turn. */
 export type Commit = () => Promise<void>
 
-const [WRITE_CONFLICT, NO_SUCH_TRANSACTION, TOO_LARGE_FOR_CACHE] = [112, 251, 388]
-const TRANSACTION_EXPIRED = 290
+/** The ways in which a server says that it has aborted a transaction by itself. */
+const ABORTS = { writeConflict: 112, noSuchTransaction: 251, exceededLifetime: 290, tooLargeForCache: 388 }
 
 const indexOn = (key: readonly string[]): Map<string, 1> => new Map(key.map((name) => [name, 1]))
 const kindOf = ({ mode }: Load): 'insert' | 'update' => (mode === 'upsert' ? 'update' : 'insert')
@@ -37,8 +44,9 @@ async function exactly(cursor: AbstractCursor): Promise<Record<string, unknown>[
 /** For a last command whose answer did not arrive. */
 function unconfirmed(server: Server): (error: unknown) => never {
   return (error) => {
-    const isRefusal = error instanceof MongoServerError && error.name !== 'MongoWriteConcernError'
-    if (isRefusal || !(error instanceof MongoError)) throw error
+    if (!(error instanceof MongoError)) throw error
+    const isInDoubt = error instanceof MongoWriteConcernError || error.hasErrorLabel('UnknownTransactionCommitResult')
+    if (error instanceof MongoServerError && !isInDoubt) throw error
     const hint = 'The collection holds either its old documents or the whole load. Look before you append again.'
     throw problem(`${diagnosticsOf(server.explained(error))[0]?.message}, as the load was being committed`, { hint })
   }
@@ -79,12 +87,7 @@ export async function stageInTransaction(staging: Staging): Promise<Commit> {
 }
 
 function explainedAbort(cause: unknown): unknown {
-  if (
-    ![WRITE_CONFLICT, NO_SUCH_TRANSACTION, TRANSACTION_EXPIRED, TOO_LARGE_FOR_CACHE].some((code) =>
-      hasCode(cause, code),
-    )
-  )
-    return cause
+  if (!Object.values(ABORTS).some((code) => hasCode(cause, code))) return cause
   const hint =
     "Nothing was changed. If nobody else was writing these documents, the load is too large for one transaction: split it, raise the server's transactionLifetimeLimitSeconds, or use mode: replace."
   return problem(`MongoDB gave up the transaction: ${(cause as Error).message}`, { hint }, { cause })

@@ -1,0 +1,106 @@
+import { describe, expect, test } from 'vitest'
+import { lines } from '../../support/workspace.ts'
+import { job, loading } from '../database/jobs.ts'
+import { relayTo } from '../database/relay.ts'
+
+// Several batches, each of about 500 kB.
+const NOTES = Array.from({ length: 300 }, (_, id) => ({ _id: `n${id}`, note: 'x'.repeat(5000) }))
+const MANY = lines('_id,note', ...NOTES.map(({ _id, note }) => `${_id},${note}`))
+const MIDWAY = (_, total) => total > 800_000
+const OLD = [{ _id: 'n0', note: 'old' }]
+
+const ENDS = {
+  async 'the connection is cut'(workspace, relay) {
+    const failure = workspace.fails()
+    await relay.stalled
+    relay.cut()
+    expect(await failure).toContain('was lost')
+  },
+  async 'the client is killed'(workspace, relay) {
+    const { child, done } = workspace.start('run', 'job')
+    await relay.stalled
+    child.kill('SIGKILL')
+    await done
+  },
+  async 'the run is interrupted'(workspace, relay) {
+    const interrupt = new AbortController()
+    const run = workspace.run('job', { signal: interrupt.signal })
+    await relay.stalled
+    interrupt.abort()
+    expect((await run).status).not.toBe('succeeded')
+  },
+}
+
+export function survivesFaults(server) {
+  describe('faults', () => {
+    const through = async (direction, stallsAt = MIDWAY) => relayTo(server.connection.port, direction, stallsAt)
+
+    for (const [title, end] of Object.entries(ENDS)) {
+      test(`${title} in mid-load: the collection is whole, and the next run clears up`, async () => {
+        const it = await server.fresh(OLD)
+        const atomic = server.isReplicaSet ? [{ mode: 'append' }, { mode: 'upsert', key: 'note' }] : []
+        for (const load of [{ mode: 'replace' }, ...atomic]) {
+          const relay = await through('to server')
+          const steps = [
+            { derive: { column: 'note', expr: "_id + '-' + note" } },
+            { derive: { column: '_id', expr: "'m' + _id" } },
+          ]
+          await end(loading(MANY, it.destination(load, { port: relay.port }), steps), relay)
+          expect(await it.documents()).toEqual(OLD)
+        }
+        await loading(lines('_id,note', 'mn0,new'), it.destination()).succeeds()
+        expect(await it.collection.indexes()).toHaveLength(1)
+        expect(await server.db.listCollections({ name: /^hydra_staging/ }).toArray()).toEqual([])
+        expect(await server.db.collection('hydra_locks').countDocuments()).toBe(0)
+      })
+
+      test(`${title} in mid-read: the table is not taken for a short one`, async () => {
+        const [it, relay] = [await server.fresh(NOTES), await through('to client')]
+        const workspace = job(it.source({}, { port: relay.port })).write({ 'job/out.csv': 'old\n' })
+        await end(workspace, relay)
+        expect(workspace.read('job/out.csv')).toBe('old\n')
+      })
+    }
+
+    test('an append that is cut says what it left', async () => {
+      const [it, relay] = [await server.fresh([{ _id: 'a', note: '' }]), await through('to server')]
+      const failure = loading(MANY, it.destination({}, { port: relay.port })).fails()
+      await relay.stalled
+      relay.cut()
+      const [, written = 0] = /the first (\d+) of 300 rows stay written/.exec(await failure) ?? []
+      expect([written > 0, await it.collection.countDocuments()]).toEqual([!server.isReplicaSet, 1 + Number(written)])
+    })
+
+    test('readers see the old documents until the commit, and a commit that is cut says so', async () => {
+      const [it, relay] = [
+        await server.fresh(OLD),
+        await through('to server', (chunk) => chunk.includes('renameCollection')),
+      ]
+      const failure = loading(MANY, it.destination({ mode: 'replace' }, { port: relay.port })).fails()
+      await relay.stalled
+      expect(await it.documents()).toEqual(OLD)
+      relay.cut()
+      expect(await failure).toContain('as the load was being committed')
+    })
+
+    test('the turn of a run on another machine ends with its lease', async () => {
+      const it = await server.fresh(OLD)
+      const locks = server.db.collection('hydra_locks')
+      await locks.insertOne({
+        _id: it.name,
+        run: 'far',
+        processes: 'elsewhere',
+        pid: 1,
+        renewedAt: new Date('2999-01-01'),
+      })
+      let hasWaited = false
+      const onEvent = ({ message }) => {
+        if (!message?.includes('waiting for another run')) return
+        hasWaited = true
+        locks.updateOne({ _id: it.name }, { $set: { renewedAt: new Date(0) } })
+      }
+      await loading(lines('note', 'new'), it.destination()).succeeds('job', { onEvent })
+      expect([hasWaited, await it.collection.countDocuments()]).toEqual([true, 2])
+    })
+  })
+}
