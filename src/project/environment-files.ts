@@ -3,8 +3,8 @@ import { chmod, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { problem } from '../core/diagnostics/diagnostic.ts'
 import { quoted } from '../core/diagnostics/wording.ts'
-import { plainValue, removeValue, setValue } from '../core/manifest/edit/index.ts'
-import { readEnvironment } from '../core/manifest/read-parameters.ts'
+import { entriesOf, plainValue, readValue, removeValue, setValue, spelling } from '../core/manifest/edit/index.ts'
+import { readEnvironment, readParameters } from '../core/manifest/read-parameters.ts'
 import { MASKED } from '../core/placeholders/secrets.ts'
 import { writeAtomically } from '../storage/atomic.ts'
 import { changeTogether, readIfThere } from '../storage/change-together.ts'
@@ -16,6 +16,8 @@ import { parseEnvFile } from './variables.ts'
 import type { Project } from './workspace.ts'
 
 type Edits = Readonly<Record<string, string | null>>
+
+const NO_PARAMETERS = 'version: "1.0"\nparameters: {}\n'
 
 const envFileName = (env: string | undefined): string => (env === undefined ? '.env' : `.env.${env}`)
 
@@ -71,7 +73,7 @@ export async function saveVariables(project: Project, env: string | undefined, e
 export async function saveEnvironment(project: Project, env: string, edits: Edits): Promise<void> {
   requireEnvName(env)
   const file = await environmentFile(project, env)
-  let text = file.text || 'version: "1.0"\nparameters: {}\n'
+  let text = file.text || NO_PARAMETERS
   for (const [name, value] of Object.entries(edits)) {
     // A masked value that is sent back stands for the one that is there.
     if (value?.includes(MASKED)) continue
@@ -79,6 +81,27 @@ export async function saveEnvironment(project: Project, env: string, edits: Edit
     text = value === null ? removeValue(text, path) : setValue(text, path, plainValue(value))
   }
   readEnvironment({ file: `environments/${env}.yaml`, text })
+  await changeTogether(project.root, [changeOf(file, text)])
+}
+
+type Declarations = Readonly<Record<string, Readonly<Record<string, string>> | null>>
+
+export async function saveParameters(project: Project, edits: Declarations): Promise<void> {
+  const file = await readEdited(project, yamlPath(join(project.root, 'parameters')))
+  let text = file.text || NO_PARAMETERS
+  for (const [name, declaration] of Object.entries(edits)) {
+    const path = ['parameters', name]
+    const old = entriesOf(readValue(text, path))
+    const keys = new Set([...old.keys(), ...Object.keys(declaration ?? {})])
+    const entries = [...keys].flatMap((key) => {
+      const value = declaration?.[key]
+      if (value === undefined) return []
+      const isKept = value.includes(MASKED) || spelling(old.get(key)) === value
+      return [[key, isKept ? (old.get(key) ?? null) : plainValue(value)] as const]
+    })
+    text = declaration ? setValue(text, path, entries.length > 0 ? new Map(entries) : 'str') : removeValue(text, path)
+  }
+  readParameters({ file: 'parameters.yaml', text })
   await changeTogether(project.root, [changeOf(file, text)])
 }
 

@@ -1,9 +1,11 @@
 import { KeyRound, MapPinOff } from 'lucide-react'
 import { type ComponentType, useEffect } from 'react'
 import { useConnection } from './api/client.ts'
+import { EnvironmentsPage } from './environments/environments-page.tsx'
 import { Home } from './home/home.tsx'
 import { ProjectPage } from './home/project-page.tsx'
 import { JobsPage } from './job/jobs-page.tsx'
+import { RunsPage } from './runs/runs-page.tsx'
 import { CrashGuard } from './shell/crash-guard.tsx'
 import { type Place, type Section, usePlace } from './shell/place.tsx'
 import { TopBar } from './shell/top-bar.tsx'
@@ -18,7 +20,11 @@ interface SectionPage {
 }
 
 /** In the order of the top bar. */
-const SECTIONS: readonly SectionPage[] = [{ section: 'jobs', label: 'Jobs configuration', page: JobsPage }]
+const SECTIONS: readonly SectionPage[] = [
+  { section: 'jobs', label: 'Jobs configuration', page: JobsPage },
+  { section: 'runs', label: 'Runs', page: RunsPage },
+  { section: 'environments', label: 'Environments', page: EnvironmentsPage },
+]
 
 export function App() {
   const place = usePlace()

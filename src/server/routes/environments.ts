@@ -1,5 +1,5 @@
 import type { environmentRoutes } from '../../core/api/routes/environments.ts'
-import { deleteEnvironment, saveEnvironment, saveVariables } from '../../project/environment-files.ts'
+import { deleteEnvironment, saveEnvironment, saveParameters, saveVariables } from '../../project/environment-files.ts'
 import { environmentOverview } from '../../project/environment-overview.ts'
 import { jobFolder } from '../../project/job-files.ts'
 import type { Handlers } from '../services.ts'
@@ -13,6 +13,10 @@ export const environmentHandlers: Handlers<keyof typeof environmentRoutes> = {
   },
   async deleteEnvironment({ project, env }) {
     await project.exclusively(() => deleteEnvironment(project, env))
+    return {}
+  },
+  async saveParameters({ project, body }) {
+    await project.exclusively(() => saveParameters(project, body.parameters))
     return {}
   },
   async saveVariables({ project, body }) {

@@ -1,12 +1,13 @@
 import { grouped } from '../../../src/core/diagnostics/wording.ts'
 import { RejectedRows } from '../logs/rejected-rows.tsx'
+import { RunSummary } from '../logs/run-status.tsx'
 import { Dock } from '../shell/scene.tsx'
 import { usePreferences } from '../theme/preferences.ts'
 import type { JobDraft } from './job-draft.ts'
 import { Preview, PreviewSummary } from './live/preview.tsx'
 import { usePreview } from './live/use-preview.ts'
 import type { GraphNode, JobDocument, NodeId } from './model/index.ts'
-import { RunLog, RunSummary } from './run/run-log.tsx'
+import { RunLog } from './run/run-log.tsx'
 import type { JobRunControl } from './run/use-job-run.ts'
 
 /** A number is a place in the run's `rejected`. */

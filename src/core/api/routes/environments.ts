@@ -42,6 +42,15 @@ export const environmentRoutes = {
     summary: 'Delete an environment, with its .env file',
     reply: done,
   },
+  saveParameters: {
+    method: 'PATCH',
+    path: '/api/projects/:project/parameters',
+    summary: "Declare parameters in the project's parameters.yaml, or change them. Null removes one",
+    body: z.strictObject({
+      parameters: z.record(variableName, z.record(z.string(), z.string()).nullable().describe('As in the manifest.')),
+    }),
+    reply: done,
+  },
   saveVariables: {
     method: 'PATCH',
     path: '/api/projects/:project/variables',

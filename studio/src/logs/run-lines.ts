@@ -1,0 +1,70 @@
+import type { LogEntry } from '../../../src/core/api/routes/index.ts'
+import type { JobRun, RunRecord, StepRun } from '../../../src/core/api/run-record.ts'
+import { counted, grouped } from '../../../src/core/diagnostics/wording.ts'
+import { type FollowedRun, isActive } from '../api/follow-run.ts'
+import { failureLine, type LogLine, lineOf } from './log-view.tsx'
+import { durationText, STATUS_TONES, secondsOf } from './run-status.tsx'
+
+function jobEnd(run: JobRun): LogLine[] {
+  const at = run.endedAt
+  if (run.isIdle) return [{ at, tone: 'neutral', text: 'This job declares nothing, so there was nothing to do.' }]
+  const counts = [
+    `Rows read   : ${grouped(run.rowsRead)}`,
+    ...(run.rowsRejected > 0 ? [`Rejected    : ${grouped(run.rowsRejected)}`] : []),
+    `Rows written: ${grouped(run.rowsWritten)}`,
+    `Destination : ${run.destination}`,
+  ]
+  return [
+    { at, tone: 'good', text: 'Pipeline completed successfully' },
+    { at: undefined, text: counts.join('\n') },
+  ]
+}
+
+function endLines(run: RunRecord): LogLine[] {
+  const { status, endedAt: at } = run
+  if (isActive(run)) return []
+  if (status === 'failed') {
+    const failed = run.kind === 'workflow' && run.steps.some(({ error }) => error?.message === run.error?.message)
+    if (failed) return [{ at, tone: 'danger', text: 'Workflow failed' }]
+    return run.error?.diagnostics.map((diagnostic) => failureLine(at, diagnostic)) ?? []
+  }
+  if (status === 'cancelled' && run.kind === 'job')
+    return [{ at, tone: 'warning', text: 'Cancelled. The destination is as it was.' }]
+  if (status !== 'succeeded') return [{ at, tone: 'warning', text: `The run was ${status}.` }]
+  return run.kind === 'job' ? jobEnd(run) : [{ at, tone: 'good', text: 'Workflow completed successfully' }]
+}
+
+function stepEnd(at: string, result: StepRun): LogLine[] {
+  const { status, reason, rowsWritten, isCarriedOver, error } = result
+  const notes = [
+    reason,
+    rowsWritten !== undefined && `${counted(rowsWritten, 'row')} written`,
+    isCarriedOver ? 'in an earlier run' : durationText(secondsOf(result)),
+  ]
+  return [
+    ...(error?.diagnostics.map((diagnostic) => failureLine(at, diagnostic)) ?? []),
+    { at, tone: STATUS_TONES[status], text: [status, ...notes].filter(Boolean).join(' · ') },
+  ]
+}
+
+function entryLines(entry: LogEntry): LogLine[] {
+  const { at, step } = entry
+  const item = 'item' in entry && entry.item !== undefined ? ` (${entry.item})` : ''
+  const lines: LogLine[] =
+    entry.kind === 'step-ended'
+      ? stepEnd(at, entry.result)
+      : entry.kind === 'step-started'
+        ? [{ at, tone: 'neutral', text: entry.attempt > 1 ? `attempt ${entry.attempt}` : 'started' }]
+        : lineOf(entry)
+  return step === undefined ? lines : lines.map((line) => ({ ...line, text: `[${step}${item}] ${line.text}` }))
+}
+
+/** A run's log from start to end. `opening` stands before what the run itself said. */
+export function runLines({ run, entries }: FollowedRun, opening: readonly LogLine[] = []): LogLine[] {
+  const start: LogLine = { at: run.startedAt, tone: 'neutral', text: `Running ${run.name}` }
+  return [start, ...opening, ...entries.flatMap(entryLines), ...endLines(run)]
+}
+
+export function stepLines({ entries }: FollowedRun, step: string): LogLine[] {
+  return entries.filter((entry) => entry.step === step).flatMap(entryLines)
+}

@@ -1,0 +1,39 @@
+import type { RunRecord, StepRun } from '../../../src/core/api/run-record.ts'
+import { type FollowedRun, isActive } from '../api/follow-run.ts'
+
+const MOMENT = new Intl.DateTimeFormat('en-GB', { dateStyle: 'medium', timeStyle: 'medium' })
+export const momentText = (at: string): string => MOMENT.format(new Date(at))
+
+const TRIGGERS = { manual: 'Command line', api: 'Studio or API', webhook: 'Webhook', schedule: 'Schedule' }
+export const triggerText = ({ trigger }: RunRecord): string =>
+  trigger.type === 'workflow' ? `Step ${trigger.step}` : TRIGGERS[trigger.type]
+
+/** The rows that this very run wrote. Undefined if it wrote to nothing. */
+export function rowsOf(run: RunRecord): number | undefined {
+  if (run.kind === 'job') return run.status === 'succeeded' ? run.rowsWritten : undefined
+  const loads = run.steps.filter(({ rowsWritten, isCarriedOver }) => rowsWritten !== undefined && !isCarriedOver)
+  return loads.length > 0 ? loads.reduce((sum, { rowsWritten = 0 }) => sum + rowsWritten, 0) : undefined
+}
+
+/** The name under which the API knows what was run, if that is in the project's own folders. */
+export function ownName({ kind, path }: RunRecord): string | undefined {
+  return (kind === 'job' ? /^jobs\/([^/]+)$/ : /^workflows\/([^/]+)\.ya?ml$/).exec(path)?.[1]
+}
+
+/** The steps as they stand now: the record is only sent again when the whole run ends. A job is one step. */
+export function stepsOf({ run, entries }: FollowedRun): readonly StepRun[] {
+  if (run.kind === 'job') {
+    const { name, status, startedAt, endedAt, error } = run
+    const own = status === 'queued' ? 'pending' : status === 'missed' ? 'skipped' : status
+    return [{ name, status: own, attempts: 1, startedAt, endedAt, error, rowsWritten: rowsOf(run) }]
+  }
+  if (!isActive(run)) return run.steps
+  const steps = new Map(run.steps.map((step) => [step.name, step]))
+  for (const entry of entries) {
+    if (entry.kind === 'step-ended') steps.set(entry.step, entry.result)
+    if (entry.kind !== 'step-started') continue
+    const startedAt = steps.get(entry.step)?.startedAt ?? entry.startedAt
+    steps.set(entry.step, { name: entry.step, status: 'running', attempts: entry.attempt, startedAt })
+  }
+  return [...steps.values()]
+}

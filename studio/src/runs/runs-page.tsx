@@ -1,0 +1,115 @@
+import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query'
+import { Box, History, Workflow } from 'lucide-react'
+import type { RunRecord } from '../../../src/core/api/run-record.ts'
+import { grouped } from '../../../src/core/diagnostics/wording.ts'
+import { call } from '../api/client.ts'
+import { POLL_MILLISECONDS } from '../api/queries.ts'
+import { durationText, StatusPill, secondsOf } from '../logs/run-status.tsx'
+import { Link } from '../shell/place.tsx'
+import { Button } from '../ui/button.tsx'
+import { Empty, Failure, Loading } from '../ui/feedback.tsx'
+import { RunCharts } from './chart.tsx'
+import { momentText, rowsOf, triggerText } from './facts.ts'
+import { FilterBar, setFilters, useFilters } from './filters.tsx'
+import { RunPage } from './run-page.tsx'
+import './runs.css'
+
+export function RunsPage({ project, name }: { project: string; name: string | undefined }) {
+  if (name !== undefined) return <RunPage key={name} project={project} id={name} />
+  return (
+    <div className="page wide">
+      <div className="row">
+        <h1 className="spacer">Runs</h1>
+        <FilterBar project={project} />
+      </div>
+      <RunList project={project} />
+    </div>
+  )
+}
+
+function RunList({ project }: { project: string }) {
+  const filters = useFilters(project)
+  const { data, error, hasNextPage, fetchNextPage, isFetchingNextPage } = useInfiniteQuery({
+    queryKey: ['listRuns', project, filters],
+    queryFn: ({ pageParam: cursor, signal }) =>
+      call('listRuns', { project, query: { ...filters, cursor } }, { signal }),
+    initialPageParam: undefined as string | undefined,
+    getNextPageParam: ({ next }) => next,
+    placeholderData: keepPreviousData,
+    refetchInterval: POLL_MILLISECONDS,
+  })
+  if (!data) return error ? <Failure title="The runs cannot be listed" error={error} /> : <Loading />
+  const runs = data.pages.flatMap((page) => page.runs)
+  if (runs.length === 0 && !hasNextPage) {
+    const clear = <Button onClick={() => setFilters(project, {})}>Clear filters</Button>
+    return (
+      <div className="list">
+        {Object.values(filters).some(Boolean) ? (
+          <Empty icon={History} title="No run matches" action={clear} />
+        ) : (
+          <Empty icon={History} tone="accent" title="No runs yet">
+            Every run is listed here, whether Studio, the command line or a trigger started it.
+          </Empty>
+        )}
+      </div>
+    )
+  }
+  return (
+    <>
+      <RunCharts runs={runs} />
+      <div className="list">
+        <table className="table" aria-label="Runs">
+          <thead>
+            <tr>
+              <th>Name</th>
+              <th style={{ width: 120 }}>Status</th>
+              <th style={{ width: 160 }}>Trigger</th>
+              <th style={{ width: 180 }}>Started</th>
+              <th className="amount">Duration</th>
+              <th className="amount">Rows</th>
+            </tr>
+          </thead>
+          <tbody>
+            {runs.map((run) => (
+              <RunRow key={run.id} project={project} run={run} />
+            ))}
+          </tbody>
+        </table>
+      </div>
+      {hasNextPage && (
+        <div>
+          <Button isBusy={isFetchingNextPage} onClick={() => fetchNextPage()}>
+            Show older runs
+          </Button>
+        </div>
+      )}
+    </>
+  )
+}
+
+function RunRow({ project, run }: { project: string; run: RunRecord }) {
+  const Icon = run.kind === 'job' ? Box : Workflow
+  const rows = rowsOf(run)
+  return (
+    <tr className="run-row">
+      <td>
+        <Link
+          className="row"
+          to={{ project, section: 'runs', name: run.id }}
+          data-tone={run.kind === 'job' ? 'teal' : 'violet'}
+        >
+          <Icon role="img" aria-label={run.kind} />
+          <strong className="truncate">{run.name}</strong>
+          <span className="truncate muted">{run.error?.message}</span>
+        </Link>
+      </td>
+      <td>
+        <StatusPill status={run.status} />
+      </td>
+      <td className="truncate muted">{triggerText(run)}</td>
+      <td className="muted">{momentText(run.startedAt)}</td>
+      <td className="amount">{durationText(secondsOf(run))}</td>
+      <td className="amount">{rows !== undefined && grouped(rows)}</td>
+    </tr>
+  )
+}
