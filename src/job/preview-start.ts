@@ -41,7 +41,10 @@ export async function fromTheStart(
   const { sources, signal } = session
   const { endpoint } = opened.job.sources.get(from) ?? {}
   const steps = stream.steps.flatMap((step) => onFirstRows(step) ?? [])
-  const isReadOnce = streamsIn(stream).filter((other) => other.from === from).length === 1 && !hasEffect(opened, from)
+  const readers = streamsIn(stream).filter(
+    (other) => other.from === from || other.steps.some(({ operation }) => operation.readsAnySource),
+  )
+  const isReadOnce = readers.length === 1 && !hasEffect(opened, from)
   session.hasData = true
   let sampledRows =
     isReadOnce && steps.length === stream.steps.length ? Math.max(FIRST_SAMPLE, limit + 1) : Number.POSITIVE_INFINITY

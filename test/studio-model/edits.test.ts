@@ -200,6 +200,23 @@ describe('a job written by hand', () => {
     expect(canvas.edges).toEqual(new Canvas(BY_HAND).edges)
   })
 
+  test('steps that move into a join on one line keep their comments', () => {
+    const transformations = 'steps:\n  # Why.\n  - trim: {} # all\n  - join: { right: 2025, key: [id] } # shared\n'
+    const canvas = new Canvas({ ...BY_HAND, transformations })
+    canvas.apply(model.swapInputs, canvas.node('transform_join_2').id)
+    expect(canvas.texts.transformations).toBe(
+      'steps:\n  - join: # shared\n      right:\n        from: orders\n        steps:\n          # Why.\n          - trim: {} # all\n      key: [id]\n',
+    )
+  })
+
+  test('a source that a query names takes part, and a connection may be given by name', () => {
+    const sources = `${BY_HAND.sources}  stock: {type: postgresql, connection: warehouse, extract: {table: a}}\n`
+    const canvas = new Canvas({ ...BY_HAND, sources, transformations: 'steps: [{sql: {query: FROM stock}}]' })
+    expect([canvas.node('stock').isConnected, canvas.node('2025').isConnected]).toEqual([true, false])
+    canvas.configure('stock', '{connection: warehouse, extract: {table: b}}')
+    expect(canvas.texts.sources).toBe(sources.replace('table: a', 'table: b'))
+  })
+
   test('a pasted copy gets new names, its edges, and room of its own', () => {
     const canvas = new Canvas(BY_HAND)
     const clipboard = model.copyNodes(

@@ -2,16 +2,16 @@ import { visit } from 'yaml'
 import { HydraError, problem } from '../../diagnostics/diagnostic.ts'
 import type { Document } from '../../settings/fields.ts'
 import { treeOf } from '../tree.ts'
-import { replaceInBlock } from './block.ts'
+import { type Form, replaceInBlock } from './block.ts'
 import { replaceInFlow } from './flow.ts'
 import { printFlow } from './print.ts'
 import { isSame, type Path, spelledValue, valueIn, type Writable, withValue } from './values.ts'
 import { type Change, type Slot, YamlText } from './yaml-text.ts'
 
-export function replacement(yaml: YamlText, slot: Slot, value: Writable, mayUseLines = true): Change[] {
+export function replacement(yaml: YamlText, slot: Slot, value: Writable, form: Form = 'as-it-is'): Change[] {
   return slot.parent?.flow
     ? replaceInFlow(yaml, slot, value, yaml.style)
-    : replaceInBlock(yaml, slot, value, yaml.style, mayUseLines)
+    : replaceInBlock(yaml, slot, value, yaml.style, form)
 }
 
 /** Writes out the aliases for which `matches` holds, given where they stand and what they stand for. */
@@ -66,7 +66,7 @@ export function applyEdit(
     for (const [depth, slot] of [...trail.entries()].reverse()) {
       const value = valueIn(expected, path.slice(0, depth)) ?? null
       yield replacement(yaml, slot, value)
-      yield replacement(yaml, slot, value, false)
+      yield replacement(yaml, slot, value, 'flow')
     }
   }
   for (const changes of candidates()) {

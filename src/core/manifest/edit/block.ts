@@ -3,6 +3,8 @@ import { indented, type NewEntry, printBlock, printBlockEntry, printFlow, type S
 import type { Writable } from './values.ts'
 import type { Change, Collection, Slot, YamlText } from './yaml-text.ts'
 
+export type Form = 'as-it-is' | 'lines' | 'flow'
+
 const commentColumn = (line: string): number => /^\s*(?=#)/.exec(line)?.[0].length ?? -1
 
 /**
@@ -63,16 +65,10 @@ export function removeFromBlock(yaml: YamlText, owner: Slot, index: number, coun
 }
 
 /** Replaces the value of a slot that is the root, or whose parent is in block style. */
-export function replaceInBlock(
-  yaml: YamlText,
-  slot: Slot,
-  value: Writable,
-  style: Style,
-  mayUseLines: boolean,
-): Change[] {
+export function replaceInBlock(yaml: YamlText, slot: Slot, value: Writable, style: Style, form: Form): Change[] {
   const { node, parent } = slot
   const like = isScalar(node) ? node.type : undefined
-  const staysFlow = !mayUseLines || (isCollection(node) && node.flow && node.items.length > 0)
+  const staysFlow = form === 'flow' || (form === 'as-it-is' && isCollection(node) && node.flow && node.items.length > 0)
   const { head, body } = staysFlow ? { head: printFlow(value, style, like), body: [] } : printBlock(value, style, like)
   if (!parent) {
     const text = [head, ...body].filter((line, index) => line || index > 0).join('\n')

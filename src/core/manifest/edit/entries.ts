@@ -1,7 +1,7 @@
 import { isCollection, isScalar } from 'yaml'
 import type { Document } from '../../settings/fields.ts'
 import { applyEdit, replacement, spellOutAliases } from './apply.ts'
-import { insertInBlock, linesOf, removeFromBlock } from './block.ts'
+import { insertInBlock, linesOf, removeFromBlock, replaceInBlock } from './block.ts'
 import { insertInFlow, removeFromFlow } from './flow.ts'
 import { newEntries, printBlock, printText } from './print.ts'
 import { entriesOf, Fragment, itemsOf, meaningOf, type Path, valueIn, type Writable } from './values.ts'
@@ -96,6 +96,23 @@ export function moveItem(text: string, path: Path, from: number, to: number): st
   if (from === to) return text
   const item = fragmentAt(text, [...path, from])
   return insertItems(removeItems(text, path, from, 1), path, to, [item])
+}
+
+/** Rewrites in block style the lists and maps on the way to a path, so that what is put there can keep its comments. */
+export function inBlockStyle(text: string, path: Path): string {
+  const yaml = YamlText.of(text)
+  const trail = yaml.trail(path)
+  const depth = trail.findIndex(({ node }) => isCollection(node) && node.flow && node.items.length > 0)
+  const slot = trail[depth]
+  // A whole document in flow style is JSON, or meant to look like it.
+  if (!slot?.parent) return text
+  const place = path.slice(0, depth)
+  const value = valueIn(yaml.value, place) ?? null
+  const parts = Array.isArray(value)
+    ? value.map((_, index) => fragmentAt(text, [...place, index]))
+    : new Map(Array.from(entriesOf(value).keys(), (key) => [key, fragmentAt(text, [...place, key])]))
+  const opened = applyEdit(yaml, place, value, () => [replaceInBlock(yaml, slot, parts, yaml.style, 'lines')])
+  return opened === text ? text : inBlockStyle(opened, path)
 }
 
 /** Throws a `HydraError` if the text does not parse. */

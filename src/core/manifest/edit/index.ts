@@ -5,6 +5,7 @@
 export {
   fragmentAt,
   fragmentOf,
+  inBlockStyle,
   insertEntries,
   insertItems,
   moveItem,

@@ -2,6 +2,7 @@ import {
   entriesOf,
   type Fragment,
   fragmentAt,
+  inBlockStyle,
   insertEntries,
   insertItems,
   itemsOf,
@@ -60,7 +61,7 @@ export function writeSteps(
   const [head, tail] = commonEnds(current, steps, (step, { node }) => step !== undefined && step === node.written?.step)
   const added = steps.slice(head, steps.length - tail).map(({ node }) => fragmentOfNode(draft, node))
   const removed = current.length - head - tail
-  let text = original
+  let text = added.some((step) => /(?:^|\s)#/.test(step.text)) ? inBlockStyle(original, path) : original
   if (current.length === 0 && added.length > 0) text = setValue(text, path, added)
   else text = removeItems(insertItems(text, path, head + removed, added), path, head, removed)
   for (const [index, { node, rights }] of steps.entries()) {
