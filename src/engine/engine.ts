@@ -47,6 +47,7 @@ const PASSES_OFF = [
   'statistics_propagation',
 ].join()
 const POLL_MILLISECONDS = 50
+const STREAMING_MEBIBYTES_PER_THREAD = 256
 
 /** One embedded DuckDB. It runs one statement at a time, on all its threads. */
 export class Engine {
@@ -105,6 +106,30 @@ export class Engine {
     }
   }
 
+  /**
+   * For a statement that only streams. To keep rows in order, the engine lets finished ones pile up to a share of its
+   * memory limit, which gains no speed. If the lower limit proves too low, `work` is done again without it.
+   */
+  async frugally<Result>(work: () => Promise<Result>): Promise<Result> {
+    const [threads, limit, bytes] =
+      (
+        await this.rows(
+          "SELECT current_setting('threads'), current_setting('memory_limit') AS m, parse_formatted_bytes(m)",
+        )
+      )[0] ?? []
+    const mebibytes = STREAMING_MEBIBYTES_PER_THREAD * Math.max(2, Number(threads))
+    if (mebibytes * 2 ** 20 >= Number(bytes)) return work()
+    try {
+      await this.run(`SET memory_limit = '${mebibytes}MiB'`)
+      return await work()
+    } catch (error) {
+      if (!isOutOfMemory((error as Error).cause)) throw error
+    } finally {
+      await this.run(`SET memory_limit = '${limit}'`)
+    }
+    return work()
+  }
+
   async close(): Promise<void> {
     await this.#queue
     this.#connection.closeSync()
@@ -150,9 +175,12 @@ function fractionDone({ percentage, total_rows_to_process }: DuckDBConnection['p
   return Math.min(1, (Math.max(0, percentage) / 100) * (total / Math.max(1, total - 2)))
 }
 
+const isOutOfMemory = (error: unknown): boolean =>
+  error instanceof Error && error.message.startsWith('Out of Memory Error')
+
 function explained(cause: Error): Error {
   const message = cause.message.replace(/^Failed to extract statements: /, '')
-  if (message.startsWith('Out of Memory Error')) {
+  if (isOutOfMemory(cause)) {
     const hint = 'Raise --memory, or lower --threads. If the disk is full, set TMPDIR to a folder with more room.'
     return problem('the engine ran out of memory, or of room to spill to', { hint }, { cause })
   }

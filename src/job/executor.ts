@@ -6,6 +6,8 @@ import { DataNeeded, type Planning } from '../core/relation/request.ts'
 import { identifier, type Sql } from '../core/sql/sql.ts'
 import { type CallOptions, type Engine, EngineError } from '../engine/engine.ts'
 
+const LARGE_BYTES = 100_000_000
+
 export interface ExecutorOptions {
   readonly engine: Engine
   readonly signal: AbortSignal
@@ -79,7 +81,7 @@ export class Executor {
   }
 
   async #run<Result>(
-    { preparations, text, sources }: Program,
+    { preparations, text, sources, isStreaming }: Program,
     finish: Finish<Result>,
     signal: AbortSignal,
   ): Promise<Result> {
@@ -93,7 +95,9 @@ export class Executor {
       await engine.run(`CREATE TABLE ${identifier(table).render()} AS ${text}`, phase(index))
       for (const freed of frees) await engine.run(dropping(freed))
     }
-    return finish(text, phase(preparations.length))
+    const last = (): Promise<Result> => finish(text, phase(preparations.length))
+    const isLarge = [...sources].reduce((size, source) => size + source.size, 0) > LARGE_BYTES
+    return isStreaming && isLarge ? engine.frugally(last) : last()
   }
 
   /** Returns once the plan has adapted. Otherwise throws the error that explains the failure best. */

@@ -4,6 +4,7 @@ import { isNode, type Needed, prune, referencesIn } from './prune.ts'
 
 /** The engine plans a deep query in more than linear time, so a long job is cut into pieces of this depth. */
 const MAX_DEPTH = 100
+const WIDEST_STREAM = 100
 const CHECK_PREFIX = 'check #'
 
 /** A temporary table to fill before the statement that reads it. */
@@ -22,6 +23,8 @@ export interface Program {
   /** Upstream first. */
   readonly checks: readonly Check[]
   readonly sources: ReadonlySet<SourceTable>
+  /** Whether narrow rows only flow through it, so that it needs little memory however many there are. */
+  readonly isStreaming: boolean
 }
 
 export interface Tables {
@@ -73,7 +76,17 @@ export function compileQuery(query: Sql, { kept, newName }: Tables): Program {
     return { ...preparation, frees }
   })
   const sources = new Set(needed.flatMap(({ node }) => (node.kind === 'scan' ? node.source : [])))
-  return { preparations: freeing.reverse(), text, checks, sources }
+  return {
+    preparations: freeing.reverse(),
+    text,
+    checks,
+    sources,
+    isStreaming: preparations.length === 0 && needed.every(streams),
+  }
+}
+
+function streams({ node, slots }: Needed): boolean {
+  return slots.length <= WIDEST_STREAM && node.kind !== 'store' && (node.kind !== 'select' || Boolean(node.isRowByRow))
 }
 
 export function isKeptAfterwards(node: PlanNode): node is StoreNode {

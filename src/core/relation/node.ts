@@ -47,6 +47,8 @@ export interface SelectNode extends NodeBase {
   /** `FROM` and what follows it. */
   readonly clauses: Sql
   readonly check?: Check | undefined
+  /** Set when it takes one row at a time, and holds none back. */
+  readonly isRowByRow?: boolean
 }
 
 export interface UnionNode extends NodeBase {

@@ -88,7 +88,7 @@ export function project(
   { computed = new Map(), columns = input.columns, join, where, check }: Projection,
 ): Relation {
   const clauses = sql`FROM ${input.node}${join ? sql` ${join}` : EMPTY}${where ? sql` WHERE ${where}` : EMPTY}`
-  const node = selectNode(slotsOf(input), computed, clauses, check)
+  const node: SelectNode = { ...selectNode(slotsOf(input), computed, clauses, check), isRowByRow: !join }
   return { ...input, node, columns, isGuarded: input.isGuarded || check !== undefined }
 }
 

@@ -1,0 +1,36 @@
+import { expect, onTestFinished, test } from 'vitest'
+import { Engine } from '../../src/engine/engine.ts'
+import { Workspace } from '../support/workspace.ts'
+
+async function openEngine(memory) {
+  const engine = await Engine.open({ threads: 2, memory, spillFolder: new Workspace().path('spill') })
+  onTestFinished(() => engine.close())
+  return { engine, limit: async () => (await engine.rows("SELECT current_setting('memory_limit')"))[0][0] }
+}
+
+test('a streaming statement gets a lower memory limit, and never a higher one', async () => {
+  const [large, small] = [await openEngine('4GiB'), await openEngine('128MiB')]
+  expect([await large.engine.frugally(large.limit), await large.limit()]).toEqual(['512.0 MiB', '4.0 GiB'])
+  expect(await small.engine.frugally(small.limit)).toBe('128.0 MiB')
+})
+
+test('a statement that needs more than the lower limit gets it', async () => {
+  const { engine } = await openEngine('4GiB')
+  expect(await engine.frugally(() => engine.run('SELECT len(list(i)) FROM range(50000000) AS t(i)'))).toBe(50_000_000)
+})
+
+test('running out of memory says what to change', async () => {
+  const { engine } = await openEngine('32MiB')
+  await expect(engine.run('SELECT len(list(i)) FROM range(50000000) AS t(i)')).rejects.toMatchObject({
+    diagnostics: [{ hint: expect.stringContaining('--memory') }],
+  })
+})
+
+test('a statement stops when it is cancelled, and the engine goes on', async () => {
+  const { engine } = await openEngine('1GiB')
+  const signal = AbortSignal.timeout(20)
+  await expect(engine.run('SELECT max(hash(i)) FROM range(1000000000000) AS t(i)', { signal })).rejects.toThrow(
+    'timeout',
+  )
+  expect(await engine.run('SELECT 7')).toBe(7)
+})
