@@ -200,6 +200,15 @@ describe('a job written by hand', () => {
     expect(canvas.edges).toEqual(new Canvas(BY_HAND).edges)
   })
 
+  test('a list of inputs opens up when one of them gets a step', () => {
+    const canvas = new Canvas({ ...BY_HAND, transformations: 'steps:\n  - union:\n      right: [2025, orders]\n' })
+    const trim = canvas.add('transformation', 'trim')
+    canvas.apply(model.insertOnEdge, canvas.node(trim).id, canvas.edge('2025', 'transform_union_1'))
+    expect(canvas.texts.transformations).toContain(
+      'right:\n        - from: "2025"\n          steps:\n            - trim: {}\n        - orders\n',
+    )
+  })
+
   test('steps that move into a join on one line keep their comments', () => {
     const transformations = 'steps:\n  # Why.\n  - trim: {} # all\n  - join: { right: 2025, key: [id] } # shared\n'
     const canvas = new Canvas({ ...BY_HAND, transformations })

@@ -98,14 +98,16 @@ export function moveItem(text: string, path: Path, from: number, to: number): st
   return insertItems(removeItems(text, path, from, 1), path, to, [item])
 }
 
-/** Rewrites in block style the lists and maps on the way to a path, so that what is put there can keep its comments. */
-export function inBlockStyle(text: string, path: Path): string {
+/**
+ * Rewrites in block style the lists and maps on the way to a path, so that what is put there can keep its comments.
+ * Changes nothing if flow style starts above `fromDepth`: a whole text in it is JSON, or meant to look like it.
+ */
+export function inBlockStyle(text: string, path: Path, fromDepth = 1): string {
   const yaml = YamlText.of(text)
   const trail = yaml.trail(path)
   const depth = trail.findIndex(({ node }) => isCollection(node) && node.flow && node.items.length > 0)
   const slot = trail[depth]
-  // A whole document in flow style is JSON, or meant to look like it.
-  if (!slot?.parent) return text
+  if (!slot || depth < fromDepth) return text
   const place = path.slice(0, depth)
   const value = valueIn(yaml.value, place) ?? null
   const parts = Array.isArray(value)

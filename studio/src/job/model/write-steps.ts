@@ -112,6 +112,7 @@ function writeStream(
     return writeName(original, path, source?.name)
   const text = isLong
     ? writeName(original, [...path, 'from'], source?.name)
-    : put(original, path, new Map(source ? [['from', source.name]] : []))
+    : // A list of names fits on a line, and one with steps in it does not.
+      inBlockStyle(put(original, path, new Map(source ? [['from', source.name]] : [])), path, path.length - 1)
   return writeSteps(draft, text, [...path, 'steps'], steps, old?.steps)
 }
