@@ -75,6 +75,27 @@ export class Editor {
     await this.drag(await centreOf(this.output(from)), await centreOf(this.input(to, input)))
   }
 
+  /** The middle of the edge between two nodes. */
+  async middleOf(from: string, to: string): Promise<Spot> {
+    const [start, end] = [await centreOf(this.output(from)), await centreOf(this.input(to))]
+    return { x: (start.x + end.x) / 2, y: (start.y + end.y) / 2 }
+  }
+
+  /** The labels of the open form, without their asterisks. */
+  async labels(): Promise<string[]> {
+    return (await this.dialog().locator('label').allTextContents()).map((label) => label.replace(' *', ''))
+  }
+
+  async showJob(name: string): Promise<void> {
+    await this.page.getByRole('navigation', { name: 'Jobs' }).getByRole('link', { name, exact: true }).click()
+    await this.page.getByRole('heading', { name, exact: true }).waitFor()
+  }
+
+  async unfoldMore(): Promise<void> {
+    const more = this.dialog().getByRole('button', { name: /^More/ })
+    if ((await more.count()) > 0) await more.click()
+  }
+
   async open(name: string): Promise<void> {
     await this.node(name).dblclick()
     await this.dialog().waitFor()

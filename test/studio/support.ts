@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync,
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import type { Browser } from 'playwright-core'
-import { afterAll, beforeAll, expect, onTestFinished } from 'vitest'
+import { afterAll, afterEach, beforeAll, expect, onTestFinished } from 'vitest'
 import { describeWith } from '../support/requires.ts'
 import { HDRCTL } from '../support/workspace.ts'
 import { Editor } from './editor.ts'
@@ -65,6 +65,7 @@ export class Studio {
   workspace = ''
   server!: Served
   browser!: Browser
+  readonly faults: string[] = []
   #projects = 0
 
   /** A new project, with these files. */
@@ -72,32 +73,32 @@ export class Studio {
     return new Project(this.workspace, name).write({ '.hydra/project.json': '{"version": 1}\n', ...files })
   }
 
-  /** A signed-in window. The test fails if the page throws, breaks its security policy or calls another host. */
-  async visit(path: string, { colorScheme = 'light', isSignedIn = true } = {}): Promise<Editor> {
-    const context = await this.browser.newContext({
-      viewport: { width: 1280, height: 720 },
-      colorScheme: colorScheme as 'light' | 'dark',
-      reducedMotion: 'reduce',
-    })
+  /** A signed-in window that lasts until it is closed. A test fails if it throws, breaks its security policy or calls another host. */
+  async window(path: string, { isSignedIn = true, server = this.server } = {}): Promise<Editor> {
+    const context = await this.browser.newContext({ viewport: { width: 1280, height: 720 }, reducedMotion: 'reduce' })
     context.setDefaultTimeout(Number(process.env.STUDIO_PATIENCE ?? PATIENCE))
-    if (isSignedIn) await context.request.get(this.server.link, { maxRedirects: 0 })
+    if (isSignedIn) await context.request.get(server.link, { maxRedirects: 0 })
     const page = await context.newPage()
-    const faults: string[] = []
-    page.on('pageerror', ({ message }) => faults.push(message))
-    page.on('console', (message) => /Content Security Policy/i.test(message.text()) && faults.push(message.text()))
+    page.on('pageerror', ({ message }) => this.faults.push(message))
+    page.on('console', (message) => /Content Security Policy/i.test(message.text()) && this.faults.push(message.text()))
     page.on(
       'request',
       (request) =>
-        /^http/.test(request.url()) && !request.url().startsWith(this.server.url) && faults.push(request.url()),
+        /^http/.test(request.url()) && !request.url().startsWith(server.url) && this.faults.push(request.url()),
     )
-    onTestFinished(async ({ task }) => {
-      if (task.result?.state === 'fail')
-        await page.screenshot({ path: join(tmpdir(), `studio-${task.name.replace(/\W+/g, '-').slice(0, 40)}.png`) })
-      await context.close()
-      expect(faults).toEqual([])
-    })
-    await page.goto(this.server.url + path)
+    await page.goto(server.url + path)
     return new Editor(page)
+  }
+
+  /** A window for one test. If that fails, a picture of it is left in the temporary folder. */
+  async visit(path: string, options?: Parameters<Studio['window']>[1]): Promise<Editor> {
+    const editor = await this.window(path, options)
+    onTestFinished(async ({ task }) => {
+      const picture = join(tmpdir(), `studio-${task.name.replace(/\W+/g, '-').slice(0, 40)}.png`)
+      if (task.result?.state === 'fail') await editor.page.screenshot({ path: picture })
+      await editor.page.context().close()
+    })
+    return editor
   }
 
   /** A new project, open on its first job. */
@@ -116,6 +117,7 @@ export function describeStudio(title: string, body: (studio: Studio) => void): v
       studio.workspace = realpathSync(mkdtempSync(join(tmpdir(), 'test-')))
       ;[studio.server, studio.browser] = await Promise.all([serve(studio.workspace), launchBrowser()])
     })
+    afterEach(() => expect(studio.faults.splice(0)).toEqual([]))
     afterAll(async () => {
       await Promise.all([studio.browser?.close(), studio.server?.stop()])
       rmSync(studio.workspace, { recursive: true, force: true })

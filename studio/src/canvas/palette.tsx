@@ -1,5 +1,5 @@
 import { ChevronRight, type LucideIcon, Search } from 'lucide-react'
-import { type DragEvent, useState } from 'react'
+import { type DragEvent, useRef, useState } from 'react'
 import { Tip } from '../ui/button.tsx'
 import type { Tone } from '../ui/feedback.tsx'
 import { type MenuItem, openContextMenu } from '../ui/menu.tsx'
@@ -27,12 +27,11 @@ export interface PaletteGroup {
   readonly startsOpen?: boolean
 }
 
-const SEARCH_ID = 'palette-search'
-
 export function Palette({ groups, onAdd }: { groups: readonly PaletteGroup[]; onAdd: (item: string) => void }) {
   const [search, setSearch] = useState('')
   const [opened, setOpened] = useState<Record<string, boolean>>({})
-  useShortcuts({ '/': () => document.getElementById(SEARCH_ID)?.focus() })
+  const searchField = useRef<HTMLInputElement>(null)
+  useShortcuts({ '/': () => searchField.current?.select() })
   const wanted = search.trim().toLowerCase()
   const matching = (text: (item: PaletteItem) => string): PaletteGroup[] =>
     groups
@@ -46,7 +45,7 @@ export function Palette({ groups, onAdd }: { groups: readonly PaletteGroup[]; on
       <div className="palette-search input">
         <Search />
         <input
-          id={SEARCH_ID}
+          ref={searchField}
           type="search"
           aria-label="Search nodes"
           placeholder="Search"

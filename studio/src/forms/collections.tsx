@@ -120,7 +120,7 @@ export function MapControl({ keyShape, item, ...props }: ControlProps & { keySha
         label={`${name} ${keyName.toLowerCase()}`}
         placeholder={keyName}
         shape={keyShape}
-        value={row.key}
+        value={row.key || undefined}
         onChange={(key) => change({ key: textOf(key) })}
       />
       <Control

@@ -28,14 +28,8 @@ export function Control(props: ControlProps): ReactNode {
     return isShortText ? <TagsControl {...props} item={item} /> : <ListControl {...props} item={item} />
   }
   if (schema instanceof z.ZodEnum) return <SelectControl {...props} options={schema.options.map(String)} />
-  if (schema instanceof z.ZodBoolean) {
-    const isInRow = props.id === undefined
-    return isCheckable(props.shape, props.value) && !isInRow ? (
-      <CheckControl {...props} />
-    ) : (
-      <BooleanSelect {...props} />
-    )
-  }
+  if (schema instanceof z.ZodBoolean)
+    return isCheckable(props.shape, props.value) ? <CheckControl {...props} /> : <BooleanSelect {...props} />
   if (widget === 'expression') return <ExpressionControl {...props} />
   if (widget === 'query' || widget === 'code' || widget === 'command') return <CodeControl {...props} />
   if (widget === 'column' || widget === 'type') return <SuggestingControl {...props} />

@@ -8,8 +8,12 @@ import { type ControlProps, textOf, type Value } from './values.ts'
 
 const TYPES = TYPE_NAMES.map((name) => ({ name: name.replace('p,s', '18,2') }))
 
+/** An empty field means that the setting is not given, so empty text needs a spelling. */
+const EMPTY_TEXT = '""'
+
 export function scalarOf(text: string, { schema }: FieldShape): Value {
   if (text === '') return undefined
+  if (text === EMPTY_TEXT && schema.safeParse('').success) return ''
   return schema instanceof z.ZodNumber && String(Number(text)) === text ? new DocumentNumber(text) : text
 }
 
@@ -23,7 +27,7 @@ export function useSuggestions({ widget }: FieldShape): readonly Suggestion[] {
 }
 
 export function TextControl({ id, label, shape, value, onChange, placeholder = defaultText(shape) }: ControlProps) {
-  const text = textOf(value)
+  const text = value === '' ? EMPTY_TEXT : textOf(value)
   // A reference such as ${ENV:NAME} is no secret, and has to be read to be checked.
   const isHidden = shape.widget === 'secret' && text !== '' && !/^(?:\$(?:\{|$)|\{(?:\{|$))/.test(text)
   return (
@@ -70,7 +74,7 @@ export function SelectControl({ options, ...props }: ControlProps & { options: r
       value={chosen}
       onChange={(event) => onChange(event.target.value || undefined)}
     >
-      {mayBeEmpty && <option value="">{shape.isRequired ? 'Choose…' : 'Not set'}</option>}
+      {mayBeEmpty && <option value="">{shape.isRequired ? `${props.placeholder ?? 'Choose'}…` : 'Not set'}</option>}
       {[...new Set([...options, chosen])].filter(Boolean).map((option) => (
         <option key={option}>{option}</option>
       ))}

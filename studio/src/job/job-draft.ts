@@ -11,9 +11,10 @@ export function jobSource(project: string, job: string): DraftSource<JobDocument
     kind: 'job',
     name: job,
     read: () => call('readJob', { project, job }),
-    open: ({ texts, layout }) => openDocument(texts, layout),
-    write: (document, version) => call('saveJob', { project, job, body: { ...document, version } }),
-    create: (document) => call('createJob', { project, body: { ...document, name: job } }),
+    // With no layout on disk, the nodes stay who and where they were.
+    open: ({ texts, layout }, before) => openDocument(texts, layout ?? before?.layout),
+    write: ({ texts, layout }, version) => call('saveJob', { project, job, body: { texts, layout, version } }),
+    create: ({ texts, layout }) => call('createJob', { project, body: { texts, layout, name: job } }),
   }
 }
 

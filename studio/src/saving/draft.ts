@@ -13,7 +13,8 @@ export interface DraftSource<Content, File extends Stored> {
   readonly kind: 'job' | 'workflow'
   readonly name: string
   read(): Promise<File>
-  open(file: File): Content
+  /** `before` is what the file held when it was last read or saved. */
+  open(file: File, before?: Content): Content
   write(content: Content, version: string): Promise<File>
   /** Writes it anew, when it has been deleted from the disk. */
   create(content: Content): Promise<File>
@@ -42,14 +43,14 @@ const stampOf = ({ version, layout }: Stored): string => JSON.stringify([version
 export class Draft<Content = unknown, File extends Stored = Stored> {
   readonly source: DraftSource<Content, File>
   readonly store: StoreApi<DraftState<Content, File>>
-  #base: { file: File; json: string }
+  #base: { file: File; content: Content }
   #typing: { where: string; at: number } | undefined
   #saves: Promise<unknown> = Promise.resolve()
 
   constructor(source: DraftSource<Content, File>, file: File) {
     const content = source.open(file)
     this.source = source
-    this.#base = { file, json: JSON.stringify(content) }
+    this.#base = { file, content }
     const flags = { isDirty: false, isSaving: false, isDeleted: false }
     this.store = createStore(() => ({ content, past: [], future: [], theirs: undefined, ...flags }))
   }
@@ -114,7 +115,7 @@ export class Draft<Content = unknown, File extends Stored = Stored> {
     if (!isDirty && !isDeleted) return true
     try {
       const file = await (isDeleted ? this.source.create(content) : this.source.write(content, this.#base.file.version))
-      this.#base = { file, json: JSON.stringify(content) }
+      this.#base = { file, content }
       this.#show(this.state.content, { isDeleted: false })
       return true
     } catch (error) {
@@ -139,8 +140,8 @@ export class Draft<Content = unknown, File extends Stored = Stored> {
   }
 
   #take(file: File): void {
-    const content = this.source.open(file)
-    this.#base = { file, json: JSON.stringify(content) }
+    const content = this.source.open(file, this.#base.content)
+    this.#base = { file, content }
     this.#show(content, {
       past: [...this.state.past, this.state.content],
       future: [],
@@ -151,6 +152,6 @@ export class Draft<Content = unknown, File extends Stored = Stored> {
 
   #show(content: Content, rest: Partial<DraftState<Content, File>>): void {
     this.#typing = undefined
-    this.store.setState({ ...rest, content, isDirty: JSON.stringify(content) !== this.#base.json })
+    this.store.setState({ ...rest, content, isDirty: JSON.stringify(content) !== JSON.stringify(this.#base.content) })
   }
 }

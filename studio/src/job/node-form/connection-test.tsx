@@ -46,9 +46,11 @@ export function useConnectionTest({ draft, node, settings }: NodeFormProps): Tes
   }
 }
 
+const reveal = (result: HTMLElement | null): void => void result?.scrollIntoView({ block: 'nearest' })
+
 export function ConnectionTest({ test: { tables, status, error, start } }: { test: Test }) {
   return (
-    <div className="field">
+    <div ref={status === 'success' || status === 'error' ? reveal : undefined} className="field">
       <div className="row">
         <Button icon={PlugZap} isBusy={status === 'pending'} onClick={start}>
           Test connection

@@ -65,7 +65,10 @@ export function EndpointForm(props: NodeFormProps) {
     first.push(...take(tableKey, { help }, { draw }))
   } else {
     const draw: FormField['draw'] = (control) => <SuggestingControl {...control} suggestions={test.tables} />
-    const [table, query] = [take(tableKey, { isRequired: true }, { draw }), take('extract.query', { isRequired: true })]
+    const [table, query] = [
+      take(tableKey, { isRequired: true, help: undefined }, { draw }),
+      take('extract.query', { isRequired: true }),
+    ]
     first.push(...(from === 'table' || isPipeline ? table : []), ...(from === 'query' ? query : []))
   }
   if (isNamed) first.push(NAMED_CONNECTION)

@@ -48,6 +48,7 @@ export function FilePath({ id, project, job, tableKey, placeholder, settings, on
       <input
         id={id}
         className="input"
+        aria-label="File path"
         aria-required
         autoComplete="off"
         spellCheck={false}

@@ -1,5 +1,6 @@
 import { useMemo, useState } from 'react'
 import * as z from 'zod'
+import { isSame } from '../../../../src/core/manifest/edit/index.ts'
 import { explained } from '../../code/marks.ts'
 import { FormContext } from '../../forms/context.ts'
 import { Field } from '../../forms/fields.tsx'
@@ -27,7 +28,7 @@ import { StepForm } from './step-form.tsx'
 export interface NodeFormProps {
   draft: JobDraft
   document: JobDocument
-  /** As it was when the form opened. */
+  /** Without what has been typed. */
   node: GraphNode
   schema: z.ZodObject
   settings: Settings
@@ -44,6 +45,7 @@ export function NodeDialog({ checks, onClose, ...form }: NodeDialogProps) {
   const [name, setName] = useState(node.name)
   const [untouched] = useState(settings)
   const [failure, setFailure] = useState<Error>()
+  const [isSaving, setSaving] = useState(false)
   const columns = useInputColumns(draft, node.id, 0)
   const isReady = graphOf(document).nodes.find(({ id }) => id === node.id)?.isReady
   const problems = checks.byNode.get(node.id)
@@ -52,9 +54,15 @@ export function NodeDialog({ checks, onClose, ...form }: NodeDialogProps) {
   const schema = schemaOf(node.kind, node.type)
   const nameError = nameProblem(document, node.id, name.trim())
   const Form = node.kind === 'transformation' ? StepForm : EndpointForm
+  const notice =
+    failure?.message ??
+    (isSame(node.settings, untouched)
+      ? (isReady || settings !== untouched) && problems?.map(explained).join('\n')
+      : 'This node has just changed on disk. Save puts these settings in its place; Cancel keeps the change.')
 
   const save = async (): Promise<void> => {
-    if (nameError) return
+    if (nameError || isSaving) return
+    setSaving(true)
     try {
       const { project, job } = jobOf(draft)
       const safe = schema ? await withSecretsMoved(project, `${job}_${name}`, schema, settings) : settings
@@ -62,6 +70,7 @@ export function NodeDialog({ checks, onClose, ...form }: NodeDialogProps) {
       onClose()
     } catch (error) {
       setFailure(error as Error)
+      setSaving(false)
     }
   }
   return (
@@ -77,14 +86,7 @@ export function NodeDialog({ checks, onClose, ...form }: NodeDialogProps) {
       holdsInput={settings !== untouched || name !== node.name}
       onSubmit={save}
       onClose={onClose}
-      notice={
-        failure ? (
-          <Notice tone="danger">{failure.message}</Notice>
-        ) : (
-          problems &&
-          (isReady || settings !== untouched) && <Notice tone="warning">{problems.map(explained).join('\n')}</Notice>
-        )
-      }
+      notice={notice && <Notice tone={failure ? 'danger' : 'warning'}>{notice}</Notice>}
       footer={
         <>
           <Button onClick={onClose}>Cancel</Button>

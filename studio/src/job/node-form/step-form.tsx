@@ -3,20 +3,30 @@ import { use, useMemo } from 'react'
 import { FormContext } from '../../forms/context.ts'
 import { Control } from '../../forms/control.tsx'
 import { Fields, type FormField, formFields, More } from '../../forms/fields.tsx'
-import type { ControlProps } from '../../forms/values.ts'
+import type { ControlProps, Settings } from '../../forms/values.ts'
 import { Button } from '../../ui/button.tsx'
 import { useInputColumns } from '../live/input-columns.ts'
 import { graphOf, swapInputs } from '../model/index.ts'
 import { CastTypes } from './cast-types.tsx'
 import type { NodeFormProps } from './node-dialog.tsx'
+import { SortDirections, withDirectionsKept } from './sort-directions.tsx'
 
 const FOLDED = ['on_error', 'max_rows', 'timeout']
 
 export function StepForm(props: NodeFormProps) {
-  const { node, schema, settings, onChange } = props
+  const { node, schema, settings } = props
+  const onChange = (next: Settings): void =>
+    props.onChange(node.type === 'sort' ? withDirectionsKept(settings, next) : next)
   const drawn = (field: FormField): FormField => {
+    if (field.key === 'left_key') return { ...field, span: 3 }
     if (field.key === 'right_key')
-      return { ...field, draw: (control) => <RightColumns form={props} control={control} /> }
+      return { ...field, span: 3, draw: (control) => <RightColumns form={props} control={control} /> }
+    if (node.type === 'sort' && field.key === 'ascending')
+      return {
+        ...field,
+        shape: { ...field.shape, help: undefined },
+        draw: (control) => <SortDirections {...control} settings={settings} />,
+      }
     if (node.type !== 'cast' || field.key !== 'mapping') return field
     return {
       ...field,

@@ -3,6 +3,7 @@ import { useMemo } from 'react'
 import { call } from '../../api/client.ts'
 import { isActive } from '../../api/follow-run.ts'
 import type { Activity } from '../../canvas/types.ts'
+import { isFileType } from '../catalog.ts'
 import { type JobDraft, jobOf } from '../job-draft.ts'
 import { graphOf, type JobDocument, type NodeId } from '../model/index.ts'
 import type { CurrentRun } from './use-job-run.ts'
@@ -15,14 +16,17 @@ export interface RunMarks {
 }
 
 export function useRunMarks(draft: JobDraft, current: CurrentRun | undefined, document: JobDocument): RunMarks {
-  const { run, fault, document: ran } = current ?? {}
+  const { run, fault, options, document: ran } = current ?? {}
   const applies = JSON.stringify(ran?.texts) === JSON.stringify(document.texts)
-  // A run fuses its steps, so the rows between them are counted afterwards, and only once.
+  // A run fuses its steps, so the rows between them are counted afterwards. Only in files: no server is read twice.
+  const inUse = graphOf(document).nodes.filter(({ isConnected }) => isConnected)
+  const isWorthCounting = inUse.length > 3 && inUse.every(({ kind, type }) => kind !== 'source' || isFileType(type))
   const { data } = useQuery({
     queryKey: ['counts', run?.id],
-    enabled: applies && run?.status === 'succeeded',
+    enabled: applies && isWorthCounting && run?.status === 'succeeded',
     staleTime: 'static',
-    queryFn: ({ signal }) => call('countRows', { ...jobOf(draft), body: { texts: document.texts } }, { signal }),
+    queryFn: ({ signal }) =>
+      call('countRows', { ...jobOf(draft), body: { ...options, date: run?.date, texts: document.texts } }, { signal }),
   })
   return useMemo(() => {
     const marks = { activities: new Map<NodeId, Activity>(), rows: new Map<NodeId, number>() }

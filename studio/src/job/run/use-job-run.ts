@@ -3,16 +3,20 @@ import { create } from 'zustand'
 import type { JobRun } from '../../../../src/core/api/run-record.ts'
 import { call } from '../../api/client.ts'
 import { type FollowedRun, isActive, useFollowedRun } from '../../api/follow-run.ts'
-import { askRunOptions } from '../../logs/run-options.tsx'
+import { askRunOptions, type RunOptions } from '../../logs/run-options.tsx'
 import { saveOrSay } from '../../saving/controls.tsx'
 import { toastFailure } from '../../ui/feedback.tsx'
 import { type JobDraft, jobOf } from '../job-draft.ts'
 import { graphOf, type JobDocument, type NodeId, nodeAt } from '../model/index.ts'
 
-export interface CurrentRun extends FollowedRun {
+interface Started {
   readonly run: JobRun
   /** The job as it was run. */
   readonly document: JobDocument
+  readonly options: RunOptions
+}
+
+export interface CurrentRun extends Started, Omit<FollowedRun, 'run'> {
   /** The node at fault, if it failed. */
   readonly fault: NodeId | undefined
 }
@@ -25,7 +29,7 @@ export interface JobRunControl {
 }
 
 /** Each job's last run, which goes on while another tab is open. */
-const useStarted = create<Record<string, { run: JobRun; document: JobDocument } | undefined>>(() => ({}))
+const useStarted = create(() => ({ runs: new Map<JobDraft, Started>() }))
 
 function faultOf({ status, error }: JobRun, document: JobDocument): NodeId | undefined {
   if (status !== 'failed') return undefined
@@ -42,16 +46,13 @@ export function breakIn(document: JobDocument): NodeId | undefined {
 
 export function useJobRun(draft: JobDraft, on: { onStart(): void; onFault(node: NodeId): void }): JobRunControl {
   const { project, job } = jobOf(draft)
-  const key = `${project}/${job}`
-  const started = useStarted((all) => all[key])
+  const started = useStarted(({ runs }) => runs.get(draft))
   const [startedHere, setStartedHere] = useState<string>()
   const [isStarting, setStarting] = useState(false)
   const followed = useFollowedRun(project, started?.run)
   const current = useMemo(() => {
     const run = followed?.run as JobRun
-    return (
-      started && followed && { ...followed, run, document: started.document, fault: faultOf(run, started.document) }
-    )
+    return started && followed && { ...started, ...followed, run, fault: faultOf(run, started.document) }
   }, [started, followed])
   const isBusy = isStarting || (current !== undefined && isActive(current.run))
 
@@ -67,7 +68,7 @@ export function useJobRun(draft: JobDraft, on: { onStart(): void; onFault(node: 
     const options = await askRunOptions(project, job)
     if (!options) return
     const run = (await call('startRun', { project, body: { kind: 'job', name: job, ...options } })) as JobRun
-    useStarted.setState({ [key]: { run, document } })
+    useStarted.setState(({ runs }) => ({ runs: new Map(runs).set(draft, { run, document, options }) }))
     setStartedHere(run.id)
     on.onStart()
   }
