@@ -51,7 +51,7 @@ const MISFITS = [
   ['varchar(3)', 'abc ', 'abc'],
   ['varchar(3) CHARACTER SET latin1', '😀', 'é'],
   ["enum('a','b')", '2', 'b'],
-  ["set('a','b')", 'a,c', 'a,b'],
+  ["set('a','b')", '3', 'a,b'],
   ['binary(2)', 'AA==', 'AAA='],
   ['datetime', '2025-03-04 10:00:00.5', '2025-03-04 10:00:00'],
   ['time', '1130', '100:30:00'],

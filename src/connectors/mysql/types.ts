@@ -120,12 +120,17 @@ function bits({ sizes: [size = 1] }: Facts): Traits {
   }
 }
 
-/** The server takes `2` for the second member, and `A` for `a`. */
+/** For `enum` and `set`. The server takes `2` for the second member, and `A` for `a`. */
 function enumeration({ declared }: Facts): Traits {
   const members = Array.from(declared.matchAll(new RegExp(STRING, 'g')), ([member]) => unquoteString(member))
-  // The catalog writes `?` for an emoji, and a query's result names no members.
-  if (members.length === 0 || declared.includes('?')) return TEXT
-  return { ...TEXT, misfits: (column) => sql`${textIn(column)} NOT IN (${joined(members.map(literal))})` }
+  // The catalog writes `?` for an emoji.
+  if (declared.includes('?')) return TEXT
+  const listed = joined(members.map(literal))
+  const isBad = (text: Sql): Sql =>
+    declared.startsWith('set')
+      ? sql`${text} <> '' AND NOT list_has_all([${listed}], string_split(${text}, ','))`
+      : sql`${text} NOT IN (${listed})`
+  return { ...TEXT, misfits: (column) => isBad(textIn(column)) }
 }
 
 function floating(plain: Traits, [, scale]: readonly number[]): Traits {
@@ -182,7 +187,7 @@ const MAPPINGS: readonly [RegExp, (facts: Facts) => Traits][] = [
     }),
   ],
   [/^json/, () => AS_JSON],
-  [/^enum/, enumeration],
+  [/^(?:enum|set)/, enumeration],
   [/^(?:var)?char|^(?:tiny|medium|long)?text/, () => TEXT],
   // The server would pad a shorter value with zeros.
   [
