@@ -1,4 +1,4 @@
-import type { Command } from 'commander'
+import { type Command, Option } from 'commander'
 import { problem } from '../core/diagnostics/diagnostic.ts'
 import type { JobOptions } from '../index.ts'
 import { type OutputFlags, Terminal } from './terminal.ts'
@@ -50,6 +50,14 @@ export const shellWord = (path: string): string => (/^[\w./\\:-]+$/.test(path) ?
 export function numberFlag(text: string | undefined): number | undefined {
   return text === undefined ? undefined : Number(text)
 }
+
+export function wholeNumber(text: string, flag: string, least: number, most: number): number {
+  if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text)
+  throw problem(`${flag} must be a whole number from ${least} to ${most}`)
+}
+
+export const queueOption = (meaning: string): Option =>
+  new Option('--queue <url>', `${meaning}, such as redis://HOST:6379`).env('HYDRA_QUEUE')
 
 function assignment(text: string): [string, string] {
   const at = text.indexOf('=')

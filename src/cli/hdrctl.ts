@@ -11,6 +11,7 @@ import { addRuns } from './runs.ts'
 import { addServe } from './serve.ts'
 import { addTest } from './test.ts'
 import { addValidate } from './validate.ts'
+import { addWorker } from './worker.ts'
 import { addWorkflow } from './workflow.ts'
 
 const GUIDE = `
@@ -49,6 +50,7 @@ for (const add of [
   addList,
   addRuns,
   addServe,
+  addWorker,
 ])
   add(program)
 await program.parseAsync()

@@ -1,8 +1,7 @@
 import { once } from 'node:events'
 import { fileURLToPath } from 'node:url'
 import type { Command } from 'commander'
-import { problem } from '../core/diagnostics/diagnostic.ts'
-import { invoke, withOutputFlags } from './command.ts'
+import { invoke, queueOption, wholeNumber, withOutputFlags } from './command.ts'
 import type { OutputFlags } from './terminal.ts'
 
 interface ServeFlags extends OutputFlags {
@@ -12,12 +11,8 @@ interface ServeFlags extends OutputFlags {
   open?: boolean
   studio: boolean
   slots?: string
+  queue?: string
   allowHost?: string[]
-}
-
-function wholeNumber(text: string, flag: string, least: number, most: number): number {
-  if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text)
-  throw problem(`${flag} must be a whole number from ${least} to ${most}`)
 }
 
 async function openInBrowser(link: string, onFailure: () => void): Promise<void> {
@@ -37,6 +32,7 @@ export function addServe(program: Command): void {
       .option('--open', 'open Studio in a browser')
       .option('--no-studio', 'serve only the API and the triggers')
       .option('--slots <count>', 'how many jobs run at once (default: one for each core, and at least two)')
+      .addOption(queueOption('a Redis whose workers run the jobs and steps'))
       .option(
         '--allow-host <name>',
         "another name under which the server is reached, such as a proxy's; repeat it for more",
@@ -49,13 +45,14 @@ export function addServe(program: Command): void {
       invoke(flags, async ({ terminal, signal }) => {
         const { startServer } = await import('../server/server.ts')
         const warn = (message: string): void => terminal.event({ kind: 'notice', level: 'warning', message })
-        const { url, link, workspace, hasStudio, tokenFile, close } = await startServer({
+        const { url, link, workspace, hasStudio, tokenFile, queue, close } = await startServer({
           folder,
           host: flags.host,
           port: wholeNumber(flags.port, '--port', 0, 65535),
           env: flags.env,
           allowedHosts: flags.allowHost ?? [],
           slots: flags.slots === undefined ? undefined : wholeNumber(flags.slots, '--slots', 1, 256),
+          queue: flags.queue,
           servesStudio: flags.studio,
           builtFolder: fileURLToPath(new URL('.', import.meta.url)),
           warn,
@@ -66,6 +63,7 @@ export function addServe(program: Command): void {
           `  API         : ${url}/api`,
           `  Token       : in ${tokenFile ?? 'HYDRA_TOKEN'}`,
           `  Environment : ${flags.env ?? 'none'}`,
+          ...(queue ? [`  Queue       : ${queue}`] : []),
           '  Press Ctrl-C to stop.',
         ])
         if (flags.open && hasStudio) await openInBrowser(link, () => warn('no browser could be started: open the link'))

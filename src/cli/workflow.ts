@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
 import { counted } from '../core/diagnostics/wording.ts'
 import { runWorkflow, validateWorkflow, type WorkflowRun } from '../index.ts'
-import { invoke, type JobFlags, jobOptions, shellWord, withOutputFlags, withRunFlags } from './command.ts'
+import { invoke, type JobFlags, jobOptions, queueOption, shellWord, withOutputFlags, withRunFlags } from './command.ts'
 import { stepLines } from './step-lines.ts'
 import { duration, type OutputFlags } from './terminal.ts'
 
@@ -24,18 +24,20 @@ export function addWorkflow(program: Command): void {
     workflow
       .command('run')
       .argument('<file>', "the workflow's file")
-      .option('--resume [run]', 'run only what had not succeeded in that run (default: the last)'),
+      .option('--resume [run]', 'run only what had not succeeded in that run (default: the last)')
+      .addOption(queueOption('a Redis whose workers run the steps')),
   )
     .summary('run a workflow')
     .description(
       'Makes the checks of "validate", and then runs each step as soon as those that it depends on have ended.',
     )
-    .action((file: string, flags: JobFlags & { resume?: string | true }) =>
+    .action((file: string, flags: JobFlags & { resume?: string | true; queue?: string }) =>
       invoke(flags, async (invocation) => {
         const { terminal } = invocation
         const run = await runWorkflow(file, {
           ...jobOptions(flags, invocation),
           resume: flags.resume,
+          queue: flags.queue,
           onError: terminal.trace,
         })
         terminal.diagnostics(run.error?.diagnostics ?? [])

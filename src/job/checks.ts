@@ -33,7 +33,9 @@ export async function withChecks<Result>(
   try {
     const reach = async ({ destination }: Outlet): Promise<true> => {
       await destination.probe()
-      if (claims) await destination.claim?.()
+      if (!claims) return true
+      await destination.claim?.()
+      session.emit({ kind: 'progress', fraction: 0 })
       return true
     }
     const isReached = outlet && (await collecting(outlet.placing(() => reach(outlet))))

@@ -9,6 +9,8 @@ import {
   type RunStatus,
   type RunTrigger,
 } from '../core/api/run-record.ts'
+import { problem } from '../core/diagnostics/diagnostic.ts'
+import { quoted } from '../core/diagnostics/wording.ts'
 import { MANIFEST_NAMES } from '../core/manifest/read-job.ts'
 import { localDate } from '../core/placeholders/dates.ts'
 import { Secrets } from '../core/placeholders/secrets.ts'
@@ -26,6 +28,10 @@ export interface RunOptions extends JobOptions, Pick<MoveOptions, 'beforeCommit'
   runId?: string | undefined
   /** By default, `manual`. */
   trigger?: RunTrigger | undefined
+  /** Set when an earlier attempt vanished as it committed. A job that appends then refuses to run. */
+  mayHaveCommitted?: boolean | undefined
+  /** With `false`, the caller keeps the record. */
+  isRecorded?: boolean | undefined
   /** Told of the error behind a failed run, with its stack and its cause. */
   onError?: ((error: unknown) => void) | undefined
 }
@@ -41,7 +47,10 @@ export async function runJob(folder: string, options: RunOptions = {}): Promise<
     if (event.kind === 'notice') notices.push({ level: event.level, message: event.message })
     options.onEvent?.(event)
   }
-  const record = new LiveRecord(records, (message) => onEvent({ kind: 'notice', level: 'warning', message }))
+  const record =
+    options.isRecorded === false
+      ? undefined
+      : new LiveRecord(records, (message) => onEvent({ kind: 'notice', level: 'warning', message }))
   const tally: Tally = { inputs: [], destination: undefined, rowsRead: 0, rowsWritten: 0, rejected: [] }
   let opened: OpenedJob | undefined
   const describe = (status: RunStatus): JobRun => ({
@@ -69,7 +78,8 @@ export async function runJob(folder: string, options: RunOptions = {}): Promise<
     opened = await openJob(folder, { ...options, secrets }, startedAt)
     const { job } = opened
     const ends = job.pipeline
-    void record.save(describe('running'))
+    if (options.mayHaveCommitted) refuseToAppendAgain(opened, options.trigger)
+    void record?.save(describe('running'))
     const rejectsPath = (index: number): string => records.path(id, `rejected-${index}.csv`)
     const move: MoveOptions = { tally, beforeCommit, fullRefresh, rejectsPath }
     if (ends) await Session.run(opened, { ...options, onEvent }, (session) => moveRows(job, ends, session, move))
@@ -80,8 +90,21 @@ export async function runJob(folder: string, options: RunOptions = {}): Promise<
 
   const run: JobRun = error ? { ...describe(signal?.aborted ? 'cancelled' : 'failed'), error } : describe('succeeded')
   // A folder that is no job gets no `.hydra` of its own.
-  if (opened || options.runId || holdsManifest(places.jobFolder)) await record.save(run)
+  if (opened || options.runId || holdsManifest(places.jobFolder)) await record?.save(run)
   return run
+}
+
+function refuseToAppendAgain({ job, bindings }: OpenedJob, trigger: RunTrigger | undefined): void {
+  const destination = job.pipeline?.to
+  if (destination?.bind(bindings).load.mode !== 'append') return
+  const hint =
+    trigger?.type === 'workflow'
+      ? 'Look at the destination. If they are not there, resume once more. If they are, set enabled: false on this step for that run.'
+      : 'Look at the destination, and run the job again only if they are not there.'
+  throw problem(
+    `an earlier attempt was cut off as it appended to ${quoted(destination.name)}, so the rows may be there already`,
+    { hint },
+  )
 }
 
 function holdsManifest(folder: string): boolean {

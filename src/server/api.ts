@@ -23,6 +23,7 @@ const HANDLERS: Handlers = {
   ...workflowHandlers,
   ...environmentHandlers,
   ...runHandlers,
+  readQueue: async (_, { queue }) => ({ queue: await queue?.state() }),
 }
 
 async function* serverSentEvents(events: AsyncIterable<unknown>): AsyncGenerator<string> {

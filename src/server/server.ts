@@ -1,5 +1,4 @@
 import type { AddressInfo } from 'node:net'
-import { availableParallelism } from 'node:os'
 import { join } from 'node:path'
 import cookie from '@fastify/cookie'
 import Fastify from 'fastify'
@@ -11,13 +10,17 @@ import { errorCode } from '../storage/file-errors.ts'
 import { Scheduler } from '../workflow/triggers/scheduler.ts'
 import { guard, isEveryAddress, loadToken, urlHost } from './access.ts'
 import { addApi } from './api.ts'
-import { Children } from './children/children.ts'
+import { Child } from './children/child.ts'
+import { Children, defaultSlots } from './children/children.ts'
+import { Pool } from './children/pool.ts'
 import { sendError } from './errors.ts'
 import { addHooks } from './hooks.ts'
 import { Runs } from './runs/runs.ts'
 import { startWorkflow } from './runs/workflow-runs.ts'
 import type { Services } from './services.ts'
 import { addStudio } from './studio.ts'
+
+const EDITOR_SLOTS = 3
 
 export interface ServerOptions {
   readonly folder: string
@@ -28,6 +31,8 @@ export interface ServerOptions {
   readonly allowedHosts: readonly string[]
   /** How many jobs run at once. By default, one for each core, and at least two. */
   readonly slots: number | undefined
+  /** The URL of a Redis, whose workers then do the runs' work. */
+  readonly queue: string | undefined
   readonly servesStudio: boolean
   /** The package's `dist`, which holds the children's entry point and Studio. */
   readonly builtFolder: string
@@ -41,12 +46,14 @@ export interface Server {
   readonly link: string
   readonly hasStudio: boolean
   readonly tokenFile: string | undefined
+  /** Without its credentials. */
+  readonly queue: string | undefined
   /** Cancels the runs under way, and stops. */
   close(): Promise<void>
 }
 
 export async function startServer(options: ServerOptions): Promise<Server> {
-  const { host, port, env, builtFolder, warn, slots = Math.max(2, availableParallelism()) } = options
+  const { host, port, env, builtFolder, warn, slots = defaultSlots() } = options
   const workspace = await Workspace.open(options.folder)
   if (workspace.current && env !== undefined)
     await checkBindingOptions((await workspace.project(workspace.current)).places(), { env })
@@ -62,8 +69,13 @@ export async function startServer(options: ServerOptions): Promise<Server> {
   await app.register(cookie, { hook: false })
   const access = guard(app, token, host, options.allowedHosts)
 
-  const [runs, children] = [new Runs(), new Children(join(builtFolder, 'child.js'), slots)]
-  const services: Services = { workspace, env, runs, children, warn }
+  const queue = options.queue
+    ? new (await import('../workflow/queue/client.ts')).QueueClient(options.queue, warn)
+    : undefined
+  const entry = join(builtFolder, 'child.js')
+  const [runs, children] = [new Runs(), new Children(entry, slots)]
+  const editor = new Pool(EDITOR_SLOTS, () => new Child(entry, 0))
+  const services: Services = { workspace, env, runs, children, editor, queue, warn }
   const scheduler = new Scheduler({
     workspace,
     env,
@@ -76,6 +88,8 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     await runs.close()
     await app.close()
     children.close()
+    editor.close()
+    await queue?.close()
   }
   await addApi(app, access, services)
   await addHooks(app, services)
@@ -88,5 +102,5 @@ export async function startServer(options: ServerOptions): Promise<Server> {
   })
   scheduler.start()
   const url = `http://${isEveryAddress(host) ? 'localhost' : urlHost(host)}:${(app.server.address() as AddressInfo).port}`
-  return { url, workspace, link: url + access.signInPath, hasStudio, tokenFile, close }
+  return { url, workspace, link: url + access.signInPath, hasStudio, tokenFile, queue: queue?.address, close }
 }

@@ -1,7 +1,9 @@
 import type { Readable } from 'node:stream'
 import type { ROUTES, RouteName, RouteReply, RouteRequest } from '../core/api/routes/index.ts'
 import type { Project, Workspace } from '../project/workspace.ts'
+import type { QueueClient } from '../workflow/queue/client.ts'
 import type { Children } from './children/children.ts'
+import type { Pool } from './children/pool.ts'
 import type { Runs } from './runs/runs.ts'
 
 /** What routes work with. */
@@ -11,6 +13,10 @@ export interface Services {
   readonly env: string | undefined
   readonly runs: Runs
   readonly children: Children
+  /** For checks and previews, which must not wait behind runs. */
+  readonly editor: Pool
+  /** If there is one, its workers do the runs' work. */
+  readonly queue: QueueClient | undefined
   /** Tells whoever runs the server of a problem that no reply can carry. */
   warn(message: string): void
 }

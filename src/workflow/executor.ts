@@ -14,7 +14,7 @@ export interface RunFacts {
   readonly firstError: string | undefined
 }
 
-/** One attempt at one step, or at one item of its `for_each`. It is plain JSON: whoever runs it looks the secrets up. */
+/** One attempt at one step, or at one item of its `for_each`. It is plain JSON, and only a given parameter can be a secret. */
 export interface StepRequest extends RunFacts {
   /** The workflow's file, as a full path. */
   readonly workflow: string
@@ -36,8 +36,11 @@ export interface StepHooks {
   readonly signal: AbortSignal
   /** The first is `step-started`, once any wait for a slot is over. */
   onEvent(event: RunEvent): void
-  /** Called just before a job changes its destination. Throwing leaves it as it was. */
-  beforeCommit?: (() => Promise<void>) | undefined
+  /**
+   * Called just before a job changes its destination. Throwing leaves it as it was. An executor that had the job
+   * record itself under another id gives that.
+   */
+  beforeCommit?: ((jobRun?: string) => Promise<void>) | undefined
   /** Told of the error behind a failure, with its stack. An executor in another process may leave it out. */
   onError?: ((error: unknown) => void) | undefined
 }
@@ -49,6 +52,8 @@ export interface StepOutcome extends Omit<TaskRun, 'attempts' | 'startedAt' | 'e
 
 /** Where steps run. Each executor has `runStep` called somewhere, and decides how many run at once. */
 export interface StepExecutor {
+  /** How many items of a `for_each` it is given at a time. By default, 64. */
+  readonly mostItemsAtOnce?: number
   /** A rejection counts as a failed attempt. */
   run(request: StepRequest, hooks: StepHooks): Promise<StepOutcome>
 }

@@ -10,6 +10,7 @@ export interface OpenedWorkflow {
   readonly name: string
   /** The full path. */
   readonly file: string
+  readonly text: string
   readonly digest: string
   /** Their `jobFolder` is the folder of the workflow's file. */
   readonly places: Places
@@ -36,7 +37,14 @@ export async function openWorkflow(
   const places = placesOf(dirname(file), workingFolder)
   const manifest = text === undefined ? await readShown(file, places) : { file: path, text }
   const workflow = readWorkflow(manifest, await loadConnections(places))
-  return { workflow, name: workflow.name ?? nameOfFile(file), file, digest: digestOf(manifest.text), places }
+  return {
+    workflow,
+    name: workflow.name ?? nameOfFile(file),
+    file,
+    text: manifest.text,
+    digest: digestOf(manifest.text),
+    places,
+  }
 }
 
 const keyOf = (file: string, runId: string): string => `${runId} ${file}`

@@ -3,10 +3,9 @@ import { resolve } from 'node:path'
 import type { TaskEvent } from '../core/api/events.ts'
 import { failureOf } from '../core/api/run-record.ts'
 import { problem } from '../core/diagnostics/diagnostic.ts'
-import { counted, quoted } from '../core/diagnostics/wording.ts'
+import { counted } from '../core/diagnostics/wording.ts'
 import type { WorkflowStep } from '../core/manifest/read-workflow-step.ts'
 import { Secrets } from '../core/placeholders/secrets.ts'
-import { openJob } from '../job/open-job.ts'
 import { type RunOptions, runJob } from '../job/run-job.ts'
 import { rootOf } from '../project/settings-files.ts'
 import { runAction } from './actions/index.ts'
@@ -62,22 +61,12 @@ export async function runStep(request: StepRequest, hooks: StepHooks): Promise<S
 }
 
 async function runJobStep(folder: string, request: StepRequest, options: RunOptions): Promise<StepOutcome> {
-  const { runId: id, step, jobRun, threads, memory } = request
-  if (request.mayHaveCommitted) {
-    const { job, bindings } = await openJob(folder, options)
-    const destination = job.pipeline?.to
-    if (destination?.bind(bindings).load.mode === 'append')
-      throw problem(
-        `an earlier attempt was cut off as it appended to ${quoted(destination.name)}, so the rows may be there already`,
-        {
-          hint: 'Look at the destination. If they are not there, resume once more. If they are, set enabled: false on this step for that run.',
-        },
-      )
-  }
+  const { runId: id, step, jobRun, threads, memory, mayHaveCommitted } = request
   const run = await runJob(folder, {
     ...options,
     threads,
     memory,
+    mayHaveCommitted,
     reusesEngine: true,
     runId: jobRun,
     trigger: { type: 'workflow', id, step },

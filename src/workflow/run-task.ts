@@ -28,12 +28,14 @@ export interface TaskContext extends StepHooks {
 /** Makes a task's attempts, until one succeeds or none is left. */
 export async function runTask({ key, isJob, request, retry }: Task, context: TaskContext): Promise<TaskRun> {
   const { executor, records, signal, onEvent, onError } = context
-  const { step, item, runId, mayHaveCommitted } = request
+  const { step, item, runId } = request
+  let { mayHaveCommitted } = request
   let startedAt: string | undefined
   let attempts = 0
   let outcome: StepOutcome = { status: 'cancelled' }
   while (!signal.aborted) {
     const jobRun = isJob ? newRunId() : undefined
+    const claims: string[] = []
     const hooks: StepHooks = {
       signal,
       onError,
@@ -41,20 +43,26 @@ export async function runTask({ key, isJob, request, retry }: Task, context: Tas
         if (event.kind === 'step-started') startedAt ??= event.startedAt
         onEvent(event)
       },
-      async beforeCommit() {
+      async beforeCommit(committing = jobRun) {
         await context.beforeCommit?.()
-        if (jobRun) writeJournal(records, runId, { task: key, committing: jobRun })
+        if (!committing) return
+        claims.push(committing)
+        writeJournal(records, runId, { task: key, committing })
       },
     }
     outcome = await executor
-      .run({ ...request, attempt: ++attempts, jobRun }, hooks)
+      .run({ ...request, attempt: ++attempts, jobRun, mayHaveCommitted }, hooks)
       .catch(
         (error: unknown): StepOutcome =>
-          signal.aborted ? { status: 'cancelled' } : { status: 'failed', error: failureOf(error) },
+          signal.aborted && claims.length === 0
+            ? { status: 'cancelled' }
+            : { status: 'failed', error: failureOf(error) },
       )
+    // A job that was let commit has not said how that ended, so a retry must not append the same rows again.
+    mayHaveCommitted ||= claims.some((id) => id !== outcome.jobRun)
     if (outcome.sets && context.secrets.mask(outcome.sets.value) !== outcome.sets.value)
       outcome = { status: 'failed', error: failureOf(secretPassedOn(outcome.sets.name)) }
-    if (outcome.status !== 'failed' || !retry || attempts > retry.max || mayHaveCommitted) break
+    if (outcome.status !== 'failed' || !retry || attempts > retry.max || request.mayHaveCommitted) break
     const growth = retry.backoff === 'exponential' ? 2 ** (attempts - 1) : 1
     const seconds = Math.min(retry.delay * growth, Math.max(retry.delay, LONGEST_BACKOFF_SECONDS))
     const message = `attempt ${attempts} of ${retry.max + 1} failed, and the next is in ${counted(seconds, 'second')}: ${outcome.error?.message}`

@@ -23,23 +23,38 @@ import type { RunFacts, StepExecutor } from './executor.ts'
 import { noProgress, progressOf } from './journal.ts'
 import { localExecutor } from './local-executor.ts'
 import { nameOfFile, type OpenedWorkflow, openWorkflow, rememberWorkflow } from './open-workflow.ts'
+import type { QueueClient } from './queue/client.ts'
 import { runToResume, valuesOf } from './resume.ts'
 import { RunningWorkflow } from './running-workflow.ts'
 import { notRun, scheduleSteps } from './schedule-steps.ts'
 import { asText, stepBindings } from './step-bindings.ts'
 
-export interface WorkflowOptions extends Omit<RunOptions, 'texts' | 'secrets' | 'inherited' | 'fullRefresh'> {
+export interface WorkflowOptions
+  extends Omit<RunOptions, 'texts' | 'secrets' | 'inherited' | 'fullRefresh' | 'mayHaveCommitted' | 'isRecorded'> {
   /** Runs only what had not succeeded in that run, or with `true` in the last, with its parameters and date. */
   resume?: string | boolean | undefined
   /** Where the steps run. By default, in this process. */
   executor?: StepExecutor | undefined
+  /** The URL of a Redis. The steps then run on its workers, unless there is an `executor`. */
+  queue?: string | undefined
 }
 
 const SAVE_DELAY_MILLISECONDS = 100
 
 /** Runs a workflow, and records the run. A failure is a result, not an exception: look at `status`. */
-export function runWorkflow(file: string, options: WorkflowOptions = {}): Promise<WorkflowRun> {
-  return new WorkflowLaunch(file, options).run()
+export async function runWorkflow(file: string, options: WorkflowOptions = {}): Promise<WorkflowRun> {
+  if (!options.queue || options.executor) return new WorkflowLaunch(file, options).run()
+  const { QueueClient } = await import('./queue/client.ts')
+  const queue = new QueueClient(options.queue)
+  return runOnQueue(queue, file, options).finally(() => queue.close())
+}
+
+/** If Redis cannot be reached, the run fails at once, and `options.executor` is left to send its alerts. */
+export function runOnQueue(queue: QueueClient, file: string, options: WorkflowOptions): Promise<WorkflowRun> {
+  return queue.check().then(
+    () => queue.during((executor) => new WorkflowLaunch(file, { ...options, executor }).run()),
+    (obstacle: unknown) => new WorkflowLaunch(file, options).run(obstacle),
+  )
 }
 
 class WorkflowLaunch {
@@ -79,11 +94,14 @@ class WorkflowLaunch {
     this.#facts = { runId, env, date, parameters, results: {}, firstError: undefined }
   }
 
-  async run(): Promise<WorkflowRun> {
+  /** With an `obstacle`, the run fails with that error before its first step. */
+  async run(obstacle?: unknown): Promise<WorkflowRun> {
     const { signal, onError, runId } = this.#options
     let error: RunFailure | undefined
     try {
-      const running = await this.#start(await this.#prepare())
+      const bindings = await this.#prepare()
+      if (obstacle) throw obstacle
+      const running = await this.#start(bindings)
       await scheduleSteps((this.#opened as OpenedWorkflow).workflow.steps, running)
       error = running.failure
     } catch (thrown) {

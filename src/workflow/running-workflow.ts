@@ -146,7 +146,7 @@ export class RunningWorkflow implements StepRunner {
         message: 'for_each has no items, so nothing was run',
         step: step.name,
       })
-    const slots = new Slots(MOST_ITEMS_AT_ONCE)
+    const slots = new Slots(context.executor.mostItemsAtOnce ?? MOST_ITEMS_AT_ONCE)
     const items = await Promise.all(
       all.map(async (item) => ({ label: item.label, ...(await slots.run(() => run(item), signal)) })),
     )

@@ -26,7 +26,12 @@ export class Flow extends Workspace {
   }
 
   go(options = {}) {
-    return runWorkflow(FLOW, { workingFolder: this.root, onEvent: (event) => this.events.push(event), ...options })
+    return runWorkflow(FLOW, {
+      workingFolder: this.root,
+      queue: process.env.HYDRA_QUEUE,
+      onEvent: (event) => this.events.push(event),
+      ...options,
+    })
   }
 }
 

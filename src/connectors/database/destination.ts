@@ -36,7 +36,9 @@ export class ServerDestination implements Destination {
 
   async claim(): Promise<void> {
     const message = `waiting for another run to finish with ${this.location}`
-    await (await this.#connect()).claim(() => this.#context.emit({ kind: 'notice', level: 'info', message }))
+    await (await this.#connect()).claim(() =>
+      this.#context.emit({ kind: 'notice', level: 'info', message, isWaiting: true }),
+    )
   }
 
   async describe(): Promise<Target | undefined> {

@@ -38,7 +38,12 @@ export class FileDestination implements Destination {
       const path = await writeTarget(this.location)
       const madeFolder = await mkdir(dirname(path), { recursive: true })
       const onWait = (): void =>
-        emit({ kind: 'notice', level: 'info', message: `waiting for another run to finish with ${this.location}` })
+        emit({
+          kind: 'notice',
+          level: 'info',
+          message: `waiting for another run to finish with ${this.location}`,
+          isWaiting: true,
+        })
       this.#claim = { path, madeFolder, lock: await acquireLock(beside(path, 'hydra-lock'), engine, signal, onWait) }
       // Whatever has this name was left by a run that was killed.
       await rm(beside(path, 'hydra-new'), { force: true })

@@ -70,7 +70,8 @@ export class Turn {
       }
       const other = await this.#locks.findOne({ _id })
       if (other && (await this.#isAbandoned(other))) await this.#clear(other)
-      if (attempt === 10) emit({ kind: 'notice', level: 'info', message: `waiting for another run on ${quoted(_id)}` })
+      if (attempt === 10)
+        emit({ kind: 'notice', level: 'info', message: `waiting for another run on ${quoted(_id)}`, isWaiting: true })
       await sleep(RETRY_MILLISECONDS, undefined, { signal })
     }
   }

@@ -4,7 +4,13 @@ import type { StepRun } from './run-record.ts'
 export type TaskEvent =
   | { readonly kind: 'progress'; readonly fraction: number }
   /** Something that the run did, or that the user should know. */
-  | { readonly kind: 'notice'; readonly level: 'info' | 'warning'; readonly message: string }
+  | {
+      readonly kind: 'notice'
+      readonly level: 'info' | 'warning'
+      readonly message: string
+      /** Set when a job waits for its destination's lock. Its next `progress` ends the wait. */
+      readonly isWaiting?: true
+    }
   /** What a user's own code printed. */
   | { readonly kind: 'log'; readonly text: string }
 

@@ -3,7 +3,7 @@ import { getPriority, setPriority } from 'node:os'
 import type { RunEvent } from '../../core/api/events.ts'
 import { HydraError } from '../../core/diagnostics/diagnostic.ts'
 import { killGroup } from './kill-group.ts'
-import type { FromChild, TaskInput, TaskName, TaskResult, ToChild } from './messages.ts'
+import { DESERTION, type FromChild, type TaskInput, type TaskName, type TaskResult, type ToChild } from './messages.ts'
 
 /** How long a cancelled task has to stop by itself. */
 const GRACE_MILLISECONDS = 1200
@@ -19,20 +19,37 @@ export interface TaskOptions {
 
 export class ChildDied extends Error {
   override readonly name = 'ChildDied'
+  /** Set if it ended itself because its parent stood still. */
+  readonly wasDeserted: boolean
+
+  constructor(message: string, wasDeserted: boolean) {
+    super(message)
+    this.wasDeserted = wasDeserted
+  }
 }
 
 /** One child process, as the server sees it. */
 export class Child {
   readonly #process: ChildProcess
   readonly #tasks = new Map<number, (message: FromChild | ChildDied) => void>()
+  readonly #pulses: NodeJS.Timeout | undefined
   #count = 0
   #isAlive = true
 
-  /** `niceness` is how far it stands behind the server when the cores are busy. */
-  constructor(entry: string, niceness: number) {
+  /**
+   * `niceness` is how far it stands behind the server when the cores are busy. With a `lease`, it gives up its work
+   * if this process stands still for that many milliseconds.
+   */
+  constructor(entry: string, niceness: number, lease?: number) {
+    const pulse = lease && lease / DESERTION.pulses
     // In a group of its own, it does not get the terminal's Ctrl-C, and can be killed with all that it started.
     const detached = process.platform !== 'win32'
-    this.#process = fork(entry, { detached, execArgv: [], stdio: ['ignore', 'ignore', 'inherit', 'ipc'] })
+    this.#process = fork(entry, pulse ? [String(pulse)] : [], {
+      detached,
+      execArgv: [],
+      stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
+    })
+    if (pulse) this.#pulses = setInterval(() => this.#send({ id: 0, kind: 'pulse' }), pulse).unref()
     this.#process.on('message', (message: FromChild) => this.#tasks.get(message.id)?.(message))
     this.#process.on('error', ({ message }) => this.#died(`could not be started: ${message}`))
     this.#process.on('exit', (code, signal) =>
@@ -85,6 +102,7 @@ export class Child {
   kill(): void {
     if (this.#isAlive && this.#process.pid) killGroup(this.#process.pid)
     this.#isAlive = false
+    clearInterval(this.#pulses)
   }
 
   #send(message: ToChild): void {
@@ -94,6 +112,8 @@ export class Child {
 
   #died(how: string): void {
     this.kill()
-    for (const report of [...this.#tasks.values()]) report(new ChildDied(`the process that did the work ${how}`))
+    const wasDeserted = this.#process.signalCode === DESERTION.signal
+    for (const report of [...this.#tasks.values()])
+      report(new ChildDied(`the process that did the work ${how}`, wasDeserted))
   }
 }

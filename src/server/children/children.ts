@@ -1,37 +1,39 @@
-import { totalmem } from 'node:os'
+import { availableParallelism, totalmem } from 'node:os'
+import type { StepHooks, StepOutcome, StepRequest } from '../../workflow/executor.ts'
 import { Child } from './child.ts'
 import { Pool } from './pool.ts'
 
-const EDITOR_SLOTS = 3
 const RUN_NICENESS = 5
 
-/** The processes that do the server's work. */
+export const defaultSlots = (): number => Math.max(2, availableParallelism())
+
+/** The processes that run the jobs and actions of a server or a worker. */
 export class Children {
   readonly jobs: Pool
-  /** For checks and previews, which must not wait behind runs. */
-  readonly editor: Pool
   /** What one job's engine may use before it spills, so that a full set of slots fits in the machine. */
   readonly memoryShare: string
-  readonly #entry: string
+  readonly #spawn: () => Child
   #actions: Child | undefined
 
-  constructor(entry: string, slots: number) {
-    this.#entry = entry
-    this.jobs = new Pool(slots, () => new Child(entry, RUN_NICENESS))
-    this.editor = new Pool(EDITOR_SLOTS, () => new Child(entry, 0))
+  /** A worker gives its `lease`. */
+  constructor(entry: string, slots: number, lease?: number) {
+    this.#spawn = () => new Child(entry, RUN_NICENESS, lease)
+    this.jobs = new Pool(slots, this.#spawn)
     const bytes = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY)
     this.memoryShare = `${Math.max(256, Math.floor((0.8 * bytes) / slots / 2 ** 20))}MiB`
   }
 
-  /** Actions mostly wait, so they share one process and take no slot. */
-  get actions(): Child {
-    if (!this.#actions?.isAlive) this.#actions = new Child(this.#entry, RUN_NICENESS)
-    return this.#actions
+  /** The workflow's text goes with the step, so that an edit does not disturb the run. */
+  runStep(request: StepRequest & { text: string }, hooks: StepHooks): Promise<StepOutcome> {
+    if (request.jobRun !== undefined)
+      return this.jobs.run('step', { ...request, memory: request.memory ?? this.memoryShare }, hooks)
+    // Actions mostly wait, so they share one process and take no slot.
+    if (!this.#actions?.isAlive) this.#actions = this.#spawn()
+    return this.#actions.run('step', request, hooks)
   }
 
   close(): void {
     this.jobs.close()
-    this.editor.close()
     this.#actions?.kill()
   }
 }

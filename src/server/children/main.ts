@@ -1,10 +1,12 @@
 // The entry point of a child process, which runs the tasks that the server sends it.
 import { diagnosticsOf } from '../../core/diagnostics/diagnostic.ts'
 import { killGroup } from './kill-group.ts'
-import type { FromChild, TaskContext, ToChild } from './messages.ts'
+import { DESERTION, type FromChild, type TaskContext, type ToChild } from './messages.ts'
 import { TASKS } from './tasks.ts'
 
 const running = new Map<number, { controller: AbortController; commit?: () => void }>()
+const committing = new Set<number>()
+let missedPulses = 0
 
 const send = (message: FromChild): void => void process.send?.(message, () => undefined)
 
@@ -30,13 +32,25 @@ async function start({ id, task, input }: Extract<ToChild, { kind: 'start' }>): 
     send({ id, kind: 'failed', diagnostics: diagnosticsOf(error), memory: process.memoryUsage.rss() })
   }
   running.delete(id)
+  committing.delete(id)
 }
 
 process.on('message', (message: ToChild) => {
+  missedPulses = 0
+  const task = running.get(message.id)
   if (message.kind === 'start') void start(message)
-  else if (message.kind === 'commit') running.get(message.id)?.commit?.()
-  else running.get(message.id)?.controller.abort(new Error('cancelled'))
+  else if (message.kind === 'abort') task?.controller.abort(new Error('cancelled'))
+  else if (message.kind === 'commit' && task) {
+    committing.add(message.id)
+    task.commit?.()
+  }
 })
+
+// A worker that stands still loses its steps to another, which needs the locks that this process holds.
+if (process.argv[2])
+  setInterval(() => {
+    if (++missedPulses > DESERTION.pulses && running.size > committing.size) killGroup(process.pid, DESERTION.signal)
+  }, Number(process.argv[2]))
 
 // The server has gone. Nothing may go on unwatched, and an unfinished record now reads `interrupted`.
 process.on('disconnect', () => {

@@ -16,8 +16,11 @@ export interface TaskContext {
 
 export type ToChild = { readonly id: number } & (
   | { readonly kind: 'start'; readonly task: TaskName; readonly input: unknown }
-  | { readonly kind: 'abort' | 'commit' }
+  | { readonly kind: 'abort' | 'commit' | 'pulse' }
 )
+
+/** A child that has missed this many of its parent's pulses ends itself, by this signal. */
+export const DESERTION = { pulses: 5, signal: 'SIGHUP' } as const
 
 export type FromChild = { readonly id: number } & (
   | { readonly kind: 'event'; readonly event: RunEvent }

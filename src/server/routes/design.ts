@@ -14,11 +14,11 @@ async function draftOptions<Body extends Call<'checkJob'>['body']>(
 
 export const designHandlers: Handlers<keyof typeof designRoutes> = {
   checkJob: async (call, services) =>
-    services.children.editor.run('check', await draftOptions(call, services), { signal: call.signal }),
+    services.editor.run('check', await draftOptions(call, services), { signal: call.signal }),
   previewJob: async (call, services) =>
-    services.children.editor.run('preview', await draftOptions(call, services), { signal: call.signal }),
+    services.editor.run('preview', await draftOptions(call, services), { signal: call.signal }),
   countRows: async (call, services) =>
-    services.children.editor.run('count', await draftOptions(call, services), { signal: call.signal }),
+    services.editor.run('count', await draftOptions(call, services), { signal: call.signal }),
   testConnection: async (call, services) =>
-    services.children.editor.run('connect', await draftOptions(call, services), { signal: call.signal }),
+    services.editor.run('connect', await draftOptions(call, services), { signal: call.signal }),
 }

@@ -26,12 +26,12 @@ export const runHandlers: Handlers<keyof typeof runRoutes> = {
     const live = runs.live(project, run)
     return live ? followLive(live, signal) : followStored(project, await runs.read(project, run), signal)
   },
-  async readRejected({ project, run, query: { index, limit }, signal }, { runs, children }) {
+  async readRejected({ project, run, query: { index, limit }, signal }, { runs, editor }) {
     const record = await runs.read(project, run)
     if (record.kind !== 'job' || !record.rejected[index])
       throw new Refusal('not-found', 'there are no such rejected rows')
     const path = await project.locate(project.records.path(run, `rejected-${index + 1}.csv`))
-    const { columns, rows, hasMore } = await children.editor.run('rejected', { path, limit }, { signal })
+    const { columns, rows, hasMore } = await editor.run('rejected', { path, limit }, { signal })
     return { columns: columns.map(({ name }) => name), rows, hasMore }
   },
   cancelRun: ({ project, run }, { runs }) => runs.cancel(project, run),

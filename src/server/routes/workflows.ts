@@ -49,10 +49,10 @@ export const workflowHandlers: Handlers<keyof typeof workflowRoutes> = {
     await project.exclusively(() => deleteWorkflow(project, workflow))
     return {}
   },
-  async validateWorkflow({ project, workflow, body: { text }, signal }, { children }) {
+  async validateWorkflow({ project, workflow, body: { text }, signal }, { editor }) {
     const file = recordedPath(project.root, (await workflowFile(project, workflow)).path)
     return {
-      diagnostics: await children.editor.run('validate', { file, text, workingFolder: project.root }, { signal }),
+      diagnostics: await editor.run('validate', { file, text, workingFolder: project.root }, { signal }),
     }
   },
   nextTimes({ query }) {

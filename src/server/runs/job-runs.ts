@@ -9,6 +9,7 @@ import type { Project } from '../../project/workspace.ts'
 import { writeJournal } from '../../workflow/journal.ts'
 import type { Services } from '../services.ts'
 import { LiveRun } from './live-run.ts'
+import { requireQueue } from './require-queue.ts'
 
 export interface JobRequest extends BindingOptions {
   readonly trigger: RunTrigger
@@ -26,13 +27,14 @@ async function maskedParameters(project: Project, folder: string, request: JobRe
 
 /** Records a job as queued, and runs it when a slot is free. Throws a `HydraError` for a wrong parameter. */
 export async function queueJob(
-  { children, warn }: Services,
+  { children, queue, warn }: Services,
   project: Project,
   name: string,
   request: JobRequest,
 ): Promise<LiveRun> {
   const folder = await jobFolder(project, name)
   await checkBindingOptions(project.places(folder), request)
+  await requireQueue(queue)
   const now = new Date()
   const queued: JobRun = {
     version: RUN_RECORD_VERSION,
@@ -61,21 +63,36 @@ export async function queueJob(
   return new LiveRun(project, queued, async (live) => {
     const { id, date } = queued
     const { signal } = live.controller
-    const input = { ...request, folder, workingFolder: project.root, runId: id, date, memory: children.memoryShare }
-    const onStart = (): void => live.update({ ...queued, status: 'running' })
-    const beforeCommit = async (): Promise<void> => writeJournal(project.records, id, { task: name, committing: id })
+    const input = { ...request, folder, workingFolder: project.root, runId: id, date }
+    let hasCommitBegun = false
+    const hooks = {
+      signal,
+      onEvent: live.onEvent,
+      onStart(): void {
+        live.update({ ...queued, status: 'running' })
+        if (queue) void record.save(live.record)
+      },
+      async beforeCommit(): Promise<void> {
+        hasCommitBegun = true
+        writeJournal(project.records, id, { task: name, committing: id })
+      },
+    }
     try {
-      return await children.jobs.run('run', input, { signal, onEvent: live.onEvent, onStart, beforeCommit })
+      if (!queue) return await children.jobs.run('run', { ...input, memory: children.memoryShare }, hooks)
+      const run = await queue.during((workers) => workers.runJob(input, name, hooks))
+      await record.save(run)
+      return run
     } catch (error) {
       const last = await project.records.read(id).catch(() => queued)
       if (!isUnfinished(last) && last.status !== 'interrupted') return last
-      const ended = signal.aborted
-        ? ({
-            status: 'cancelled',
-            endedAt: new Date().toISOString(),
-            error: failureOf('the run was stopped, and the destination is unchanged'),
-          } as const)
-        : ({ status: 'interrupted', error: failureOf(error) } as const)
+      const ended =
+        signal.aborted && !hasCommitBegun
+          ? ({
+              status: 'cancelled',
+              endedAt: new Date().toISOString(),
+              error: failureOf('the run was stopped, and the destination is unchanged'),
+            } as const)
+          : ({ status: 'interrupted', error: failureOf(error) } as const)
       await record.save({ ...last, ...ended })
       return { ...last, ...ended }
     } finally {

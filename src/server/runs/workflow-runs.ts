@@ -7,44 +7,20 @@ import type { Project } from '../../project/workspace.ts'
 import { checkParameterNames } from '../../workflow/check-workflow.ts'
 import type { StepExecutor } from '../../workflow/executor.ts'
 import { openWorkflow } from '../../workflow/open-workflow.ts'
-import { runWorkflow } from '../../workflow/run-workflow.ts'
+import { runOnQueue, runWorkflow } from '../../workflow/run-workflow.ts'
 import { unstartedRun } from '../../workflow/triggers/unstarted-run.ts'
-import { ChildDied } from '../children/child.ts'
-import type { Children } from '../children/children.ts'
 import type { Services } from '../services.ts'
 import { LiveRun } from './live-run.ts'
+import { requireQueue } from './require-queue.ts'
 
 export interface WorkflowRequest extends BindingOptions {
   readonly trigger: RunTrigger
   readonly resume?: string | undefined
 }
 
-/** Runs one workflow's steps in the children. They are sent its text, so that an edit does not disturb the run. */
-function childExecutor(children: Children, text: string): StepExecutor {
-  const inDoubt = new Set<string>()
-  return {
-    async run(request, { signal, onEvent, beforeCommit }) {
-      if (request.jobRun === undefined) return children.actions.run('step', { ...request, text }, { signal, onEvent })
-      const task = JSON.stringify([request.step, request.item])
-      const mayHaveCommitted = request.mayHaveCommitted || inDoubt.has(task)
-      const input = { ...request, text, memory: children.memoryShare, mayHaveCommitted }
-      let isCommitting = false
-      const claim = async (): Promise<void> => {
-        await beforeCommit?.()
-        isCommitting = true
-      }
-      return children.jobs.run('step', input, { signal, onEvent, beforeCommit: claim }).catch((error: unknown) => {
-        // A retry must not append the same rows again.
-        if (isCommitting && error instanceof ChildDied) inDoubt.add(task)
-        throw error
-      })
-    },
-  }
-}
-
 /** Records a workflow as begun, and runs it. Throws a `HydraError` for a mistake of the caller's. */
 export async function startWorkflow(
-  { children }: Services,
+  { children, queue }: Services,
   project: Project,
   name: string,
   request: WorkflowRequest,
@@ -57,6 +33,7 @@ export async function startWorkflow(
   // Any other mistake fails the run instead, so that it is recorded and sends its alert.
   await checkParameterNames(opened, Object.keys(parameters))
   if (trigger.type !== 'schedule') {
+    await requireQueue(queue)
     const declared = await loadParameters(opened.places).catch(() => new Map())
     const own = Object.fromEntries(Object.entries(parameters).filter(([name]) => declared.has(name)))
     if (trigger.type === 'api' || Object.keys(own).length > 0)
@@ -65,9 +42,12 @@ export async function startWorkflow(
   const begun = unstartedRun(opened, now, { status: 'running', trigger, environment: env, date, resumes })
   await project.records.save(begun)
   return new LiveRun(project, begun, ({ controller: { signal }, onEvent }) => {
-    const executor = childExecutor(children, text)
-    return runWorkflow(path, { ...request, date, workingFolder, runId: begun.id, signal, onEvent, executor }).catch(
-      (error: unknown) => ({ ...begun, status: 'failed', error: failureOf(error) }),
-    )
+    const executor: StepExecutor = { run: (step, hooks) => children.runStep({ ...step, text }, hooks) }
+    const options = { ...request, date, workingFolder, runId: begun.id, signal, onEvent, executor }
+    return (queue ? runOnQueue(queue, path, options) : runWorkflow(path, options)).catch((error: unknown) => ({
+      ...begun,
+      status: 'failed',
+      error: failureOf(error),
+    }))
   })
 }

@@ -1,4 +1,4 @@
-import { readdir, rm, stat, writeFile } from 'node:fs/promises'
+import { readdir, rm, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { problem } from '../../core/diagnostics/diagnostic.ts'
 import type { Trigger } from '../../core/manifest/workflow-settings.ts'
@@ -8,8 +8,8 @@ import { errorCode, undefinedIfMissing } from '../../storage/file-errors.ts'
 import type { Times } from './times.ts'
 
 const SCHEDULE_VERSION = 1
-/** A claim lasts for one write. An older one was left by a crash. */
-const ABANDONED_MILLISECONDS = 30_000
+/** The claims to the latest times stay, for a server that stood still and acts on what it read before. */
+const CLAIMS_KEPT = 20
 
 export type Schedule = Times & Pick<Trigger, 'catch_up' | 'env'>
 
@@ -53,22 +53,16 @@ export class ScheduleFile {
 
   /** Moves on to `time`. Of two servers on one folder, only one is told true. */
   async advance({ schedule, doneUntil }: ScheduleState, time: Date): Promise<boolean> {
-    const claim = join(this.#folder, 'claim')
-    try {
-      await writeFile(claim, '', { flag: 'wx' })
-    } catch (error) {
-      if (errorCode(error) !== 'EEXIST') throw error
-      const madeAt = (await stat(claim).catch(undefinedIfMissing))?.mtimeMs ?? Date.now()
-      if (Date.now() - madeAt > ABANDONED_MILLISECONDS) await rm(claim, { force: true })
-      return false
-    }
-    try {
-      if ((await this.read())?.doneUntil !== doneUntil) return false
-      await this.write({ schedule, doneUntil: time.toISOString() })
-      return true
-    } finally {
-      await rm(claim, { force: true })
-    }
+    if ((await this.read())?.doneUntil !== doneUntil) return false
+    const isOurs = await writeFile(join(this.#folder, `claim-${time.getTime()}`), '', { flag: 'wx' }).then(
+      () => true,
+      (error: unknown) => (errorCode(error) === 'EEXIST' ? false : Promise.reject(error)),
+    )
+    // Whoever made the claim may have died before it wrote this.
+    await this.write({ schedule, doneUntil: time.toISOString() })
+    const claims = (await readdir(this.#folder)).filter((name) => name.startsWith('claim-')).sort()
+    for (const name of claims.slice(0, -CLAIMS_KEPT)) await rm(join(this.#folder, name), { force: true })
+    return isOurs
   }
 
   forget(): Promise<void> {

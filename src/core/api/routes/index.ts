@@ -3,6 +3,7 @@ import { designRoutes } from './design.ts'
 import { environmentRoutes } from './environments.ts'
 import { jobRoutes } from './jobs.ts'
 import { projectRoutes } from './projects.ts'
+import { queueRoutes } from './queue.ts'
 import type { Route } from './route.ts'
 import { runRoutes } from './runs.ts'
 import { workflowRoutes } from './workflows.ts'
@@ -32,6 +33,7 @@ export const ROUTES = {
   ...workflowRoutes,
   ...environmentRoutes,
   ...runRoutes,
+  ...queueRoutes,
 } as const satisfies Record<string, Route>
 
 type Routes = typeof ROUTES

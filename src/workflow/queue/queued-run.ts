@@ -1,0 +1,74 @@
+import type { ActionName } from '../../core/actions/index.ts'
+import type { JobRun } from '../../core/api/run-record.ts'
+import { placesOf, stateFolder } from '../../project/places.ts'
+import { newRunId, RunRecords } from '../../project/run-records.ts'
+import type { StepExecutor, StepHooks, StepOutcome, StepRequest } from '../executor.ts'
+import { reopenWorkflow } from '../open-workflow.ts'
+import type { Errand, RunNotes } from './dispatch.ts'
+import type { JobInput } from './messages.ts'
+import { RunKey } from './run-key.ts'
+
+/** The actions that change nothing outside their run. */
+const REPEATABLE: readonly ActionName[] = ['log', 'delay', 'wait_for_file', 'condition', 'set_param']
+
+/** The executor that has the workers run the steps of one run, or its one job. */
+export class QueuedRun implements StepExecutor {
+  /** Enough for a hundred workers, and few enough that another run's turn soon comes. */
+  readonly mostItemsAtOnce = 256
+  readonly #dispatch: (errand: Errand) => Promise<unknown>
+  readonly #notes: RunNotes = { hasLostAJob: false }
+  #key: Promise<RunKey> | undefined
+
+  constructor(dispatch: (errand: Errand) => Promise<unknown>) {
+    this.#dispatch = dispatch
+  }
+
+  async run(request: StepRequest, { signal, onEvent, beforeCommit }: StepHooks): Promise<StepOutcome> {
+    const { workflow, places, text } = await reopenWorkflow(request)
+    const { step, item, runId } = request
+    const action = workflow.steps.get(step)?.action
+    let jobRun: string | undefined
+    return this.#send<StepOutcome>({
+      lane: action ? 'actions' : 'jobs',
+      ticket: { stateFolder: stateFolder(places), runId, name: step },
+      isRepeatable: !action || REPEATABLE.includes(action.name),
+      signal,
+      onEvent,
+      warn: (message) => onEvent({ kind: 'notice', level: 'warning', message, step, item }),
+      beforeCommit: async () => beforeCommit?.(jobRun),
+      work(mayHaveCommitted) {
+        // A lost worker may yet wake and write to its record, so the next has one of its own.
+        jobRun = jobRun ? newRunId() : request.jobRun
+        mayHaveCommitted ||= request.mayHaveCommitted ?? false
+        return { task: 'step', input: { ...request, text, jobRun, mayHaveCommitted } }
+      },
+    })
+  }
+
+  /** The caller keeps the run's record, whichever workers come and go. */
+  runJob(input: JobInput & { runId: string }, name: string, hooks: StepHooks & { onStart(): void }): Promise<JobRun> {
+    const { signal, onEvent, beforeCommit } = hooks
+    return this.#send<JobRun>({
+      lane: 'jobs',
+      ticket: { stateFolder: stateFolder(placesOf(input.folder)), runId: input.runId, name },
+      isRepeatable: true,
+      signal,
+      onEvent,
+      warn: (message) => onEvent({ kind: 'notice', level: 'warning', message }),
+      beforeCommit: async () => beforeCommit?.(),
+      work(mayHaveCommitted) {
+        hooks.onStart()
+        return { task: 'run', input: { ...input, mayHaveCommitted } }
+      },
+    })
+  }
+
+  async close(): Promise<void> {
+    await this.#key?.then((key) => key.remove()).catch(() => undefined)
+  }
+
+  async #send<Result>(errand: Omit<Errand, 'key' | 'run'>): Promise<Result> {
+    this.#key ??= RunKey.create(new RunRecords(errand.ticket.stateFolder), errand.ticket.runId)
+    return (await this.#dispatch({ ...errand, key: await this.#key, run: this.#notes })) as Result
+  }
+}

@@ -1,0 +1,130 @@
+import { randomUUID } from 'node:crypto'
+import { realpath } from 'node:fs/promises'
+import { hostname } from 'node:os'
+import { isAbsolute, relative, sep } from 'node:path'
+import { type Job, Worker } from 'bullmq'
+import type { Redis } from 'ioredis'
+import type { WorkerState } from '../../core/api/routes/queue.ts'
+import { RunRecords } from '../../project/run-records.ts'
+import type { QueueAddress } from './address.ts'
+import { Delivery, type Perform } from './delivery.ts'
+import { connect, Link } from './link.ts'
+import { LANES, type Lane, MESSAGE_VERSION, PREFIX, type Ticket } from './messages.ts'
+import { announce, withdraw } from './presence.ts'
+import { RunKey } from './run-key.ts'
+
+const ACTIONS_AT_ONCE = 64
+
+export interface QueueWorkerOptions {
+  readonly address: QueueAddress
+  /** The workspace's real path. Work from anywhere else is refused. */
+  readonly root: string
+  /** How many jobs it runs at once. */
+  readonly concurrency: number
+  readonly perform: Perform
+  warn(message: string): void
+}
+
+/** Takes tickets from the queue. The work is done elsewhere, so that this process is always free to renew its leases. */
+export class QueueWorker {
+  readonly name = `${hostname()}:${process.pid}`
+  readonly #id = randomUUID()
+  readonly #startedAt = new Date().toISOString()
+  readonly #options: QueueWorkerOptions
+  readonly #link: Link
+  readonly #deliveries = new Map<string, { delivery: Delivery; lane: Lane; ended: Promise<unknown> }>()
+  #connection: Redis | undefined
+  #workers: Worker<Ticket>[] = []
+  #timer: NodeJS.Timeout | undefined
+  #finished = 0
+  #isStopping = false
+
+  constructor(options: QueueWorkerOptions) {
+    this.#options = options
+    this.#link = new Link(options.address, {
+      onMessage: (envelope) => this.#deliveries.get(envelope.delivery)?.delivery.hear(envelope),
+      onChange: (trouble) => this.#connection && options.warn(trouble ?? 'the queue is back'),
+    })
+  }
+
+  /** Throws a `HydraError` if Redis cannot be reached. Later it waits for Redis to come back. */
+  async start(): Promise<void> {
+    const { address, concurrency } = this.#options
+    await this.#link.check()
+    const connection = connect(address, { maxRetriesPerRequest: null })
+    this.#connection = connection
+    this.#workers = LANES.map((lane) =>
+      new Worker<Ticket>(lane, (job) => this.#take(job, lane), {
+        connection,
+        prefix: PREFIX,
+        concurrency: lane === 'jobs' ? concurrency : ACTIONS_AT_ONCE,
+        lockDuration: address.lease,
+        stalledInterval: 2 * address.beat,
+        runRetryDelay: address.beat,
+        // The run counts its lost workers, and says why it gives up.
+        maxStalledCount: Number.MAX_SAFE_INTEGER,
+      })
+        // These are about lost connections, which the link reports, and lapsed leases, which the run does.
+        .on('error', () => undefined),
+    )
+    await this.#announce()
+    this.#timer = setInterval(() => this.#announce(), address.beat)
+  }
+
+  /** Takes no more work, and ends once what it has is done. */
+  async close(): Promise<void> {
+    this.#isStopping = true
+    const isAway = (await this.#link.trouble()) !== undefined
+    await Promise.all(this.#workers.map((worker) => worker.close(isAway)))
+    await Promise.all([...this.#deliveries.values()].map(({ ended }) => ended))
+    clearInterval(this.#timer)
+    await withdraw(this.#link.redis, this.#id).catch(() => undefined)
+    this.#connection?.disconnect()
+    await this.#link.close()
+  }
+
+  async #take({ id = '', data: ticket }: Job<Ticket>, lane: Lane): Promise<void> {
+    const key = await this.#keyFor(ticket).catch(({ message }: Error) => {
+      const refusal = `the worker ${this.name} cannot take this run: ${message}`
+      this.#link.send(ticket.replyTo, { ticket: id, delivery: '', refusal })
+    })
+    if (!key) return
+    const delivery = new Delivery(id, ticket, key, {
+      link: this.#link,
+      worker: this.name,
+      perform: this.#options.perform,
+    })
+    const ended = delivery.run()
+    this.#deliveries.set(delivery.id, { delivery, lane, ended })
+    if (await ended.finally(() => this.#deliveries.delete(delivery.id))) this.#finished++
+  }
+
+  async #keyFor({ version, stateFolder, runId }: Ticket): Promise<RunKey> {
+    const { root } = this.#options
+    if (version !== MESSAGE_VERSION) throw new Error('it is of another release')
+    const path = relative(root, await realpath(stateFolder).catch(() => stateFolder))
+    if (isAbsolute(path) || path.split(sep)[0] === '..')
+      throw new Error(`${stateFolder} is outside its workspace, ${root}`)
+    return RunKey.read(new RunRecords(stateFolder), runId).catch(({ message }: Error) =>
+      Promise.reject(new Error(`it must see the workspace at the same path, as the same user (${message})`)),
+    )
+  }
+
+  #announce(): Promise<void> {
+    const state: WorkerState = {
+      id: this.#id,
+      name: this.name,
+      startedAt: this.#startedAt,
+      concurrency: this.#options.concurrency,
+      finished: this.#finished,
+      isStopping: this.#isStopping,
+      running: Array.from(this.#deliveries.values(), ({ delivery: { ticket, startedAt }, lane }) => ({
+        kind: lane === 'jobs' ? 'job' : 'action',
+        name: ticket.name,
+        run: ticket.runId,
+        startedAt,
+      })),
+    }
+    return announce(this.#link.redis, state, this.#options.address.lease).catch(() => undefined)
+  }
+}
