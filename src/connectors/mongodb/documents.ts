@@ -1,4 +1,5 @@
-import { diagnosticsOf } from '../../core/diagnostics/diagnostic.ts'
+import { Timestamp } from 'mongodb'
+import { diagnosticsOf, problem } from '../../core/diagnostics/diagnostic.ts'
 import { grouped, quoted } from '../../core/diagnostics/wording.ts'
 import type { Column } from '../../core/relation/relation.ts'
 import type { TextRow } from '../../core/relation/request.ts'
@@ -107,9 +108,11 @@ export class Documents {
     return { q: match, u: stages, upsert: true, multi: true, collation: { locale: 'simple' } }
   }
 
-  #value({ name, read, absent }: Placed, text: string | null | undefined, number: number): unknown {
+  #value({ name, keys, read, absent }: Placed, text: string | null | undefined, number: number): unknown {
     try {
-      return typeof text === 'string' ? read(text) : absent
+      const value = typeof text === 'string' ? read(text) : absent
+      if (!(value instanceof Timestamp && value.t === 0 && value.i === 0 && keys.length === 1)) return value
+      throw problem('the server would put the current time in the place of Timestamp(0, 0)')
     } catch (error) {
       const [cause] = diagnosticsOf(error)
       throw this.#load.step.error(`column ${quoted(name)}, row ${grouped(number)}: ${cause?.message}`, {

@@ -12,7 +12,10 @@ import type { Shape } from './shape.ts'
 
 const BYTES_PER_CHARACTER = 3
 
-/** The BSON of a cursor's documents, a batch at a time, each merged into `root`. The cursor must be `raw`. */
+/** For the cursors that are read here. Left to itself, a server sends 16 MB at a time, however many documents that is. */
+export const RAW_BATCHES = { raw: true, batchSize: 5000 } as const
+
+/** The BSON of a cursor's documents, a batch at a time, each merged into `root`. */
 export async function* mergedBatches(cursor: AbstractCursor, root: Shape): AsyncGenerator<Buffer> {
   const fetch = (): Promise<boolean> => {
     const fetching = cursor.hasNext()

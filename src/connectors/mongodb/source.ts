@@ -7,7 +7,7 @@ import type { ConnectorContext, ReadRequest, Source, SourceRows } from '../conne
 import { FIRST_BATCH_ROWS } from '../json/index.ts'
 import { declaredIn } from '../json/json-table.ts'
 import { supersetQuery, userStages } from './query.ts'
-import { documentTable } from './read.ts'
+import { documentTable, RAW_BATCHES } from './read.ts'
 import { collectionInfo, collectionNames, Server } from './server.ts'
 import { Shape } from './shape.ts'
 
@@ -37,7 +37,7 @@ export function openSource({ connection, extract }: MongoSource, context: Connec
 
   const read = (request: ReadRequest): Promise<SourceRows> =>
     server.use(async (db) => {
-      const options = { raw: true, allowDiskUse: true, signal: context.signal }
+      const options = { ...RAW_BATCHES, allowDiskUse: true, signal: context.signal }
       const cursor = db.collection(name).aggregate(await pipelineFor(db, request), options)
       return documentTable(cursor, Shape.root(declaredIn(extract.columns)), name, context)
     })

@@ -4,7 +4,7 @@ import { STR } from '../../core/values/types.ts'
 import type { Target } from '../connector.ts'
 import { FIRST_BATCH_ROWS } from '../json/index.ts'
 import { SYSTEM } from './cells.ts'
-import { mergedBatches } from './read.ts'
+import { mergedBatches, RAW_BATCHES } from './read.ts'
 import type { Server } from './server.ts'
 import { Shape } from './shape.ts'
 
@@ -33,9 +33,9 @@ export function describeCollection(server: Server, name: string, signal: AbortSi
     )
   const ends = (collection: Collection): AbstractCursor[] =>
     ([1, -1] as const).map(($natural) =>
-      collection.find({}, { raw: true, signal, hint: { $natural }, limit: FIRST_BATCH_ROWS }),
+      collection.find({}, { ...RAW_BATCHES, signal, hint: { $natural }, limit: FIRST_BATCH_ROWS }),
     )
-  const all = (collection: Collection): AbstractCursor[] => [collection.find({}, { raw: true, signal })]
+  const all = (collection: Collection): AbstractCursor[] => [collection.find({}, { ...RAW_BATCHES, signal })]
 
   const known = new Map<string, Promise<Target>>()
   async function lookFor(names: readonly string[]): Promise<Target> {

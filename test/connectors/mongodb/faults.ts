@@ -6,6 +6,7 @@ import { relayTo } from '../database/relay.ts'
 // Several batches, each of about 500 kB.
 const NOTES = Array.from({ length: 300 }, (_, id) => ({ _id: `n${id}`, note: 'x'.repeat(5000) }))
 const MANY = lines('_id,note', ...NOTES.map(({ _id, note }) => `${_id},${note}`))
+const TWO_BATCHES = Array.from({ length: 7000 }, (_, _id) => ({ _id, note: 'x'.repeat(120) }))
 const MIDWAY = (_, total) => total > 800_000
 const OLD = [{ _id: 'n0', note: 'old' }]
 
@@ -55,7 +56,7 @@ export function survivesFaults(server) {
       })
 
       test(`${title} in mid-read: the table is not taken for a short one`, async () => {
-        const [it, relay] = [await server.fresh(NOTES), await through('to client')]
+        const [it, relay] = [await server.fresh(TWO_BATCHES), await through('to client')]
         const workspace = job(it.source({}, { port: relay.port })).write({ 'job/out.csv': 'old\n' })
         await end(workspace, relay)
         expect(workspace.read('job/out.csv')).toBe('old\n')

@@ -86,7 +86,13 @@ export function reads(server) {
       expect(await bytesOf(to)).toEqual(await bytesOf(from))
     })
 
-    test('so is a copy by upsert', async () => {
+    test('a timestamp that the server would change is not copied', async () => {
+      const [from, to] = [await server.fresh([{}]), await server.fresh()]
+      const query = [{ $set: { at: { $timestamp: { t: 0, i: 0 } } } }]
+      expect(await job(from.source({ query }), to.destination()).fails()).toMatch(/"at".*Timestamp\(0, 0\)/)
+    })
+
+    test('a copy by upsert is the same too', async () => {
       const documents = [
         ...EVERY_TYPE,
         { _id: 2, a: { b: { c: 1 } } },
