@@ -57,6 +57,8 @@ export interface ServerColumn {
   readonly server: ServerType
   /** Set when the server computes it from other columns. */
   readonly isGenerated?: boolean | undefined
+  /** Set when it can hold no null, and has no default either. */
+  readonly isRequired?: boolean | undefined
 }
 
 export function sourceField({ name, server }: ServerColumn, { type, read }: Mapping = server): Field {

@@ -23,7 +23,7 @@ export async function findTable(connection: Connection, table: FullName): Promis
   )
   if (!found) return undefined
   const engines = await connection.rows<{ Engine: string; Transactions: string }>('SHOW ENGINES')
-  const declared = await connection.rows<Record<'Field' | 'Type' | 'Null' | 'Extra' | 'Comment', string>>(
+  const declared = await connection.rows<Record<'Field' | 'Type' | 'Null' | 'Default' | 'Extra' | 'Comment', string>>(
     `SHOW FULL COLUMNS FROM ${qualified(table)}`,
   )
   const key = await connection.rows<{ name: string }>(
@@ -35,13 +35,19 @@ export async function findTable(connection: Connection, table: FullName): Promis
     table,
     declared.filter(({ Type }) => String(Type) === 'longtext'),
   )
-  const columns = declared.map(({ Field: name, Type, Null, Extra, Comment }): ServerColumn => {
+  const columns = declared.map(({ Field: name, Type, Null, Default, Extra, Comment }): ServerColumn => {
     const isBoolean = String(Type) === 'tinyint(1)' && Comment === BOOLEAN_COMMENT
     // Comments in a type mark how it is stored, as in `datetime /* mariadb-5.3 */`.
     const type = String(Type).replace(/ \/\*[^']*\*\/$/, '')
     const server = serverType(isBoolean ? 'boolean' : json.has(name) ? 'json' : type)
     const isGenerated = /(?:VIRTUAL|STORED) GENERATED/.test(Extra)
-    return { name, isGenerated, server: Null === 'NO' && type.startsWith('timestamp') ? refusingNull(server) : server }
+    const isRequired = Null === 'NO' && Default === null && !isGenerated && !Extra.includes('auto_increment')
+    return {
+      name,
+      isGenerated,
+      isRequired,
+      server: Null === 'NO' && type.startsWith('timestamp') ? refusingNull(server) : server,
+    }
   })
   return {
     columns,

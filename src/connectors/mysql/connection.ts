@@ -97,13 +97,16 @@ export class Connection {
     const file = rows && Readable.from(rows, { highWaterMark: 2 })
     const sending = this.#query({ sql, ...(file && { infileStreamFactory: () => file }) })
     const { warningStatus } = (await sending.finally(() => file?.destroy())) as mysql.ResultSetHeader
-    const [warning] = warningStatus > 0 ? await this.warnings() : []
-    if (warning !== undefined) throw problem(warning)
+    if (warningStatus === 0) return
+    const kept = await this.warnings()
+    const harmful = kept.filter(({ Code }) => Code !== UNSAFE_FOR_REPLICAS)
+    // A server may be set to keep the text of few warnings, or of none.
+    if (warningStatus > kept.length - harmful.length)
+      throw problem(printable(harmful[0]?.Message ?? 'the server warned of a value that does not fit'))
   }
 
-  async warnings(): Promise<string[]> {
-    const rows = await this.rows<{ Code: number; Message: string }>('SHOW WARNINGS')
-    return rows.filter(({ Code }) => Code !== UNSAFE_FOR_REPLICAS).map(({ Message }) => printable(Message))
+  warnings(): Promise<{ Code: number; Message: string }[]> {
+    return this.rows('SHOW WARNINGS')
   }
 
   /** The columns of a statement's result. It is not run. */

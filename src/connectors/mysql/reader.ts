@@ -1,5 +1,6 @@
 import { Readable as Stream } from 'node:stream'
 import { problem } from '../../core/diagnostics/diagnostic.ts'
+import { printable } from '../../core/diagnostics/wording.ts'
 import type { ConnectorContext } from '../connector.ts'
 import { type Address, noSuchTable, type TableName } from '../database/address.ts'
 import type { Download, Readable, Reader } from '../database/server.ts'
@@ -65,7 +66,9 @@ export class MysqlReader implements Reader {
     yield* chunks
     rows.resume()
     // Such as a GROUP_CONCAT that was cut short.
-    for (const message of new Set((await this.#connection.warnings()).slice(0, 3)))
+    for (const message of new Set(
+      (await this.#connection.warnings()).slice(0, 3).map(({ Message }) => printable(Message)),
+    ))
       this.#context.emit({ kind: 'notice', level: 'warning', message: `the server warned of a query: ${message}` })
   }
 

@@ -12,7 +12,10 @@ const STATEMENT_LENGTH = 300_000
 /** Adds the rows to a table, which is named in SQL. */
 export async function sendRows(connection: Connection, table: string, upload: Upload): Promise<void> {
   const [server] = await connection.rows<{ takesFiles: number }>('SELECT @@local_infile AS takesFiles')
-  return (server?.takesFiles ? loadFile : insertRows)(connection, table, upload)
+  // MySQL's LOAD DATA would quietly fill such a column with 0 or empty text. An upsert fills a table of its own.
+  const isLacking =
+    upload.mode !== 'upsert' && upload.table?.columns.some((one) => one.isRequired && !upload.columns.includes(one))
+  return (server?.takesFiles && !isLacking ? loadFile : insertRows)(connection, table, upload)
 }
 
 function loadFile(connection: Connection, table: string, { rows, columns }: Upload): Promise<void> {

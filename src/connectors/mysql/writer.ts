@@ -17,7 +17,7 @@ const OPENING = [
   // Whatever the server's own mode: nothing is cut to fit, 0 is not the next id, and a backslash escapes.
   "SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION'",
   // A decimal that is rounded gets only a note.
-  'SET SESSION sql_notes = 1, max_error_count = 64, sql_safe_updates = 0',
+  'SET SESSION sql_notes = 1, sql_safe_updates = 0',
   'SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ',
 ]
 const LONGEST_NAME = 64

@@ -171,7 +171,9 @@ export function loadsLikeAServer(server) {
     test('a load that fails takes its new columns with it', async () => {
       const db = await server().database()
       await db.sql('CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)')
-      await loading(lines('id,extra', '1,x'), db.target('t', { on_new_column: 'add' })).fails()
+      expect(await loading(lines('id,extra', '1,x'), db.target('t', { on_new_column: 'add' })).fails()).toMatch(
+        /duplicate/i,
+      )
       expect(await db.sql('SELECT * FROM t')).toEqual([['1']])
     })
 
