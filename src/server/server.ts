@@ -66,7 +66,7 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     frameworkErrors: sendError,
   })
   app.setErrorHandler(sendError)
-  await app.register(cookie, { hook: false })
+  await app.register(cookie)
   const access = guard(app, token, host, options.allowedHosts)
 
   const queue = options.queue
