@@ -1,15 +1,14 @@
 import { existsSync, readFileSync } from 'node:fs'
-import { join } from 'node:path'
-import { fileURLToPath } from 'node:url'
 import react from '@vitejs/plugin-react'
 import { defineConfig, type ProxyOptions } from 'vite'
+import { tokenNote } from '../src/server/token-note.ts'
 
-const { HYDRA_URL = 'http://127.0.0.1:5678', HYDRA_TOKEN, HYDRA_WORKSPACE } = process.env
+const { HYDRA_URL = 'http://127.0.0.1:5678', HYDRA_TOKEN } = process.env
 
 /** Read for each request, since the server may start after this does. */
 function token(): string | undefined {
-  const file = join(HYDRA_WORKSPACE ?? fileURLToPath(new URL('..', import.meta.url)), '.hydra', 'server', 'token')
-  return HYDRA_TOKEN ?? (existsSync(file) ? readFileSync(file, 'utf8').trim() : undefined)
+  const read = (file = ''): string | undefined => (existsSync(file) ? readFileSync(file, 'utf8').trim() : undefined)
+  return HYDRA_TOKEN ?? read(read(tokenNote(new URL(HYDRA_URL).port)))
 }
 
 // Host and Origin pass through as they came, so the server still refuses other sites.

@@ -57,6 +57,8 @@ export function addServe(program: Command): void {
           builtFolder: fileURLToPath(new URL('.', import.meta.url)),
           warn,
         })
+        const { leaveTokenNote } = await import('../server/token-note.ts')
+        const removeNote = tokenFile && flags.port !== '0' ? await leaveTokenNote(flags.port, tokenFile) : undefined
         terminal.result({ url, link, tokenFile }, () => [
           `  ${workspace.current ? 'Project  ' : 'Workspace'}   : ${workspace.root}`,
           ...(hasStudio ? [`  Studio      : ${link}`] : []),
@@ -68,6 +70,7 @@ export function addServe(program: Command): void {
         ])
         if (flags.open && hasStudio) await openInBrowser(link, () => warn('no browser could be started: open the link'))
         if (!signal.aborted) await once(signal, 'abort')
+        await removeNote?.()
         await close()
       }),
     )

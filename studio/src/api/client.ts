@@ -59,5 +59,5 @@ export async function call<Name extends RouteName>(
   )
   if (response.ok) return reply as RouteReply<Name>
   const { code, message, diagnostics } = (reply as ErrorReply).error
-  throw new ApiError(code, message, diagnostics)
+  throw new ApiError(code, message.replace(/^(?:body|query)\.(\w+): (?=must)/, 'the $1 '), diagnostics)
 }

@@ -1,5 +1,6 @@
 import { type ReactNode, useId, useState } from 'react'
 import { create } from 'zustand'
+import { explained } from '../code/marks.ts'
 import { Button } from './button.tsx'
 import { Dialog } from './dialog.tsx'
 import { Notice } from './feedback.tsx'
@@ -59,7 +60,7 @@ export function ActionDialog({ action, isDanger, isDisabled, run, onDone, childr
       {(children || state.error) && (
         <>
           {children}
-          {state.error && <Notice tone="danger">{state.error.message}</Notice>}
+          {state.error && <Notice tone="danger">{explained(state.error)}</Notice>}
         </>
       )}
     </Dialog>

@@ -1,6 +1,7 @@
 import { CircleAlert, CircleCheck, Info, LoaderCircle, type LucideIcon, TriangleAlert } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { create } from 'zustand'
+import { explained } from '../code/marks.ts'
 
 export type Status = 'neutral' | 'accent' | 'good' | 'warning' | 'danger'
 export type Tone = Status | 'teal' | 'violet' | 'blue' | 'orange'
@@ -73,7 +74,7 @@ export function Loading({ children = 'Loading…' }: { children?: string }) {
 export function Failure({ title, error, action }: { title: string; error: Error; action?: ReactNode }) {
   return (
     <Empty icon={CircleAlert} tone="danger" title={title} action={action}>
-      {error.message}
+      {explained(error)}
     </Empty>
   )
 }
@@ -94,7 +95,7 @@ export function toast(tone: Status, message: string): void {
 }
 
 export function toastFailure(error: Error): void {
-  toast('danger', error.message)
+  toast('danger', explained(error))
 }
 
 export function ToastHost() {

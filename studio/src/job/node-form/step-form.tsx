@@ -13,6 +13,16 @@ import { SortDirections, withDirectionsKept } from './sort-directions.tsx'
 
 const FOLDED = ['on_error', 'max_rows', 'timeout']
 
+const RESULTS = 'A name for each result, its function, and the column that it reads.'
+/** In place of help that explains how to spell in YAML what the form lays out by itself. */
+const FORM_HELP: Record<string, string> = {
+  'cast.mapping': '',
+  'sort.ascending': '',
+  'aggregate.agg': RESULTS,
+  'window.columns': RESULTS,
+  'window.order_by': 'By default, the order that the rows have.',
+}
+
 export function StepForm(props: NodeFormProps) {
   const { node, schema, settings } = props
   const onChange = (next: Settings): void =>
@@ -24,19 +34,21 @@ export function StepForm(props: NodeFormProps) {
     if (node.type === 'sort' && field.key === 'ascending')
       return {
         ...field,
-        shape: { ...field.shape, help: undefined },
         draw: (control) => <SortDirections {...control} settings={settings} />,
       }
     if (node.type !== 'cast' || field.key !== 'mapping') return field
     return {
       ...field,
-      shape: { ...field.shape, help: undefined },
       draw: (control) => <CastTypes form={props} control={control} />,
     }
   }
   // `right` is drawn on the canvas, as an edge.
   const fields = formFields(schema)
     .filter(({ key }) => key !== 'right')
+    .map((field) => ({
+      ...field,
+      shape: { ...field.shape, help: FORM_HELP[`${node.type}.${field.key}`] ?? field.shape.help },
+    }))
     .map(drawn)
   return (
     <>
