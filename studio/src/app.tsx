@@ -12,6 +12,7 @@ import { TopBar } from './shell/top-bar.tsx'
 import { QuestionHost } from './ui/ask.tsx'
 import { Empty, ToastHost } from './ui/feedback.tsx'
 import { ContextMenuHost } from './ui/menu.tsx'
+import { WorkflowsPage } from './workflow/workflows-page.tsx'
 
 interface SectionPage {
   section: Section
@@ -21,6 +22,7 @@ interface SectionPage {
 
 /** In the order of the top bar. */
 const SECTIONS: readonly SectionPage[] = [
+  { section: 'workflows', label: 'Workflow configuration', page: WorkflowsPage },
   { section: 'jobs', label: 'Jobs configuration', page: JobsPage },
   { section: 'runs', label: 'Runs', page: RunsPage },
   { section: 'environments', label: 'Environments', page: EnvironmentsPage },

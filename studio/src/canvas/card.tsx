@@ -1,5 +1,5 @@
 import { Handle, type NodeProps, Position, useUpdateNodeInternals } from '@xyflow/react'
-import { Check, Clock, LoaderCircle, type LucideIcon, Minus, TriangleAlert, X } from 'lucide-react'
+import { Check, Clock, LoaderCircle, type LucideIcon, Minus, Square, TriangleAlert, X } from 'lucide-react'
 import { memo, useEffect, useRef } from 'react'
 import { Tip } from '../ui/button.tsx'
 import { Tile, type Tone } from '../ui/feedback.tsx'
@@ -11,6 +11,7 @@ const ACTIVITIES: Record<Activity, { icon: LucideIcon; tone: Tone; label: string
   succeeded: { icon: Check, tone: 'good', label: 'Succeeded' },
   failed: { icon: X, tone: 'danger', label: 'Failed' },
   skipped: { icon: Minus, tone: 'neutral', label: 'Skipped' },
+  stopped: { icon: Square, tone: 'warning', label: 'Stopped' },
 }
 
 const INPUT_PITCH = 22

@@ -7,7 +7,7 @@ export interface Point {
   readonly y: number
 }
 
-export type Activity = 'waiting' | 'running' | 'succeeded' | 'failed' | 'skipped'
+export type Activity = 'waiting' | 'running' | 'succeeded' | 'failed' | 'skipped' | 'stopped'
 
 /** What a node shows. Flat, so that a node is drawn again only when one of these changes. */
 export type CardData = {

@@ -80,7 +80,17 @@ async function filesIfUnused(project: string, job: string, deed: string): Promis
   )
 }
 
+/** Saves each workflow from which the job's node has just been removed, since the file would still point at it. */
+async function saveRemovalsOf(project: string, job: string): Promise<void> {
+  const placing = draftsPlacing(project, job)
+  for (const name of (await call('inspectJob', { project, job })).workflows) {
+    const draft = findDraft({ project, kind: 'workflow', name })
+    if (draft && !placing.includes(draft)) await draft.save()
+  }
+}
+
 async function archiveJob(project: string, job: string): Promise<void> {
+  await saveRemovalsOf(project, job)
   if (!(await filesIfUnused(project, job, 'archived'))) return
   await saveEditsTo(project, job)
   const { name } = await call('archiveJob', { project, job })

@@ -1,0 +1,62 @@
+import { useState } from 'react'
+import * as z from 'zod'
+import { entriesOf, plainValue } from '../../../src/core/manifest/edit/index.ts'
+import { retrySettings, stepIdentity } from '../../../src/core/manifest/workflow-settings.ts'
+import { field } from '../../../src/core/settings/fields.ts'
+import { Fields, formFields, More } from '../forms/fields.tsx'
+import { NodeSheet } from '../forms/node-sheet.tsx'
+import { textOf } from '../forms/values.ts'
+import { lookOf } from './catalog.ts'
+import * as model from './model/index.ts'
+import type { WorkflowDraft } from './workflow-draft.ts'
+
+const FIELDS = {
+  sequence: [],
+  retry_scope: formFields(retrySettings),
+  error_scope: formFields(stepIdentity).filter(({ key }) => key === 'on_failure'),
+}
+const SIZE_FIELDS = formFields(
+  z.object({ width: field(z.number().optional(), 'Width', ''), height: field(z.number().optional(), 'Height', '') }),
+).map((one) => ({ ...one, span: 3 }))
+
+interface ContainerDialogProps {
+  draft: WorkflowDraft
+  container: model.Container
+  onClose: () => void
+}
+
+export function ContainerDialog({ draft, container, onClose }: ContainerDialogProps) {
+  const { id, kind } = container
+  const [untouched] = useState<model.Settings>(() => {
+    const policy = model.policyOf(container)
+    return kind === 'error_scope' ? new Map([['on_failure', policy]]) : entriesOf(policy)
+  })
+  const [settings, setSettings] = useState(untouched)
+  const [size, setSize] = useState<model.Settings>(
+    new Map((['width', 'height'] as const).map((key) => [key, plainValue(String(container[key]))])),
+  )
+  const save = (name: string): void => {
+    const policy = { sequence: null, retry_scope: settings, error_scope: settings.get('on_failure') ?? 'fail' }[kind]
+    const measure = (key: 'width' | 'height'): number =>
+      Math.min(100_000, Math.max(model.LEAST_CONTAINER[key], Number(textOf(size.get(key))) || container[key]))
+    const before = draft.state.content
+    const next = model.configureContainer(before, id, policy, { width: measure('width'), height: measure('height') })
+    if (next === before) throw new Error('At that size, steps would wait for each other in a cycle.')
+    draft.edit(() => model.renameNode(next, id, name))
+  }
+  return (
+    <NodeSheet
+      look={lookOf(container)}
+      kind="container"
+      name={container.name}
+      nameLabel="Name"
+      nameProblem={(name) => model.nameProblem(draft.state.content, id, name)}
+      isChanged={settings !== untouched}
+      onSave={save}
+      onClose={onClose}
+    >
+      <Fields fields={FIELDS[kind]} settings={settings} onChange={setSettings} />
+      <More fields={SIZE_FIELDS} settings={size} onChange={setSize} />
+    </NodeSheet>
+  )
+}

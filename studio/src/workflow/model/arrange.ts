@@ -1,0 +1,69 @@
+import { Graph, layout } from '@dagrejs/dagre'
+import { NODE_SIZE } from '../../job/model/types.ts'
+import { ancestorsOf, nodesOf } from './nesting.ts'
+import type { Box, Drawing, NodeId, Position } from './types.ts'
+
+const GAP = { x: 64, y: 40 }
+/** The room that a container leaves around what it holds. Its title is in the top. */
+const PADDING = { side: 24, top: 52 }
+export const LEAST_CONTAINER = {
+  width: NODE_SIZE.width + 2 * PADDING.side,
+  height: NODE_SIZE.height + PADDING.top + PADDING.side,
+}
+export const NEW_CONTAINER = { ...LEAST_CONTAINER, width: LEAST_CONTAINER.width + NODE_SIZE.width + GAP.x }
+
+export function containerAround(boxes: readonly Box[]): Box {
+  const x = Math.min(...boxes.map((box) => box.x)) - PADDING.side
+  const y = Math.min(...boxes.map((box) => box.y)) - PADDING.top
+  const width = Math.max(...boxes.map((box) => box.x + box.width)) + PADDING.side - x
+  return { x, y, width, height: Math.max(...boxes.map((box) => box.y + box.height)) + PADDING.side - y }
+}
+
+/** The nearest place at which a box does not stick out of its container. */
+export function tuckedInto(container: Box, { x, y, width, height }: Box): Position {
+  return {
+    x: Math.max(container.x + PADDING.side, Math.min(x, container.x + container.width - PADDING.side - width)),
+    y: Math.max(container.y + PADDING.top, Math.min(y, container.y + container.height - PADDING.side - height)),
+  }
+}
+
+/** To the right of everything, and so inside nothing. */
+export function besideAll(boxes: readonly Box[]): Position {
+  const [last] = boxes.toSorted((one, other) => other.x + other.width - one.x - one.width)
+  return last ? { x: last.x + last.width + GAP.x, y: last.y + (last.height - NODE_SIZE.height) / 2 } : { x: 0, y: 0 }
+}
+
+/** Left to right. Each container is laid out by itself and then placed as one node, so nothing enters or leaves it. */
+export function arrange(drawing: Drawing): Map<NodeId, Box> {
+  const nodes = nodesOf(drawing)
+  const trails = new Map(nodes.map((node) => [node.id, [node, ...ancestorsOf(drawing, node)].map(({ id }) => id)]))
+
+  function inside(parent: NodeId | undefined): Map<NodeId, Box> {
+    const children = nodes.filter(({ id }) => trails.get(id)?.[1] === parent)
+    const contents = new Map(
+      children.map(({ id, kind }) => [id, kind === 'step' ? new Map<NodeId, Box>() : inside(id)]),
+    )
+    const frameOf = (id: NodeId, empty: Box): Box => {
+      const held = [...(contents.get(id)?.values() ?? [])]
+      return held.length > 0 ? containerAround(held) : empty
+    }
+    const graph = new Graph().setGraph({ rankdir: 'LR', ranksep: GAP.x, nodesep: GAP.y })
+    for (const child of children) graph.setNode(child.id, { ...frameOf(child.id, child) })
+    for (const edge of drawing.edges) {
+      const [from, to] = [edge.from, edge.to].map((end) => trails.get(end)?.find((id) => contents.has(id)))
+      if (from && to && from !== to) graph.setEdge(from, to, {})
+    }
+    if (children.length > 0) layout(graph)
+    const boxes = new Map<NodeId, Box>()
+    for (const child of children) {
+      const { width, height, ...frame } = frameOf(child.id, child)
+      const centre = graph.node(child.id)
+      const [x, y] = [Math.round(centre.x - width / 2), Math.round(centre.y - height / 2)]
+      boxes.set(child.id, { x, y, width, height })
+      for (const [id, box] of contents.get(child.id) ?? [])
+        boxes.set(id, { ...box, x: box.x + x - frame.x, y: box.y + y - frame.y })
+    }
+    return boxes
+  }
+  return inside(undefined)
+}

@@ -1,0 +1,61 @@
+import { NO_SELECTION, type Point, type Selection } from '../canvas/types.ts'
+import { toast } from '../ui/feedback.tsx'
+import * as model from './model/index.ts'
+import type { WorkflowDraft } from './workflow-draft.ts'
+
+export type WorkflowActions = ReturnType<typeof workflowActions>
+
+/** The gestures that change both the document and what is selected. */
+export function workflowActions(
+  draft: WorkflowDraft,
+  selection: Selection,
+  select: (selection: Selection) => void,
+  reveal: (id: string) => void,
+) {
+  const graph = (): model.Graph => model.graphOf(draft.state.content)
+  const show = (ids: readonly model.NodeId[]): void => {
+    select({ nodes: ids, edges: [] })
+    if (ids[0] !== undefined) reveal(ids[0])
+  }
+  /** Selects the nodes that a change adds, and says why if it is refused. */
+  const apply = (change: (document: model.WorkflowDocument) => model.WorkflowDocument): void => {
+    const before = graph()
+    draft.edit(change)
+    if (graph() === before) {
+      const reason = before.fault ? 'the text has to be mended first' : 'steps would wait for each other in a cycle'
+      toast('warning', `Not done: ${reason}.`)
+      // A new selection has the canvas put a dragged node back.
+      select({ nodes: [], edges: [] })
+    }
+    const added = model.nodesOf(graph()).filter(({ id }) => !model.nodeOf(before, id))
+    if (added.length > 0) show(added.map(({ id }) => id))
+  }
+  return {
+    select,
+    show,
+    add(item: string, position?: Point): void {
+      const [kind, name = ''] = item.split('/')
+      apply((document) =>
+        kind === 'container'
+          ? model.addContainer(document, name as model.ContainerKind, position ?? selection.nodes)
+          : model.addStep(document, kind === 'job' ? { job: name } : { action: name }, position),
+      )
+    },
+    /** The canvas gives each position from the corner of the node's container. */
+    move(positions: ReadonlyMap<string, Point>): void {
+      const absolute = Array.from(positions, ([id, { x, y }]) => {
+        const node = model.nodeOf(graph(), id)
+        const parent = node && model.parentOf(graph(), node)
+        return [id, { x: x + (parent?.x ?? 0), y: y + (parent?.y ?? 0) }] as const
+      })
+      apply((document) => model.moveNodes(document, new Map(absolute)))
+    },
+    resize: (id: model.NodeId, size: Partial<model.Box>): void =>
+      apply((document) => model.resizeContainer(document, id, size)),
+    remove({ nodes, edges }: Selection): void {
+      draft.edit((document) => model.remove(document, nodes, edges))
+      select(NO_SELECTION)
+    },
+    paste: (clipboard: model.Clipboard): void => apply((document) => model.paste(document, clipboard)),
+  }
+}

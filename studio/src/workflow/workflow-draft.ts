@@ -1,0 +1,23 @@
+import type { StoredWorkflow } from '../../../src/core/api/routes/index.ts'
+import { call } from '../api/client.ts'
+import type { Draft, DraftSource } from '../saving/draft.ts'
+import { graphOf, openDocument, type WorkflowDocument } from './model/index.ts'
+
+export type WorkflowDraft = Draft<WorkflowDocument, StoredWorkflow>
+
+export const jobsIn = (document: WorkflowDocument): string[] => [
+  ...new Set(graphOf(document).steps.flatMap(({ job }) => job ?? [])),
+]
+
+export function workflowSource(project: string, workflow: string): DraftSource<WorkflowDocument, StoredWorkflow> {
+  return {
+    project,
+    kind: 'workflow',
+    name: workflow,
+    read: () => call('readWorkflow', { project, workflow }),
+    open: ({ text, layout }) => openDocument(text, layout),
+    write: (document, version) => call('saveWorkflow', { project, workflow, body: { ...document, version } }),
+    create: (document) => call('createWorkflow', { project, body: { ...document, name: workflow } }),
+    jobsIn,
+  }
+}

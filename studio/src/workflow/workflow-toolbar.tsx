@@ -1,0 +1,93 @@
+import { CalendarClock, ChevronsUpDown, FilePlus, Hand, Trash2, Webhook, Workflow } from 'lucide-react'
+import { call } from '../api/client.ts'
+import { refresh, useWorkflows } from '../api/queries.ts'
+import { textOf } from '../forms/values.ts'
+import { createWorkflow } from '../home/new-workflow.tsx'
+import { SaveButton, UndoRedo } from '../saving/controls.tsx'
+import { closeDraft } from '../saving/drafts.ts'
+import { go } from '../shell/place.tsx'
+import { Breadcrumb, GraphSummary } from '../shell/scene.tsx'
+import { Attention, DslButton, RunButton, type RunControl } from '../shell/scene-buttons.tsx'
+import { ask, confirm } from '../ui/ask.tsx'
+import { Button } from '../ui/button.tsx'
+import { Menu, type MenuItem } from '../ui/menu.tsx'
+import type { Checks } from './checks.ts'
+import { graphOf, type NodeId, nodesOf, triggerOf, type WorkflowDocument } from './model/index.ts'
+import { TriggerDialog } from './trigger-dialog.tsx'
+import type { WorkflowDraft } from './workflow-draft.ts'
+
+interface WorkflowToolbarProps {
+  draft: WorkflowDraft
+  document: WorkflowDocument
+  checks: Checks
+  run: RunControl
+  onVisit: (id: NodeId) => void
+}
+
+const TRIGGER_ICONS = { schedule: CalendarClock, webhook: Webhook }
+
+export function WorkflowToolbar({ draft, document, checks, run, onVisit }: WorkflowToolbarProps) {
+  const { project, name } = draft.source
+  const graph = graphOf(document)
+  const type = textOf(triggerOf(document).get('type'))
+  return (
+    <>
+      <div className="row workflow-name">
+        <Breadcrumb parent={project} to={{ project }} name={name} />
+        <WorkflowMenu draft={draft} />
+      </div>
+      <GraphSummary nodes={nodesOf(graph).length} edges={graph.edges.length} isValid={graph.isValid} />
+      <Attention
+        unready={graph.steps.filter(({ isReady }) => !isReady)}
+        troubled={graph.steps.filter(({ id, isReady }) => isReady && checks.byNode.has(id))}
+        onVisit={onVisit}
+      />
+      <span className="spacer" />
+      <UndoRedo draft={draft} />
+      <Button
+        variant="quiet"
+        icon={TRIGGER_ICONS[type as keyof typeof TRIGGER_ICONS] ?? Hand}
+        disabled={graph.fault !== undefined}
+        onClick={() => ask((answer) => <TriggerDialog draft={draft} onDone={answer} />)}
+      >
+        Trigger: {type}
+      </Button>
+      <DslButton />
+      <SaveButton draft={draft} />
+      <RunButton label="Run Workflow" width={128} cancelTip="Stop the steps that are running" run={run} />
+    </>
+  )
+}
+
+function WorkflowMenu({ draft: { source } }: { draft: WorkflowDraft }) {
+  const { project, name: workflow } = source
+  const remove = () =>
+    confirm({
+      title: `Delete ${workflow}?`,
+      description: 'Its file is removed, which cannot be undone. Its jobs and its past runs stay.',
+      action: 'Delete',
+      isDanger: true,
+      async run() {
+        await call('deleteWorkflow', { project, workflow })
+        await refresh('listWorkflows')
+        await go({ project, section: 'workflows' }, { replace: true })
+        closeDraft(source)
+      },
+    })
+  const items: MenuItem[] = [
+    ...(useWorkflows(project).data?.workflows ?? []).map(({ name }) => ({
+      label: name,
+      icon: Workflow,
+      isChecked: name === workflow,
+      run: () => go({ project, section: 'workflows', name }),
+    })),
+    'separator',
+    { label: 'New workflow', icon: FilePlus, run: () => createWorkflow(project) },
+    { label: 'Delete workflow', icon: Trash2, isDanger: true, run: remove },
+  ]
+  return (
+    <Menu items={items}>
+      <Button variant="quiet" className="icon-only" icon={ChevronsUpDown} aria-label="Workflows" />
+    </Menu>
+  )
+}
