@@ -1,6 +1,14 @@
 import * as z from 'zod'
+import { ACTIONS } from '../../src/core/actions/index.ts'
 import { ENDPOINTS } from '../../src/core/endpoints/index.ts'
 import { manifestVersion, pipelineSettings } from '../../src/core/manifest/read-job.ts'
+import {
+  jobParameters,
+  stepIdentity,
+  stepPolicies,
+  triggerSettings,
+  workflowSettings,
+} from '../../src/core/manifest/workflow-settings.ts'
 import { OPERATIONS } from '../../src/core/operations/index.ts'
 import { fieldsOf, shapeOf } from '../../src/core/settings/fields.ts'
 
@@ -17,6 +25,8 @@ const closed = (properties: Schema, required: readonly string[] = []): Schema =>
   ...(required.length > 0 && { required }),
   additionalProperties: false,
 })
+
+const provided = (condition: Schema, then: Schema): Schema => ({ if: condition, then })
 
 /** What the manifest reader accepts for a setting, short forms and placeholders included. */
 export function jsonSchemaOf(outer: z.core.$ZodType): Schema {
@@ -65,8 +75,7 @@ function entries(side: 'source' | 'destination'): Schema {
     const { connection, ...others } = settings.properties as Schema
     const named = { description: "The name of an entry in the project's connections.yaml.", type: 'string' }
     const properties = { type: true, connection: { anyOf: [connection, named] }, ...others }
-    // biome-ignore lint/suspicious/noThenProperty: JSON Schema's own keyword
-    return { if: { properties: { type: { enum: types } } }, then: { ...settings, properties } }
+    return provided({ properties: { type: { enum: types } } }, { ...settings, properties })
   })
   const entry = {
     type: 'object',
@@ -88,6 +97,42 @@ function steps(): Schema {
   return { type: ['array', 'null'], items: { ...step, type: 'object', minProperties: 1, maxProperties: 2 } }
 }
 
+const propertiesOf = (schema: z.ZodObject): Schema => jsonSchemaOf(schema).properties as Schema
+
+function workflow(): Schema {
+  const byAction = ACTIONS.map(({ name, help, settings }) => {
+    const { required, ...params } = jsonSchemaOf(settings)
+    // A named connection may give what is required.
+    const needs =
+      required &&
+      ('connection' in (params.properties as Schema)
+        ? { anyOf: [{ required }, { required: ['connection'] }] }
+        : { required })
+    return provided(
+      { required: ['action'], properties: { action: { const: name } } },
+      { required: ['params'], properties: { params: { description: help, ...params, ...(needs as Schema) } } },
+    )
+  })
+  const { action, ...identity } = propertiesOf(stepIdentity)
+  const keys = {
+    ...identity,
+    action: { ...(action as Schema), enum: ACTIONS.map(({ name }) => name) },
+    params: { description: "The action's settings, or values for the job's parameters.", type: ['object', 'null'] },
+    ...propertiesOf(stepPolicies),
+  }
+  const forJob = { properties: { params: { ...jsonSchemaOf(jobParameters), type: ['object', 'null'] } } }
+  const step = {
+    ...closed(keys, ['name']),
+    oneOf: [{ required: ['job'] }, { required: ['action'] }],
+    allOf: [provided({ required: ['job'] }, forJob), ...byAction],
+  }
+  return closed({
+    ...propertiesOf(workflowSettings),
+    trigger: jsonSchemaOf(triggerSettings),
+    steps: { type: ['array', 'null'], items: step },
+  })
+}
+
 export function jsonSchemas(): Record<string, Schema> {
   return {
     sources: manifest('Hydra sources', { sources: entries('source') }),
@@ -98,5 +143,6 @@ export function jsonSchemas(): Record<string, Schema> {
     ),
     destinations: manifest('Hydra destinations', { destinations: entries('destination') }),
     pipeline: manifest('Hydra pipeline', { pipeline: jsonSchemaOf(pipelineSettings) }),
+    workflow: manifest('Hydra workflow', { workflow: workflow() }),
   }
 }

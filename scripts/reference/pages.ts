@@ -1,7 +1,14 @@
 import * as z from 'zod'
+import { ACTIONS } from '../../src/core/actions/index.ts'
 import { ENDPOINTS } from '../../src/core/endpoints/index.ts'
 import { FUNCTION_GROUPS } from '../../src/core/expression/functions/index.ts'
 import { PANDAS_SPELLINGS } from '../../src/core/expression/pandas.ts'
+import {
+  stepIdentity,
+  stepPolicies,
+  triggerSettings,
+  workflowSettings,
+} from '../../src/core/manifest/workflow-settings.ts'
 import { OPERATIONS } from '../../src/core/operations/index.ts'
 import type { Operation } from '../../src/core/operations/operation.ts'
 import { type FieldShape, fieldsOf, shapeOf } from '../../src/core/settings/fields.ts'
@@ -49,7 +56,11 @@ function keyRows(shape: FieldShape, path = ''): string[][] {
   )
 }
 
-const keyTable = (rows: readonly string[][]): string => table(['Key', 'Default', 'Meaning'], rows)
+const keyTable = (...schemas: z.ZodType[]): string =>
+  table(
+    ['Key', 'Default', 'Meaning'],
+    schemas.flatMap((schema) => keyRows(shapeOf(schema))),
+  )
 
 function operationSection({ name, aliases, summary, details, settings, example }: Operation): string {
   const tables = [
@@ -67,7 +78,7 @@ function operationSection({ name, aliases, summary, details, settings, example }
   return [
     `### ${name}`,
     [summary, aliases && `Also written ${aliases.map(code).join(', ')}.`, details].filter(Boolean).join(' '),
-    keyTable(keyRows(shapeOf(settings))),
+    keyTable(settings),
     ['```yaml', ...example.steps.map((step) => `- ${step}`), '```'].join('\n'),
     ['```text', ...sideBySide, '```'].join('\n'),
   ].join('\n\n')
@@ -108,6 +119,23 @@ function settingsPage(): string {
   return page('Connector settings', 'Every key of every source and destination.', ...sections)
 }
 
+function workflowPage(): string {
+  return page(
+    'Workflow settings',
+    'Every key of a [workflow](workflows.md), its trigger, its steps and their actions.',
+    '## Workflow',
+    'These stand under `workflow`, beside `trigger` and `steps`.',
+    keyTable(workflowSettings),
+    '## Trigger',
+    keyTable(triggerSettings),
+    '## Step',
+    "A step also takes `params`: its action's settings, or values for its job's declared parameters.",
+    keyTable(stepIdentity, stepPolicies),
+    '## Actions',
+    ...ACTIONS.flatMap(({ name, help, settings }) => [`### ${name}`, help, keyTable(settings)]),
+  )
+}
+
 function functionsPage(): string {
   const spellings = (name: string): string =>
     [...PANDAS_SPELLINGS].flatMap(([method, target]) => (target === name ? code(`x.${method}`) : [])).join(', ')
@@ -127,5 +155,10 @@ function functionsPage(): string {
 }
 
 export function referencePages(): Record<string, string> {
-  return { operations: operationsPage(), settings: settingsPage(), functions: functionsPage() }
+  return {
+    operations: operationsPage(),
+    settings: settingsPage(),
+    'workflow-settings': workflowPage(),
+    functions: functionsPage(),
+  }
 }

@@ -5,7 +5,7 @@ import { connectionName, defineAction, port } from './action.ts'
 export const email = defineAction({
   name: 'email',
   label: 'E-mail',
-  help: 'Sends a message through an SMTP server.',
+  help: 'Sends a message through an SMTP server, and fails if any recipient is refused.',
   settings: z
     .object({
       to: field(z.array(filledText).min(1, 'needs an address'), 'To', 'One address, or a list.'),

@@ -5,7 +5,7 @@ import { defineAction } from './action.ts'
 export const webhook = defineAction({
   name: 'webhook',
   label: 'Webhook',
-  help: 'Sends an HTTP request. A status outside 2xx fails the step.',
+  help: 'Sends an HTTP request. A status outside 2xx fails the step, and a redirect is not followed.',
   settings: z
     .object({
       url: field(
