@@ -6,7 +6,7 @@ import type { ActionContext } from './action-context.ts'
 export const LONGEST_OUTPUT = 65_536
 
 /** Logs a stream a line at a time, so that no secret is split between events, and keeps its end. */
-export class Output {
+class Output {
   readonly #context: ActionContext
   #unfinished = ''
   #kept = ''
@@ -26,6 +26,12 @@ export class Output {
     )
   }
 
+  /** Logs an unfinished line, marked as cut so that a part of a secret at its end is masked. */
+  cutOff(): void {
+    if (this.#unfinished) this.#log(`${this.#unfinished}…`)
+    this.#unfinished = '…'
+  }
+
   #take(text: string): void {
     const all = this.#unfinished + text
     const end = all.lastIndexOf('\n')
@@ -37,9 +43,7 @@ export class Output {
           .slice(0, -1),
       )
     this.#unfinished = all.slice(end + 1)
-    if (this.#unfinished.length <= LONGEST_OUTPUT) return
-    this.#log(`${this.#unfinished}…`)
-    this.#unfinished = '…'
+    if (this.#unfinished.length > LONGEST_OUTPUT) this.cutOff()
   }
 
   #log(text: string): void {
@@ -49,7 +53,17 @@ export class Output {
 }
 
 /** Gives what a command printed, or throws with the last thing that it complained of. */
-export function commandResult(ending: number | string, stdout: Output, stderr: Output): { output: string } {
+export async function commandResult(
+  streams: readonly [stdout: Readable, stderr: Readable],
+  ended: Promise<number | string>,
+  context: ActionContext,
+): Promise<{ output: string }> {
+  const [stdout, stderr] = [new Output(streams[0], context), new Output(streams[1], context)]
+  const ending = await ended.catch((error: unknown) => {
+    // The last words of a command that hung, such as a prompt, often say why.
+    for (const stream of [stdout, stderr]) stream.cutOff()
+    throw error
+  })
   const [output, complaint] = [stdout.end(), stderr.end().trim().split('\n').at(-1) ?? '']
   if (ending === 0) return { output }
   const how = typeof ending === 'number' ? `exited with code ${ending}` : `was ended by ${ending}`

@@ -6,7 +6,7 @@ import { pythonProgram } from '../../engine/python/program.ts'
 import { bindPosix } from '../shell/posix.ts'
 import { bindPowerShell } from '../shell/powershell.ts'
 import type { ActionContext, ActionResult, ActionRunner } from './action-context.ts'
-import { commandResult, Output } from './output.ts'
+import { commandResult } from './output.ts'
 import { ProcessTree } from './process-tree.ts'
 
 const IS_WINDOWS = process.platform === 'win32'
@@ -23,11 +23,8 @@ async function runProgram(
     cwd,
     env: { ...Object.fromEntries(context.bindings.variables), ...variables },
   })
-  const [stdout, stderr] = [
-    new Output(tree.child.stdout as Readable, context),
-    new Output(tree.child.stderr as Readable, context),
-  ]
-  return commandResult(await tree.ended(context.signal), stdout, stderr)
+  const { stdout, stderr } = tree.child
+  return commandResult([stdout as Readable, stderr as Readable], tree.ended(context.signal), context)
 }
 
 export const bash: ActionRunner<'bash'> = ({ command, working_dir }, context) => {

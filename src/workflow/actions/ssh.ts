@@ -6,7 +6,7 @@ import { HydraError, problem } from '../../core/diagnostics/diagnostic.ts'
 import { bindPosix } from '../shell/posix.ts'
 import type { ActionRunner } from './action-context.ts'
 import { hostLabel, knownKeys } from './known-hosts.ts'
-import { commandResult, Output } from './output.ts'
+import { commandResult } from './output.ts'
 import { readNamedFile } from './read-file.ts'
 
 /**
@@ -40,10 +40,14 @@ export const ssh: ActionRunner<'ssh'> = async (
     })
   const signIn =
     key_path === undefined
-      ? { password: password ?? '' }
+      ? { password: password ?? '', tryKeyboard: true }
       : { privateKey: await readNamedFile(path(key_path)), ...(password && { passphrase: password }) }
 
   const client = new ssh2.Client()
+  // Some servers take a password only as the answer to a prompt.
+  client.on('keyboard-interactive', (_name, _instructions, _language, prompts, answer) =>
+    answer(prompts.map(({ echo }) => (echo ? '' : (password ?? '')))),
+  )
   let isImpostor = false
   const broken = new Promise<never>((_, reject) => {
     client.on('error', reject).on('close', () => reject(new Error('the connection was closed')))
@@ -62,10 +66,11 @@ export const ssh: ActionRunner<'ssh'> = async (
     })
     await once(client, 'ready')
     const channel = await promisify<string, ClientChannel>(client.exec.bind(client))(PRELUDE + script)
-    const [stdout, stderr] = [new Output(channel, context), new Output(channel.stderr, context)]
     channel.write(`${Object.entries(values).map(assignment).join(' ')}\n`)
-    const [code, killer] = await once(channel, 'close')
-    return commandResult(code ?? killer ?? 'the loss of the connection', stdout, stderr)
+    const ended = once(channel, 'close', { signal }).then(
+      ([code, killer]) => code ?? killer ?? 'the loss of the connection',
+    )
+    return commandResult([channel, channel.stderr], ended, context)
   }
   try {
     return await Promise.race([execute(), broken])
