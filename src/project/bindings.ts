@@ -53,6 +53,7 @@ class RunBindings implements Bindings {
     this.#secrets = secrets
     for (const [name, value] of variables) {
       if (SECRET_VARIABLE.test(name) && value.length >= SHORTEST_UNUSED_SECRET) secrets.add(value)
+      else secrets.addUrlPasswords(value, SHORTEST_UNUSED_SECRET)
     }
   }
 

@@ -10,6 +10,12 @@ const SHORTEST_PIECE = 4
 /** Keys whose values are our own words, ids and times. A password such as `failed` must not spoil them. */
 const STRUCTURAL = /^(?:kind|status|severity|level|code|type|id|jobRun|date|manifestDigest|\w+At)$/
 
+/** A header or a query parameter that carries a credential. */
+export const CREDENTIAL_NAME = /authorization|cookie|api.?key|(?:^|-)key$|token|secret|password/i
+
+export const credentialsAmong = (pairs: readonly (readonly [string, string])[]): string[] =>
+  pairs.flatMap(([name, value]) => (CREDENTIAL_NAME.test(name) ? value.replace(/^(?:Bearer|Basic|Token) +/i, '') : []))
+
 const isWordCharacter = (character: string | undefined): boolean => /[\p{L}\p{N}]/u.test(character ?? '')
 
 /** The ways in which a value may be spelled by the time that it is printed. */
@@ -53,8 +59,9 @@ export class Secrets {
     this.addUrlPasswords(value)
   }
 
-  addUrlPasswords(text: string): void {
+  addUrlPasswords(text: string, shortest = 1): void {
     for (const [password] of text.matchAll(URL_PASSWORD)) {
+      if (password.length < shortest) continue
       this.add(password)
       this.add(new URLSearchParams(`v=${password.replace(/[+&]/g, encodeURIComponent)}`).get('v') ?? '')
     }

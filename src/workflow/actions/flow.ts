@@ -4,6 +4,7 @@ import { parameterValue } from '../../core/placeholders/parameter-value.ts'
 import { MASKED } from '../../core/placeholders/secrets.ts'
 import { typeNamed } from '../../core/settings/fields.ts'
 import { STR, typeName } from '../../core/values/types.ts'
+import { SECRET_PARAMETER } from '../../project/bindings.ts'
 import { isTrue } from '../evaluate.ts'
 import type { ActionRunner } from './action-context.ts'
 
@@ -29,7 +30,7 @@ export const secretPassedOn = (name: string): Error =>
   })
 
 export const setParam: ActionRunner<'set_param'> = async ({ name, value, type }, { bindings, secrets }) => {
-  if (secrets.mask(value).includes(MASKED)) throw secretPassedOn(name)
+  if (SECRET_PARAMETER.test(name) || secrets.mask(value).includes(MASKED)) throw secretPassedOn(name)
   const bound = parameterValue(name, value, type ? typeNamed(type) : (bindings.parameters.get(name)?.type ?? STR))
   return { output: bound.text, sets: { name, type: typeName(bound.type), value: bound.text } }
 }

@@ -1,6 +1,8 @@
 import { extname } from 'node:path'
+import { unescape as percentDecoded } from 'node:querystring'
 import { problem } from '../../core/diagnostics/diagnostic.ts'
 import { quoted } from '../../core/diagnostics/wording.ts'
+import { credentialsAmong } from '../../core/placeholders/secrets.ts'
 import { documentToJson } from '../../core/settings/fields.ts'
 import type { ActionRunner } from './action-context.ts'
 import { LONGEST_OUTPUT } from './output.ts'
@@ -26,8 +28,8 @@ export const webhook: ActionRunner<'webhook'> = async (settings, { signal, secre
   if (!URL.canParse(settings.url)) throw problem('url is not a valid URL')
   const url = new URL(settings.url)
   const headers = new Headers()
+  for (const secret of credentialsAmong([...(settings.headers ?? []), ...url.searchParams])) secrets.add(secret)
   for (const [name, value] of settings.headers ?? []) {
-    if (/authorization|cookie|token|secret|key/i.test(name)) secrets.add(value.replace(/^(?:Bearer|Basic) /i, ''))
     try {
       headers.set(name, value)
     } catch {
@@ -35,7 +37,7 @@ export const webhook: ActionRunner<'webhook'> = async (settings, { signal, secre
     }
   }
   if (url.username || url.password) {
-    const credentials = Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString('base64')
+    const credentials = Buffer.from(percentDecoded(`${url.username}:${url.password}`)).toString('base64')
     secrets.add(credentials)
     headers.set('authorization', `Basic ${credentials}`)
     Object.assign(url, { username: '', password: '' })

@@ -1,0 +1,42 @@
+import { expect, test } from 'vitest'
+import { startHttp } from '../support/servers/http.ts'
+import { action, bash, Flow, until } from '../workflow/support.ts'
+
+const told = (flow, run) => JSON.stringify([flow.events, run])
+
+test('set_param refuses a name that is a secret, since its value would be recorded', async () => {
+  const flow = new Flow([action('set', 'set_param', { name: 'api_token', value: 'open-sesame' })])
+  const run = await flow.go()
+  expect(run.error.message).toContain('api_token holds a secret')
+  expect(told(flow, run)).not.toContain('sesame')
+})
+
+test("the password in a variable's URL is masked alone, though no manifest uses the variable", async () => {
+  const flow = new Flow([bash('print', 'echo "$STORE" | cut -d: -f3; echo test')])
+  const run = await flow.write({ '.env': 'STORE=mysql://me:open-sesame@db\nOTHER=mysql://me:test@db' }).go()
+  expect(run.steps[0].output).toBe('[MASKED]@db\ntest')
+})
+
+test('a stopped command keeps its unfinished line, less any part of a secret', async () => {
+  const flow = new Flow([bash('ask', "printf 'ready\\nUse open-ses'; sleep 600")]).write({
+    '.env': 'A_TOKEN=open-sesame',
+  })
+  const stop = new AbortController()
+  const running = flow.go({ signal: stop.signal })
+  const logged = () => flow.events.flatMap(({ kind, text }) => (kind === 'log' ? text : []))
+  await until(() => logged().length > 0)
+  stop.abort()
+  await running
+  expect(logged()).toEqual(['ready', 'Use [MASKED]…'])
+})
+
+test("a webhook's credentials are masked in a reply that repeats them", async () => {
+  const { url, seen } = await startHttp(({ query, headers }) => [query.api_key, headers['x-auth-key'], query.page])
+  const params = {
+    url: `${url.replace('//', '//me:100%sure@')}/?api_key=sesame&page=1234`,
+    headers: { 'X-Auth-Key': 'sesame2' },
+  }
+  const run = await new Flow([action('call', 'webhook', params)]).go()
+  expect(run.steps[0].output).toBe('["[MASKED]","[MASKED]","1234"]')
+  expect(seen[0].headers.authorization).toBe(`Basic ${btoa('me:100%sure')}`)
+})
