@@ -15,6 +15,7 @@ import { Children, defaultSlots } from './children/children.ts'
 import { Pool } from './children/pool.ts'
 import { sendError } from './errors.ts'
 import { addHooks } from './hooks.ts'
+import { ManifestMasks } from './manifest-masks.ts'
 import { Runs } from './runs/runs.ts'
 import { startWorkflow } from './runs/workflow-runs.ts'
 import type { Services } from './services.ts'
@@ -75,7 +76,7 @@ export async function startServer(options: ServerOptions): Promise<Server> {
   const entry = join(builtFolder, 'child.js')
   const [runs, children] = [new Runs(), new Children(entry, slots)]
   const editor = new Pool(EDITOR_SLOTS, () => new Child(entry, 0))
-  const services: Services = { workspace, env, runs, children, editor, queue, warn }
+  const services: Services = { workspace, env, masks: new ManifestMasks(token), runs, children, editor, queue, warn }
   const scheduler = new Scheduler({
     workspace,
     env,

@@ -4,6 +4,7 @@ import type { Project, Workspace } from '../project/workspace.ts'
 import type { QueueClient } from '../workflow/queue/client.ts'
 import type { Children } from './children/children.ts'
 import type { Pool } from './children/pool.ts'
+import type { ManifestMasks } from './manifest-masks.ts'
 import type { Runs } from './runs/runs.ts'
 
 /** What routes work with. */
@@ -11,6 +12,7 @@ export interface Services {
   readonly workspace: Workspace
   /** The environment of whatever names none. */
   readonly env: string | undefined
+  readonly masks: ManifestMasks
   readonly runs: Runs
   readonly children: Children
   /** For checks and previews, which must not wait behind runs. */

@@ -3,6 +3,7 @@ import * as z from 'zod'
 import { problem } from '../../core/diagnostics/diagnostic.ts'
 import type { WebApiSource } from '../../core/endpoints/web-api.ts'
 import type { Bindings } from '../../core/placeholders/placeholder.ts'
+import { credentialsAmong } from '../../core/placeholders/secrets.ts'
 import { shown } from './address.ts'
 import { type Client, isSuccess } from './client.ts'
 import type { Headers, Reply } from './exchange.ts'
@@ -14,8 +15,6 @@ export interface Credentials {
   /** Present where a refusal may only mean that they have expired. */
   forget?(): void
 }
-
-const SECRET_NAME = /authorization|cookie|api.?key|^key$|token|secret|password/i
 
 function basic(user: string, password: string, bindings: Bindings): Headers {
   const encoded = Buffer.from(`${user}:${password}`).toString('base64')
@@ -29,8 +28,8 @@ export function credentialsFor(
   client: Client,
   bindings: Bindings,
 ): Credentials {
-  for (const [name, value] of [...(connection.headers ?? []), ...url.searchParams])
-    if (SECRET_NAME.test(name)) bindings.markSecret(value.replace(/^(?:Bearer|Basic|Token) +/i, ''))
+  for (const secret of credentialsAmong([...(connection.headers ?? []), ...url.searchParams]))
+    bindings.markSecret(secret)
   const fixed = (headers: Headers): Credentials => ({ headers: async () => headers })
   switch (auth?.type) {
     case 'bearer':

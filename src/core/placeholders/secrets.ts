@@ -2,8 +2,10 @@ import { HydraError } from '../diagnostics/diagnostic.ts'
 import { printable } from '../diagnostics/wording.ts'
 
 export const MASKED = '[MASKED]'
+/** What the API gives in place of a secret that a manifest holds in clear. It needs no quotes in YAML or a URL. */
+export const STAND_IN = /MASKED-[\da-f]{12}/
 
-const URL_PASSWORD = /(?<=:\/\/[^\s:/@]{0,256}:)(?!\$\{|\{\{)[^\s/]{1,1024}(?=@)/g
+export const URL_PASSWORD = /(?<=:\/\/[^\s:/@]{0,256}:)(?!\$\{|\{\{)[^\s/]{1,1024}(?=@)/g
 const ELLIPSIS = /…|\.\.\./g
 /** A shorter secret is masked only as a whole word, and a shorter piece of one not at all. */
 const SHORTEST_PIECE = 4

@@ -1,5 +1,5 @@
 import type { designRoutes } from '../../core/api/routes/design.ts'
-import { draftOf, jobFolder } from '../../project/job-files.ts'
+import { draftOf, jobFolder, readStoredJob } from '../../project/job-files.ts'
 import type { Call, Handlers, Services } from '../services.ts'
 
 /** The options with which a child opens the job, from its unsaved texts if there are any. */
@@ -8,7 +8,8 @@ async function draftOptions<Body extends Call<'checkJob'>['body']>(
   services: Services,
 ) {
   const folder = await jobFolder(project, job)
-  const { texts, env = services.env, ...rest } = body as Body
+  const { texts: sent, env = services.env, ...rest } = body as Body
+  const texts = await services.masks.restore(sent, () => readStoredJob(project, job))
   return { ...rest, folder, workingFolder: project.root, texts: texts && draftOf(project, folder, texts), env }
 }
 

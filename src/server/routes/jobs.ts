@@ -37,9 +37,16 @@ export const jobHandlers: Handlers<keyof typeof jobRoutes> = {
       archives: all.filter(({ name }) => ARCHIVE_ENDING.test(name)),
     }
   },
-  createJob: ({ project, body }) => project.exclusively(() => createJob(project, body.name, body.texts, body.layout)),
-  readJob: ({ project, job }) => project.exclusively(() => readStoredJob(project, job)),
-  saveJob: ({ project, job, body }) => project.exclusively(() => saveJob(project, job, body)),
+  async createJob({ project, body }, { masks }) {
+    const { texts, layout } = await masks.restore(body)
+    return masks.hide(await project.exclusively(() => createJob(project, body.name, texts, layout)))
+  },
+  readJob: async ({ project, job }, { masks }) =>
+    masks.hide(await project.exclusively(() => readStoredJob(project, job))),
+  async saveJob({ project, job, body }, { masks }) {
+    const edited = await masks.restore(body, () => readStoredJob(project, job))
+    return masks.hide(await project.exclusively(() => saveJob(project, job, edited)))
+  },
   renameJob: async ({ project, job, body: { name } }, { runs }) => ({
     name,
     workflows: await whileAtRest(project, job, runs, () => renameJob(project, job, name)),

@@ -41,15 +41,22 @@ export const workflowHandlers: Handlers<keyof typeof workflowRoutes> = {
   listWorkflows: async ({ project }, { env }) => ({
     workflows: await Promise.all((await workflowFiles(project)).map((file) => summary(project, file, env))),
   }),
-  createWorkflow: ({ project, body: { name, trigger, text = emptyWorkflow(name, trigger), layout } }) =>
-    project.exclusively(() => createWorkflow(project, name, text, layout)),
-  readWorkflow: ({ project, workflow }) => project.exclusively(() => readStoredWorkflow(project, workflow)),
-  saveWorkflow: ({ project, workflow, body }) => project.exclusively(() => saveWorkflow(project, workflow, body)),
+  async createWorkflow({ project, body }, { masks }) {
+    const { name, trigger, text = emptyWorkflow(name, trigger), layout } = await masks.restore(body)
+    return masks.hide(await project.exclusively(() => createWorkflow(project, name, text, layout)))
+  },
+  readWorkflow: async ({ project, workflow }, { masks }) =>
+    masks.hide(await project.exclusively(() => readStoredWorkflow(project, workflow))),
+  async saveWorkflow({ project, workflow, body }, { masks }) {
+    const edited = await masks.restore(body, () => readStoredWorkflow(project, workflow))
+    return masks.hide(await project.exclusively(() => saveWorkflow(project, workflow, edited)))
+  },
   async deleteWorkflow({ project, workflow }) {
     await project.exclusively(() => deleteWorkflow(project, workflow))
     return {}
   },
-  async validateWorkflow({ project, workflow, body: { text }, signal }, { editor }) {
+  async validateWorkflow({ project, workflow, body, signal }, { editor, masks }) {
+    const text = await masks.restore(body.text, () => readStoredWorkflow(project, workflow))
     const file = recordedPath(project.root, (await workflowFile(project, workflow)).path)
     return {
       diagnostics: await editor.run('validate', { file, text, workingFolder: project.root }, { signal }),

@@ -1,4 +1,5 @@
 import * as z from 'zod'
+import { CREDENTIAL_NAME, STAND_IN } from '../../../src/core/placeholders/secrets.ts'
 import { fieldsOf } from '../../../src/core/settings/fields.ts'
 import { call } from '../api/client.ts'
 import { toast } from '../ui/feedback.tsx'
@@ -12,9 +13,8 @@ interface Secret {
   readonly after: string
 }
 
-const isReference = (text: string): boolean => /\$\{.+\}|\{\{.+\}\}/.test(text)
+const isReference = (text: string): boolean => /\$\{.+\}|\{\{.+\}\}/.test(text) || STAND_IN.test(text)
 const PASSWORD_IN_URL = /^(\w[\w+]*:\/\/[^:/@]*:)(.+)(@[^@]*)$/
-const CREDENTIAL_HEADER = /authorization|cookie|token|secret|api-?key/i
 
 /** The server encodes a placeholder's value when it puts it into a URL. */
 const decoded = (text: string): string =>
@@ -27,7 +27,7 @@ function secretsIn(schema: z.ZodType, settings: Settings, base: readonly string[
       const shape = fields?.get(key)
       const path = [...base, key]
       if (isMap(value)) return shape ? secretsIn(shape.schema, value, path) : []
-      const isSecret = shape?.widget === 'secret' || (base.at(-1) === 'headers' && CREDENTIAL_HEADER.test(key))
+      const isSecret = shape?.widget === 'secret' || (base.at(-1) === 'headers' && CREDENTIAL_NAME.test(key))
       if (isSecret) return [{ path, before: '', value: textOf(value), after: '' }]
       const [, before = '', password = '', after = ''] =
         (shape?.widget === 'url' && PASSWORD_IN_URL.exec(textOf(value))) || []
