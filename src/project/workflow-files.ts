@@ -24,11 +24,17 @@ export async function workflowFile(project: Project, name: string): Promise<Work
   return { ...file, name }
 }
 
-/** Those that can be read, whether or not they are valid. */
-export async function workflowFiles(project: Project): Promise<WorkflowFile[]> {
+export async function workflowNames(project: Project): Promise<string[]> {
   const entries = (await readdir(await project.locate('workflows')).catch(undefinedIfMissing)) ?? []
   const names = new Set(entries.flatMap((entry) => /^(?!parameters\.ya?ml$)([^.].*)\.ya?ml$/.exec(entry)?.[1] ?? []))
-  const files = await Promise.all([...names].sort(byName).map((name) => workflowFile(project, name).catch(() => [])))
+  return [...names].sort(byName)
+}
+
+/** Those that can be read, whether or not they are valid. */
+export async function workflowFiles(project: Project): Promise<WorkflowFile[]> {
+  const files = await Promise.all(
+    (await workflowNames(project)).map((name) => workflowFile(project, name).catch(() => [])),
+  )
   return files.flat()
 }
 

@@ -104,3 +104,17 @@ test('two servers on one folder, or a clock that is set back, fire a time once',
   await rig.tickThrough('2025-03-01T00:30Z', 1)
   expect(rig.times()).toEqual(['03-01T01:00'])
 })
+
+test('a file that cannot be read is reported, and its time is run once it can', async () => {
+  const rig = await scheduled({ cron: '0 2 * * *', timezone: 'UTC' })
+  rig.edit()
+  await rig.tick('2025-03-04T01:00Z')
+  rig.folder.write({
+    'workflows/flow.yaml': Buffer.from(`# Café\n${rig.folder.read('workflows/flow.yaml')}`, 'latin1'),
+  })
+  await rig.tick('2025-03-04T02:00Z')
+  expect(rig.problems).toEqual([expect.stringContaining('flow.yaml is not UTF-8')])
+  rig.edit()
+  await rig.tick('2025-03-04T03:00Z')
+  expect(rig.times()).toEqual(['03-04T02:00'])
+})

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util'
 import type { RunTrigger } from '../../core/api/run-record.ts'
 import { failureOf } from '../../core/api/run-record.ts'
 import { isUnfinished, recordedPath } from '../../project/run-records.ts'
-import { type WorkflowFile, workflowFiles } from '../../project/workflow-files.ts'
+import { workflowFile, workflowNames } from '../../project/workflow-files.ts'
 import type { Project, Workspace } from '../../project/workspace.ts'
 import { type OpenedWorkflow, openWorkflow } from '../open-workflow.ts'
 import { bindTrigger } from './bind-trigger.ts'
@@ -76,17 +76,16 @@ export class Scheduler {
   }
 
   async #tickProject(project: Project, now: Date): Promise<void> {
-    const files = await workflowFiles(project)
+    const names = await workflowNames(project)
     for (const name of await rememberedSchedules(project.root))
-      if (!files.some((file) => file.name === name)) await new ScheduleFile(project.root, name).forget()
+      if (!names.includes(name)) await new ScheduleFile(project.root, name).forget()
     await Promise.all(
-      files.map((file) =>
-        this.#reporting(`${project.name}/${file.name}`, () => this.#tickWorkflow(project, file, now)),
-      ),
+      names.map((name) => this.#reporting(`${project.name}/${name}`, () => this.#tickWorkflow(project, name, now))),
     )
   }
 
-  async #tickWorkflow(project: Project, { name, path, text }: WorkflowFile, now: Date): Promise<void> {
+  async #tickWorkflow(project: Project, name: string, now: Date): Promise<void> {
+    const { path, text } = await workflowFile(project, name)
     const known = this.#opened.get(path)
     const opened = known?.text === text ? known.opened : await openWorkflow(path, { workingFolder: project.root, text })
     this.#opened.set(path, { text, opened })
