@@ -2,7 +2,7 @@ import { homedir } from 'node:os'
 import { resolve } from 'node:path'
 import type { TaskEvent } from '../core/api/events.ts'
 import { failureOf } from '../core/api/run-record.ts'
-import { problem } from '../core/diagnostics/diagnostic.ts'
+import { isInDoubt, problem } from '../core/diagnostics/diagnostic.ts'
 import { counted } from '../core/diagnostics/wording.ts'
 import type { WorkflowStep } from '../core/manifest/read-workflow-step.ts'
 import { Secrets } from '../core/placeholders/secrets.ts'
@@ -55,7 +55,7 @@ export async function runStep(request: StepRequest, hooks: StepHooks): Promise<S
     clearTimeout(timer)
     hooks.signal.removeEventListener('abort', cancel)
   }
-  if (outcome.status === 'succeeded' || !stop.signal.aborted) return outcome
+  if (outcome.status === 'succeeded' || isInDoubt(outcome.error) || !stop.signal.aborted) return outcome
   if (hooks.signal.aborted) return { status: 'cancelled', jobRun: outcome.jobRun }
   return { ...outcome, status: 'failed', error: failureOf(stop.signal.reason) }
 }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { failureOf, type TaskRun } from '../core/api/run-record.ts'
+import { isInDoubt } from '../core/diagnostics/diagnostic.ts'
 import { counted } from '../core/diagnostics/wording.ts'
 import type { StepPolicies } from '../core/manifest/workflow-settings.ts'
 import type { Secrets } from '../core/placeholders/secrets.ts'
@@ -58,8 +59,8 @@ export async function runTask({ key, isJob, request, retry }: Task, context: Tas
             ? { status: 'cancelled' }
             : { status: 'failed', error: failureOf(error) },
       )
-    // A job that was let commit has not said how that ended, so a retry must not append the same rows again.
-    mayHaveCommitted ||= claims.some((id) => id !== outcome.jobRun)
+    // A job that was let commit cannot say how that ended, so a retry must not append the same rows again.
+    mayHaveCommitted ||= isInDoubt(outcome.error) || claims.some((id) => id !== outcome.jobRun)
     if (outcome.sets && context.secrets.mask(outcome.sets.value) !== outcome.sets.value)
       outcome = { status: 'failed', error: failureOf(secretPassedOn(outcome.sets.name)) }
     if (outcome.status !== 'failed' || !retry || attempts > retry.max || request.mayHaveCommitted) break

@@ -187,3 +187,12 @@ test('the server catches up on a schedule that came due while it was down', asyn
   await until(async () => (await project.statuses()) === 'succeeded,missed')
   expect(project.read('said')).toBe(`${year}-01-01\n`)
 })
+
+test('a failed job that is resumed twice appends once', async () => {
+  const project = server.project(jobFiles('late', { input: 'late.csv', mode: 'append' }))
+  const { id: run } = await project.start('job', 'late', { wait: true })
+  project.write({ 'late.csv': 'n\n1\n' })
+  await project.ended(await project.call('resumeRun', { run }))
+  expect((await project.refused('resumeRun', { run })).message).toContain('has been resumed already')
+  expect(project.read('out.csv')).toBe('n\n1\n')
+})

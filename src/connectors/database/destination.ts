@@ -116,7 +116,7 @@ function inDoubt(error: unknown): never {
   if (!(error instanceof ConnectionLost)) throw error
   const hint =
     'That happened during the commit, so the table holds all of the load or none. Look before you append again.'
-  throw problem(error.message, { hint }, { cause: error })
+  throw problem(error.message, { hint, code: 'in-doubt' }, { cause: error })
 }
 
 /** For a `replace` that would reach into another table. */

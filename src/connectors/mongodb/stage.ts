@@ -48,7 +48,10 @@ function unconfirmed(server: Server): (error: unknown) => never {
     const isInDoubt = error instanceof MongoWriteConcernError || error.hasErrorLabel('UnknownTransactionCommitResult')
     if (error instanceof MongoServerError && !isInDoubt) throw error
     const hint = 'The collection holds either its old documents or the whole load. Look before you append again.'
-    throw problem(`${diagnosticsOf(server.explained(error))[0]?.message}, as the load was being committed`, { hint })
+    throw problem(`${diagnosticsOf(server.explained(error))[0]?.message}, as the load was being committed`, {
+      hint,
+      code: 'in-doubt',
+    })
   }
 }
 
@@ -108,11 +111,9 @@ export async function stageWithoutTransaction(staging: Staging): Promise<Commit>
           ? 'no row was written'
           : `the first ${grouped(written)} of ${counted(batches.rowCount, 'row')} stay written`
       const doubt = inDoubt > 0 ? ` for certain, and up to ${grouped(inDoubt)} more may have been` : ''
-      const hint =
-        written + inDoubt > 0
-          ? 'A standalone server has no transactions. On a replica set, a load is all or nothing.'
-          : undefined
-      throw problem(`${diagnosticsOf(server.explained(cause))[0]?.message}; ${left}${doubt}`, { hint }, { cause })
+      const hint = 'A standalone server has no transactions. On a replica set, a load is all or nothing.'
+      const details = written + inDoubt > 0 ? ({ hint, code: 'in-doubt' } as const) : {}
+      throw problem(`${diagnosticsOf(server.explained(cause))[0]?.message}; ${left}${doubt}`, details, { cause })
     })
   }
 }

@@ -17,8 +17,11 @@ export interface Diagnostic {
   span?: Span | undefined
   /** For example `step 2 of 3 (filter)`. */
   step?: string | undefined
-  /** Set where a program needs to tell this problem from others. `incomplete` is a setting still to be given. */
-  code?: 'unknown-column' | 'incomplete' | undefined
+  /**
+   * Set where a program needs to tell this problem from others. `incomplete` is a setting still to be given, and
+   * `in-doubt` a failed commit that may have left rows in the destination.
+   */
+  code?: 'unknown-column' | 'incomplete' | 'in-doubt' | undefined
 }
 
 export type Details = Omit<Diagnostic, 'severity' | 'message'>
@@ -37,6 +40,9 @@ export class HydraError extends Error {
 export function problem(message: string, details: Details = {}, options?: ErrorOptions): HydraError {
   return new HydraError([{ severity: 'error', message, ...details }], options)
 }
+
+export const isInDoubt = (failure: { readonly diagnostics: readonly Diagnostic[] } | undefined): boolean =>
+  failure?.diagnostics.some(({ code }) => code === 'in-doubt') ?? false
 
 export function headline({ step, message }: Diagnostic): string {
   return step ? `${step}: ${message}` : message

@@ -1,9 +1,12 @@
 import { existsSync } from 'node:fs'
 import type { RunRecord } from '../../core/api/run-record.ts'
+import { isInDoubt } from '../../core/diagnostics/diagnostic.ts'
 import { MASKED } from '../../core/placeholders/secrets.ts'
 import type { BindingOptions } from '../../project/bindings.ts'
 import { Refusal } from '../../project/refusal.ts'
 import type { Project } from '../../project/workspace.ts'
+import { writeAtomically } from '../../storage/atomic.ts'
+import { readIfThere } from '../../storage/change-together.ts'
 import { runToResume } from '../../workflow/resume.ts'
 import type { Services } from '../services.ts'
 import { queueJob } from './job-runs.ts'
@@ -34,7 +37,17 @@ export async function resume(
     return startWorkflow(services, project, name, { trigger, env, date, parameters: again, resume: id })
   }
   if (run.trigger.type === 'workflow') throw refuse(`this run is a step of the run ${run.trigger.id}: resume that one`)
-  if (status === 'interrupted' && existsSync(project.records.path(id, 'journal')))
+  if (isInDoubt(run.error) || (status === 'interrupted' && existsSync(project.records.path(id, 'journal'))))
     throw refuse('this run was cut off as it committed: look at the destination, and start a new run if it needs one')
-  return queueJob(services, project, name, { trigger, env, date, parameters: { ...run.parameters, ...again } })
+  const mark = project.records.path(id, 'resumed')
+  const later = await readIfThere(mark)
+  if (later) throw refuse(`run ${id} has been resumed already, as ${later}`)
+  const live = await queueJob(services, project, name, {
+    trigger,
+    env,
+    date,
+    parameters: { ...run.parameters, ...again },
+  })
+  await writeAtomically(mark, live.record.id).catch(({ message }: Error) => services.warn(message))
+  return live
 }

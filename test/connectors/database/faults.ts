@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest'
+import { runWorkflow } from '../../../src/index.ts'
 import { freePort, HOST, PASSWORD } from '../../support/servers/database.ts'
 import { lines } from '../../support/workspace.ts'
 import { extract, job, loading } from './jobs.ts'
@@ -59,6 +60,22 @@ export function survivesBrokenLoads(server) {
       expect(await db.sql('SELECT * FROM t')).toEqual([['1', 'old']])
       relay.cut()
       expect(await failure).toContain('during the commit')
+    })
+
+    test("a workflow's retry does not append again after a commit that is cut", async () => {
+      const db = await server().database()
+      await db.sql(OLD)
+      let commits = 0
+      const relay = await relayTo(db.connection.port, 'to server', (chunk) => /COMMIT\b/.test(chunk) && ++commits === 1)
+      const workspace = loading(lines('id,note', '2,new'), db.target('t', { mode: 'append' }, { port: relay.port }))
+      workspace.write({
+        'flow.yaml': { workflow: { steps: [{ name: 'load', job: 'job', retry: { max: 1, delay: 0 } }] } },
+      })
+      const running = runWorkflow(workspace.path('flow.yaml'))
+      await relay.stalled
+      relay.cut()
+      expect((await running).error?.message).toContain('the rows may be there already')
+      expect(commits).toBe(1)
     })
   })
 }
