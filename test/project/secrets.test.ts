@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest'
+import { diagnosticsOf } from '../../src/core/diagnostics/diagnostic.ts'
+import { validateJob } from '../../src/index.ts'
 import { startHttp } from '../support/servers/http.ts'
 import { action, bash, Flow, until } from '../workflow/support.ts'
 
@@ -39,4 +41,19 @@ test("a webhook's credentials are masked in a reply that repeats them", async ()
   const run = await new Flow([action('call', 'webhook', params)]).go()
   expect(run.steps[0].output).toBe('["[MASKED]","[MASKED]","1234"]')
   expect(seen[0].headers.authorization).toBe(`Basic ${btoa('me:100%sure')}`)
+})
+
+test('the line that an error shows has no key or cookie in it', async () => {
+  const flow = new Flow([]).write({
+    'jobs/copy/sources.yaml': `sources:
+  main:
+    type: web_api
+    connection: {url: "http://127.0.0.1/?api_key=sesame", timeot: 1, headers: {Cookie: sesame}}
+    auth: {type: api_key, value: open-sesame, headr: X}`,
+  })
+  const spans = (await validateJob(flow.path('jobs/copy')).catch(diagnosticsOf)).map(({ span }) => span)
+  expect(spans.map(({ lineText }) => lineText.trim())).toEqual([
+    'connection: {url: "http://127.0.0.1/?api_key=[MASKED]", timeot: 1, headers: {Cookie: [MASKED]}}',
+    'auth: {type: api_key, value: [MASKED]   , headr: X}',
+  ])
 })

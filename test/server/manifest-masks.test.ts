@@ -16,6 +16,7 @@ test.each([
   'connection:\n  password: >-\n    open\n    sesame\n\n  user: me\n',
   'connection: {url: "mysql://me:sesame@db/shop"}',
   `connection: {url: 'mysql://me:sesame''s@db/shop'}`,
+  'connection: {url: "https://x/?page=1&access_token=sesame&key=sesame"}',
   'connection: {headers: {Authorization: Bearer sesame}}',
   'first: &shared sesame\nconnection: {password: *shared}',
   'workflow: {trigger: {token: sesame}, steps: [{params: {password: sesame}}]}',
@@ -35,6 +36,12 @@ test.each([
 })
 
 test('a secret keeps its value however an editor spells its stand-in', async () => {
+  function spelled(value, style) {
+    const text = stringify(value, style)
+    // Within braces, the library can write a line break that it cannot read back.
+    fc.pre(parseDocument(text).errors.length === 0)
+    return text
+  }
   const style = fc.record({
     collectionStyle: fc.constantFrom('block', 'flow'),
     defaultStringType: fc.constantFrom('PLAIN', 'QUOTE_SINGLE', 'QUOTE_DOUBLE'),
@@ -43,12 +50,10 @@ test('a secret keeps its value however an editor spells its stand-in', async () 
   await holds(
     fc.asyncProperty(password, style, style, async (password, before, after) => {
       const settings = { connection: { password: `x${password}`, url: `mysql://me:x${password}@db`, user: 'me' } }
-      const text = stringify(settings, before)
-      // The library can write a line break that it cannot read back.
-      fc.pre(parseDocument(text).errors.length === 0)
+      const text = spelled(settings, before)
       const hidden = masks.hide(text)
       expect(await masks.restore(hidden)).toBe(text)
-      expect(parse(await masks.restore(stringify({ moved: parse(hidden) }, after)))).toEqual({ moved: settings })
+      expect(parse(await masks.restore(spelled({ moved: parse(hidden) }, after)))).toEqual({ moved: settings })
     }),
   )
 })

@@ -11,6 +11,10 @@ export interface Stretch {
 /** Elsewhere, a key such as `token` is the name of a column. */
 const HOLDS_CREDENTIALS = /^(?:connection|auth|headers|params|body|trigger)$/
 const NAMES_A_PLACE = /_(?:url|path)$/
+const IN_URL = new RegExp(
+  String.raw`${URL_PASSWORD.source}|(?<=[?&](?:[\w-]{0,40}(?:api.?key|token|secret|password)|key)=)[\w.~%+/=-]+`,
+  'gi',
+)
 const IS_NO_SECRET = /^(?:~|null|true|false|)$|\$\{(?:ENV|SECRET):|\{\{.+\}\}/
 
 // This parse never throws, and reads on past a mistake: a manifest that is being mended has secrets too.
@@ -50,12 +54,12 @@ export function writtenSecrets(text: string): Stretch[] {
   })
   return [...stretchesOf(document, text)].flatMap(([node, whole]) => {
     if (credentials.has(node)) return IS_NO_SECRET.test(whole.value) ? [] : whole
-    const inUrls = Array.from(text.slice(whole.from, whole.to).matchAll(URL_PASSWORD), ({ index, 0: value }) => ({
+    const inUrls = Array.from(text.slice(whole.from, whole.to).matchAll(IN_URL), ({ index, 0: value }) => ({
       from: whole.from + index,
       to: whole.from + index + value.length,
       value,
     }))
     // A password that is spelled with escapes cannot be taken out of its quotes.
-    return inUrls.every(({ value }) => whole.value.includes(`:${value}@`)) ? inUrls : whole
+    return inUrls.some(({ value }) => /['"\\]/.test(value)) ? whole : inUrls
   })
 }
