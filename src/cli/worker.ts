@@ -50,6 +50,8 @@ export function addWorker(program: Command): void {
           message: 'finishing the work in hand; Ctrl-C again stops at once',
         })
         await close()
+        // A connection of BullMQ's may still be trying to reach Redis.
+        process.exit()
       }),
     )
 }

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { expect, onTestFinished } from 'vitest'
+import { afterAll, beforeAll, expect, onTestFinished } from 'vitest'
+import { startRedis } from '../support/servers/redis.ts'
 import { HDRCTL } from '../support/workspace.ts'
 
 /** The built `hdrctl worker`. `ready` ends once it takes work. */
@@ -19,6 +20,14 @@ export function spawnWorker(folder, queue, { flags = [], env = {} } = {}) {
   }
   child.stderr.on('data', (text) => (worker.said += text))
   return worker
+}
+
+/** One Redis for all the tests of a suite. Gives the function that names an unused queue on it. */
+export function sharedRedis() {
+  const shared = {}
+  beforeAll(async () => void Object.assign(shared, await startRedis()))
+  afterAll(() => shared.stop())
+  return (lease?: number) => shared.url(lease)
 }
 
 /** A worker for one test. */

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto'
 import { realpath } from 'node:fs/promises'
 import { hostname } from 'node:os'
 import { isAbsolute, relative, sep } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { type Job, Worker } from 'bullmq'
 import type { Redis } from 'ioredis'
 import type { WorkerState } from '../../core/api/routes/queue.ts'
@@ -14,6 +15,7 @@ import { announce, withdraw } from './presence.ts'
 import { RunKey } from './run-key.ts'
 
 const ACTIONS_AT_ONCE = 64
+const CLOSING_MILLISECONDS = 1000
 
 export interface QueueWorkerOptions {
   readonly address: QueueAddress
@@ -32,7 +34,8 @@ export class QueueWorker {
   readonly #startedAt = new Date().toISOString()
   readonly #options: QueueWorkerOptions
   readonly #link: Link
-  readonly #deliveries = new Map<string, { delivery: Delivery; lane: Lane; ended: Promise<unknown> }>()
+  readonly #deliveries = new Map<string, { delivery: Delivery; lane: Lane }>()
+  readonly #takings = new Set<Promise<void>>()
   #connection: Redis | undefined
   #workers: Worker<Ticket>[] = []
   #timer: NodeJS.Timeout | undefined
@@ -54,7 +57,7 @@ export class QueueWorker {
     const connection = connect(address, { maxRetriesPerRequest: null })
     this.#connection = connection
     this.#workers = LANES.map((lane) =>
-      new Worker<Ticket>(lane, (job) => this.#take(job, lane), {
+      new Worker<Ticket>(lane, (job) => this.#track(this.#take(job, lane)), {
         connection,
         prefix: PREFIX,
         concurrency: lane === 'jobs' ? concurrency : ACTIONS_AT_ONCE,
@@ -74,13 +77,21 @@ export class QueueWorker {
   /** Takes no more work, and ends once what it has is done. */
   async close(): Promise<void> {
     this.#isStopping = true
-    const isAway = (await this.#link.trouble()) !== undefined
-    await Promise.all(this.#workers.map((worker) => worker.close(isAway)))
-    await Promise.all([...this.#deliveries.values()].map(({ ended }) => ended))
+    // BullMQ's own closing never ends if one of its connections is down at that moment.
+    const closed = Promise.all(this.#workers.map((worker) => worker.close()))
+    do {
+      await Promise.allSettled(this.#takings)
+      await Promise.race([closed, sleep(CLOSING_MILLISECONDS, undefined, { ref: false })])
+    } while (this.#takings.size > 0)
     clearInterval(this.#timer)
     await withdraw(this.#link.redis, this.#id).catch(() => undefined)
     this.#connection?.disconnect()
     await this.#link.close()
+  }
+
+  #track(taking: Promise<void>): Promise<void> {
+    this.#takings.add(taking)
+    return taking.finally(() => this.#takings.delete(taking))
   }
 
   async #take({ id = '', data: ticket }: Job<Ticket>, lane: Lane): Promise<void> {
@@ -94,9 +105,8 @@ export class QueueWorker {
       worker: this.name,
       perform: this.#options.perform,
     })
-    const ended = delivery.run()
-    this.#deliveries.set(delivery.id, { delivery, lane, ended })
-    if (await ended.finally(() => this.#deliveries.delete(delivery.id))) this.#finished++
+    this.#deliveries.set(delivery.id, { delivery, lane })
+    if (await delivery.run().finally(() => this.#deliveries.delete(delivery.id))) this.#finished++
   }
 
   async #keyFor({ version, stateFolder, runId }: Ticket): Promise<RunKey> {

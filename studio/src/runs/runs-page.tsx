@@ -8,6 +8,7 @@ import { durationText, StatusPill, secondsOf } from '../logs/run-status.tsx'
 import { Link } from '../shell/place.tsx'
 import { Button } from '../ui/button.tsx'
 import { Empty, Failure, Loading } from '../ui/feedback.tsx'
+import { Workers } from '../workers/workers.tsx'
 import { RunCharts } from './chart.tsx'
 import { momentText, rowsOf, triggerText } from './facts.ts'
 import { FilterBar, setFilters, useFilters } from './filters.tsx'
@@ -22,6 +23,7 @@ export function RunsPage({ project, name }: { project: string; name: string | un
         <h1 className="spacer">Runs</h1>
         <FilterBar project={project} />
       </div>
+      <Workers />
       <RunList project={project} />
     </div>
   )
