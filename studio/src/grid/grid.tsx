@@ -22,7 +22,7 @@ const LONGEST_CELL = 300
 
 function widthOf({ name, type = '' }: GridColumn, cells: readonly (string | null | undefined)[]): number {
   const characters = Math.max(name.length + type.length + 1, ...cells.map((cell) => cell?.length ?? 0))
-  return Math.round(Math.min(320, Math.max(148, characters * CHARACTER_WIDTH + 24)))
+  return Math.round(Math.min(320, Math.max(type === 'date' ? 172 : 148, characters * CHARACTER_WIDTH + 24)))
 }
 
 /** A table of any size: only the cells in sight are drawn. */

@@ -1,0 +1,114 @@
+import assert from 'node:assert/strict'
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs'
+import { dirname } from 'node:path'
+import { centreOf, Editor } from '../../test/studio/editor.ts'
+import { CHROMIUM, launchBrowser, serve } from '../../test/studio/launch.ts'
+import { dataPath, duckdb, fileSource, fileTarget, ordersCsv } from '../harness.ts'
+
+const ROWS = 5_000_000
+const ROUNDS = 7
+const MOVES = 120
+
+const quantile = (values: readonly number[], share: number): number =>
+  values.toSorted((one, other) => one - other)[Math.floor(share * (values.length - 1))] as number
+const milliseconds = (value: number): string => `${value.toFixed(value < 100 ? 1 : 0).padStart(7)} ms`
+
+function write(file: string, content: object): void {
+  mkdirSync(dirname(dataPath(`studio/${file}`)), { recursive: true })
+  writeFileSync(dataPath(`studio/${file}`), JSON.stringify(content))
+}
+
+function writeJob(name: string, csv: string, steps: readonly object[]): void {
+  write(`jobs/${name}/sources.yaml`, { sources: { orders: fileSource('csv', csv) } })
+  write(`jobs/${name}/transformations.yaml`, { steps })
+  write(`jobs/${name}/destinations.yaml`, { destinations: { out: fileTarget('csv', 'out.csv') } })
+  write(`jobs/${name}/pipeline.yaml`, { pipeline: { from: 'orders', to: 'out' } })
+}
+
+const chain = (nodes: number): object[] =>
+  Array.from({ length: nodes - 2 }, (_, index) => ({ filter: { expr: `city != '${index}'` }, name: `step_${index}` }))
+
+/** From the press of the button to the frame that holds the rows, by the page's own clock. */
+const TIME_TO_ROWS = `new Promise((resolve) => addEventListener('pointerdown', ({ timeStamp }) => {
+  const look = () => document.querySelector('.grid tbody td') ? resolve(performance.now() - timeStamp) : requestAnimationFrame(look)
+  look()
+}, { once: true, capture: true }))`
+
+async function firstRows(editor: Editor, csv: string): Promise<void> {
+  console.log(`\nFrom selecting a node to its first rows on screen, on ${ROWS.toLocaleString('en')} rows of CSV`)
+  await editor.showJob('large')
+  const cases = Object.entries({ orders: 'true', typed: 'true', kept: 'amount >= 400' })
+  const times = cases.map((): number[] => [])
+  // In turns, since a node that is selected twice running shows its last rows at once.
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const [index, [node, kept]] of cases.entries()) {
+      const expected = await duckdb(`SELECT order_id FROM '${csv}' WHERE ${kept} LIMIT 3`)
+      await editor.page.keyboard.press('Escape')
+      await editor.sees('Select a node to see its rows')
+      await editor.page.evaluate(`void (window.timed = ${TIME_TO_ROWS})`)
+      await editor.node(node).click()
+      times[index]?.push(await editor.page.evaluate<number>('window.timed'))
+      assert.deepEqual(
+        (await editor.rows()).slice(0, 3).map((row) => row.slice(0, 1)),
+        expected,
+      )
+    }
+  }
+  times.forEach((all, index) => {
+    const [median, slowest] = [quantile(all, 0.5), quantile(all, 1)]
+    const ratio = (median / quantile(times[0] ?? [], 0.5)).toFixed(2)
+    console.log(
+      `  ${cases[index]?.[0].padEnd(12)}median${milliseconds(median)}   slowest  ${milliseconds(slowest)}${ratio.padStart(8)}×`,
+    )
+  })
+}
+
+async function dragging(editor: Editor): Promise<void> {
+  console.log('\nDragging a node, with the whole job in view: the time from frame to frame, drawn without a GPU')
+  const { page } = editor
+  let first: number | undefined
+  for (const nodes of [4, 100]) {
+    await editor.showJob(`nodes-${nodes}`)
+    await editor.sees(`${nodes} nodes · ${nodes - 1} edges`)
+    await page.waitForLoadState('networkidle')
+    const name = `step_${(nodes >> 1) - 1}`
+    const from = await centreOf(editor.node(name))
+    await page.mouse.move(from.x, from.y)
+    await page.mouse.down()
+    await page.evaluate(
+      'window.ticks = []; requestAnimationFrame(function tick(at) { window.ticks && requestAnimationFrame(tick, window.ticks.push(at)) })',
+    )
+    await page.mouse.move(from.x + MOVES, from.y + MOVES / 2, { steps: MOVES })
+    const ticks = await page.evaluate<number[]>('[window.ticks, window.ticks = undefined][0]')
+    await page.mouse.up()
+    assert.ok((await centreOf(editor.node(name))).x > from.x + MOVES - 10, 'the node did not follow the pointer')
+    const frames = ticks.slice(1).map((at, index) => at - (ticks[index] as number))
+    const mean = frames.reduce((sum, frame) => sum + frame) / frames.length
+    first ??= mean
+    console.log(
+      `  ${`${nodes} nodes`.padEnd(12)}mean  ${milliseconds(mean)}   95 in 100${milliseconds(quantile(frames, 0.95))}${(mean / first).toFixed(2).padStart(8)}×`,
+    )
+  }
+}
+
+export default async function studio(): Promise<void> {
+  if (!CHROMIUM) return console.log('Skipped: there is no Chromium.')
+  const csv = await ordersCsv(ROWS)
+  rmSync(dataPath('studio'), { recursive: true, force: true })
+  write('.hydra/project.json', { version: 1 })
+  writeJob('large', csv, [
+    { cast: { mapping: { amount: 'float' } }, name: 'typed' },
+    { filter: { expr: 'amount >= 400' }, name: 'kept' },
+  ])
+  for (const nodes of [4, 100]) writeJob(`nodes-${nodes}`, csv, chain(nodes))
+  const [server, browser] = await Promise.all([serve(dataPath('studio')), launchBrowser()])
+  try {
+    const editor = new Editor(await browser.newPage({ viewport: { width: 1440, height: 900 } }))
+    await editor.page.goto(server.link)
+    await editor.page.getByRole('link', { name: 'Jobs configuration' }).click()
+    await firstRows(editor, csv)
+    await dragging(editor)
+  } finally {
+    await Promise.all([browser.close(), server.stop()])
+  }
+}
