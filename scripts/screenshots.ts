@@ -55,7 +55,7 @@ try {
   for (let step = 0; step < 4; step++) await page.keyboard.press('ArrowUp')
   await editor.button('Fit to view').click()
   await editor.node('with_customer').click()
-  await page.getByRole('table').waitFor()
+  await page.getByRole('img', { name: 'Histogram' }).first().waitFor()
   await page.screenshot({ path: 'docs/images/studio.png', animations: 'disabled' })
 } finally {
   await Promise.all([browser.close(), server.stop()])

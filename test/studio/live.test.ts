@@ -16,7 +16,7 @@ describeStudio('checks, previews and runs', (studio) => {
       ['3', 'pad', '4.25', 'null'],
     ])
     expect(await page.locator('.grid-null').count()).toBe(1)
-    expect(await page.getByRole('columnheader', { name: 'qty' }).innerText()).toMatch(
+    await eventually(() => page.getByRole('columnheader', { name: 'qty' }).innerText()).toMatch(
       /^qty\s+str.*2 distinct\s+1 null$/s,
     )
 

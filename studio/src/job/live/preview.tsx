@@ -82,7 +82,7 @@ export function PreviewSummary({ node, preview: { data, error, isFed } }: Omit<P
       <strong className="truncate">{node.name}</strong>
       <span style={{ flex: 'none' }}>{`${shown} · ${counted(columns.length, 'column')}`}</span>
       <span className="spacer" />
-      {!isWhole && <span className="truncate">{scope}</span>}
+      {!isWhole && (profiled || sampledRows) && <span className="truncate">{scope}</span>}
     </>
   )
 }

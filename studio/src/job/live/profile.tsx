@@ -5,7 +5,8 @@ const TOP_SHOWN = 2
 
 /** What a column holds, in the room of a few lines. `rows` is how many the profile covers. */
 export function Profile({ profile, rows }: { profile: ColumnProfile | undefined; rows: number }) {
-  if (!profile || rows === 0) return null
+  // Its room is kept, so that the rows stay where they are when it comes.
+  if (!profile || rows === 0) return <div className="profile" />
   const { nulls, distinct, top, histogram } = profile
   return (
     <div className="profile">

@@ -1,16 +1,20 @@
-import { useQuery } from '@tanstack/react-query'
+import { type UseQueryOptions, useQuery } from '@tanstack/react-query'
 import { useMemo, useState } from 'react'
 import type { RouteReply } from '../../../../src/core/api/routes/index.ts'
+import { OPERATIONS_BY_NAME } from '../../../../src/core/operations/index.ts'
 import { call } from '../../api/client.ts'
 import { useDebounced } from '../../ui/use-debounced.ts'
+import { isFileType } from '../catalog.ts'
 import { type JobDraft, jobOf } from '../job-draft.ts'
-import { type GraphNode, type JobDocument, targetOf } from '../model/index.ts'
+import { type Graph, type GraphNode, graphOf, type JobDocument, type NodeId, targetOf } from '../model/index.ts'
 import { TYPING_PAUSE_MILLISECONDS } from './checks.ts'
+
+type Reply = RouteReply<'previewJob'>
 
 export interface PreviewState {
   /** Whether a source leads to the node. */
   readonly isFed: boolean
-  readonly data: RouteReply<'previewJob'> | undefined
+  readonly data: Reply | undefined
   readonly error: Error | null
   /** The rows are those from before the last edit. */
   readonly isBehind: boolean
@@ -31,19 +35,38 @@ export function usePreview(draft: JobDraft, document: JobDocument, node: GraphNo
   if (allowed !== undefined && allowed !== subject) allow(undefined)
   const runsCode = allowed !== undefined && allowed === subject
   const isWanted = target !== undefined && (isReady || node?.kind === 'destination')
-  const { data, error, isPlaceholderData } = useQuery<RouteReply<'previewJob'>>({
-    queryKey: ['preview', id, jobOf(draft), subject, runsCode],
-    enabled: isWanted,
+  const hasTwoSteps = useMemo(() => id !== undefined && isCheapToRead(graphOf(settled), id), [settled, id])
+  const request = (profile: boolean): UseQueryOptions<Reply> => ({
+    queryKey: ['preview', id, jobOf(draft), subject, runsCode, profile],
     gcTime: 0,
     staleTime: runsCode ? 'static' : 0,
     refetchOnWindowFocus: false,
-    retryOnMount: false,
     structuralSharing: false,
-    placeholderData: (last, query) => (query?.queryKey[1] === id && !runsCode ? last : undefined),
     queryFn({ signal }) {
-      const body = { texts: target?.texts, node: target?.address, limit: ROWS, profile: true, runsCode }
+      const body = { texts: target?.texts, node: target?.address, limit: ROWS, profile, runsCode }
       return call('previewJob', { ...jobOf(draft), body }, { signal })
     },
   })
-  return { isFed, data, error, isBehind: isPlaceholderData, runCode: () => allow(subject) }
+  // Profiles take longer than the first rows do, so the rows do not wait for them where asking twice costs little.
+  const first = useQuery({
+    ...request(!hasTwoSteps),
+    enabled: isWanted,
+    placeholderData: (last, query) => (query?.queryKey[1] === id && !runsCode ? last : undefined),
+  })
+  const { error, isPlaceholderData: isBehind } = first
+  const second = useQuery({ ...request(true), enabled: hasTwoSteps && isWanted && first.isSuccess && !isBehind })
+  return { isFed, data: second.data ?? first.data, error, isBehind, runCode: () => allow(subject) }
+}
+
+/** Whether the first rows of a node come from the start of files alone. */
+function isCheapToRead(graph: Graph, id: NodeId): boolean {
+  const { kind, type = '' } = graph.nodes.find((node) => node.id === id) ?? {}
+  if (kind === 'source') return isFileType(type)
+  const operation = OPERATIONS_BY_NAME.get(type)
+  const isCheap =
+    kind === 'destination' ||
+    operation?.reach === 'row' ||
+    operation?.reach === 'earlier-rows' ||
+    operation?.onFirstRows !== undefined
+  return isCheap && graph.edges.every(({ from, to }) => to !== id || isCheapToRead(graph, from))
 }
