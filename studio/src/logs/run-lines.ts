@@ -3,7 +3,7 @@ import type { JobRun, RunRecord, StepRun } from '../../../src/core/api/run-recor
 import { counted, grouped } from '../../../src/core/diagnostics/wording.ts'
 import { type FollowedRun, isActive } from '../api/follow-run.ts'
 import { failureLine, type LogLine, lineOf } from './log-view.tsx'
-import { durationText, STATUS_TONES, secondsOf } from './run-status.tsx'
+import { durationText, rowsOfStep, STATUS_TONES, secondsOf } from './run-status.tsx'
 
 function jobEnd(run: JobRun): LogLine[] {
   const at = run.endedAt
@@ -24,7 +24,7 @@ function endLines(run: RunRecord): LogLine[] {
   const { status, endedAt: at } = run
   if (isActive(run)) return []
   if (status === 'failed') {
-    const failed = run.kind === 'workflow' && run.steps.some(({ error }) => error?.message === run.error?.message)
+    const failed = run.kind === 'workflow' && run.steps.some((step) => step.status === 'failed')
     if (failed) return [{ at, tone: 'danger', text: 'Workflow failed' }]
     return run.error?.diagnostics.map((diagnostic) => failureLine(at, diagnostic)) ?? []
   }
@@ -35,7 +35,8 @@ function endLines(run: RunRecord): LogLine[] {
 }
 
 function stepEnd(at: string, result: StepRun): LogLine[] {
-  const { status, reason, rowsWritten, isCarriedOver, error } = result
+  const { status, reason, isCarriedOver, error } = result
+  const rowsWritten = rowsOfStep(result)
   const notes = [
     reason,
     rowsWritten !== undefined && `${counted(rowsWritten, 'row')} written`,
@@ -59,12 +60,27 @@ function entryLines(entry: LogEntry): LogLine[] {
   return step === undefined ? lines : lines.map((line) => ({ ...line, text: `[${step}${item}] ${line.text}` }))
 }
 
-/** A run's log from start to end. `opening` stands before what the run itself said. */
-export function runLines({ run, entries }: FollowedRun, opening: readonly LogLine[] = []): LogLine[] {
-  const start: LogLine = { at: run.startedAt, tone: 'neutral', text: `Running ${run.name}` }
-  return [start, ...opening, ...entries.flatMap(entryLines), ...endLines(run)]
+/** A run that no server followed has no log, so its record tells the story. */
+function entriesOf({ run, entries }: FollowedRun): readonly LogEntry[] {
+  if (entries.length > 0 || isActive(run)) return entries
+  const notices = run.notices.map((notice): LogEntry => ({ ...notice, kind: 'notice', at: run.startedAt }))
+  const steps = (run.kind === 'workflow' ? run.steps : []).flatMap((result): LogEntry[] => {
+    const place = { step: result.name, at: result.endedAt ?? run.endedAt ?? run.startedAt }
+    const printed = result.output && !result.jobRun ? [{ ...place, kind: 'log', text: result.output } as const] : []
+    return [...printed, { ...place, kind: 'step-ended', result }]
+  })
+  return [...notices, ...steps.toSorted((one, other) => one.at.localeCompare(other.at))]
 }
 
-export function stepLines({ entries }: FollowedRun, step: string): LogLine[] {
-  return entries.filter((entry) => entry.step === step).flatMap(entryLines)
+/** A run's log from start to end. `opening` stands before what the run itself said. */
+export function runLines(followed: FollowedRun, opening: readonly LogLine[] = []): LogLine[] {
+  const { run } = followed
+  const start: LogLine = { at: run.startedAt, tone: 'neutral', text: `Running ${run.name}` }
+  return [start, ...opening, ...entriesOf(followed).flatMap(entryLines), ...endLines(run)]
+}
+
+export function stepLines(followed: FollowedRun, step: string): LogLine[] {
+  return entriesOf(followed)
+    .filter((entry) => entry.step === step)
+    .flatMap(entryLines)
 }

@@ -1,4 +1,4 @@
-import type { RunStatus, StepStatus } from '../../../src/core/api/run-record.ts'
+import type { RunStatus, StepRun, StepStatus } from '../../../src/core/api/run-record.ts'
 import { type FollowedRun, isActive } from '../api/follow-run.ts'
 import { Pill, type Status } from '../ui/feedback.tsx'
 
@@ -36,12 +36,16 @@ export function durationText(seconds: number | undefined): string {
   return minutes < 60 ? `${minutes} min ${whole % 60} s` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`
 }
 
+/** A step that failed reports no rows, which is not worth showing as a count. */
+export const rowsOfStep = ({ status, rowsWritten }: StepRun): number | undefined =>
+  status === 'succeeded' ? rowsWritten : rowsWritten || undefined
+
 /** For the bar of a dock. */
 export function RunSummary({ current: { run, progress } }: { current: FollowedRun }) {
   return (
     <>
       <span className="spacer" />
-      {isActive(run) && <progress aria-label="Progress" value={run.kind === 'job' ? progress : undefined} />}
+      {isActive(run) && <progress aria-label="Progress" value={progress} />}
       <span>{durationText(secondsOf(run))}</span>
       <span role="status">
         <StatusPill status={run.status} />

@@ -1,5 +1,6 @@
 import type { RunRecord, StepRun } from '../../../src/core/api/run-record.ts'
 import { type FollowedRun, isActive } from '../api/follow-run.ts'
+import { rowsOfStep } from '../logs/run-status.tsx'
 
 const MOMENT = new Intl.DateTimeFormat('en-GB', { dateStyle: 'medium', timeStyle: 'medium' })
 export const momentText = (at: string): string => MOMENT.format(new Date(at))
@@ -11,8 +12,8 @@ export const triggerText = ({ trigger }: RunRecord): string =>
 /** The rows that this very run wrote. Undefined if it wrote to nothing. */
 export function rowsOf(run: RunRecord): number | undefined {
   if (run.kind === 'job') return run.status === 'succeeded' ? run.rowsWritten : undefined
-  const loads = run.steps.filter(({ rowsWritten, isCarriedOver }) => rowsWritten !== undefined && !isCarriedOver)
-  return loads.length > 0 ? loads.reduce((sum, { rowsWritten = 0 }) => sum + rowsWritten, 0) : undefined
+  const loads = run.steps.flatMap((step) => (step.isCarriedOver ? [] : (rowsOfStep(step) ?? [])))
+  return loads.length > 0 ? loads.reduce((sum, rows) => sum + rows) : undefined
 }
 
 /** The name under which the API knows what was run, if that is in the project's own folders. */

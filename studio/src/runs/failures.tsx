@@ -33,16 +33,16 @@ export function Failures({ run, steps }: { run: RunRecord; steps: readonly StepR
       ? [{ title: `Step ${name} failed${attempts > 1 ? ` after ${attempts} attempts` : ''}`, error }]
       : [],
   )
-  if (failures.length === 0 && run.error) failures.push({ title: `The ${run.kind} did not finish`, error: run.error })
+  if (failures.length === 0 && run.error && run.status !== 'cancelled')
+    failures.push({ title: `The ${run.kind} did not finish`, error: run.error })
   const notices = run.notices.filter(
     ({ level }) => level === 'warning' || run.status === 'missed' || run.status === 'skipped',
   )
-  if (failures.length + notices.length === 0 && run.status !== 'interrupted') return null
+  if (run.status === 'interrupted')
+    notices.push({ level: 'warning', message: 'The process that ran this stopped before its end.' })
+  if (failures.length + notices.length === 0) return null
   return (
     <div className="failures">
-      {run.status === 'interrupted' && (
-        <Notice tone="warning">The process that ran this stopped before its end.</Notice>
-      )}
       {failures.slice(0, MOST_SHOWN).map(({ title, error }) => (
         <Notice key={title} tone="danger">
           <strong>{title}</strong>

@@ -51,7 +51,7 @@ export function RunDetails({ project, followed, steps, chosen }: RunDetailsProps
     inputs.map(({ path, size, modifiedAt }) => [path, name, sizeText(size), momentText(modifiedAt)]),
   )
   const rejected = jobs.flatMap(({ id, name, rejected }) =>
-    rejected.map((one, index) => ({ ...one, id, name, index, value: `${id} ${index}` })),
+    rejected.map((one, index) => ({ ...one, id, name, index, value: `${id}-${index}` })),
   )
   const choices = [
     { value: 'logs', label: 'Logs' },

@@ -2,7 +2,7 @@ import { useEffect, useState } from 'react'
 import type { RunRecord, StepRun } from '../../../src/core/api/run-record.ts'
 import { counted } from '../../../src/core/diagnostics/wording.ts'
 import { isActive } from '../api/follow-run.ts'
-import { durationText, STATUS_TONES, StatusPill, secondsOf } from '../logs/run-status.tsx'
+import { durationText, rowsOfStep, STATUS_TONES, StatusPill, secondsOf } from '../logs/run-status.tsx'
 
 interface TimelineProps {
   run: RunRecord
@@ -21,7 +21,9 @@ function useNow(isTicking: boolean): number {
   return now
 }
 
-function noteOf({ attempts, items, rowsWritten }: StepRun): string {
+function noteOf(step: StepRun): string {
+  const { attempts, items } = step
+  const rowsWritten = rowsOfStep(step)
   const notes = [
     items && counted(items.length, 'item'),
     !items && attempts > 1 && `${attempts} attempts`,

@@ -6,6 +6,7 @@ import { fieldsOf } from '../../../src/core/settings/fields.ts'
 import type { Activity, CanvasEdge, CanvasNode } from '../canvas/types.ts'
 import { explained } from '../code/marks.ts'
 import { listOf, textOf } from '../forms/values.ts'
+import { rowsOfStep } from '../logs/run-status.tsx'
 import { lookOf } from './catalog.ts'
 import type { Checks } from './checks.ts'
 import {
@@ -33,6 +34,7 @@ const ACTIVITIES: Record<StepStatus, Activity> = {
 }
 
 function stepGist({ settings, action, job, name }: Step, run: StepRun | undefined): string[] {
+  const rows = run && rowsOfStep(run)
   const runOn = textOf(settings.get('run_on'))
   const telling =
     action && TELLING.map((key) => valueIn(settings, ['params', key])).find((value) => value !== undefined)
@@ -40,10 +42,10 @@ function stepGist({ settings, action, job, name }: Step, run: StepRun | undefine
     settings.get('enabled') === false ? 'disabled' : '',
     { failure: 'on failure', always: 'always' }[runOn] ?? '',
     settings.has('for_each') ? 'for each' : '',
-    run?.rowsWritten === undefined ? '' : counted(run.rowsWritten, 'row'),
+    rows === undefined ? '' : counted(rows, 'row'),
     run?.status === 'running' && run.attempts > 1 ? `attempt ${run.attempts}` : '',
     job === name ? '' : (job ?? textOf(settings.get('job'))),
-    listOf(telling).map(textOf).join(', '),
+    listOf(telling).map(textOf).join(', ') + (action === 'delay' && telling !== undefined ? ' s' : ''),
   ]
 }
 
@@ -53,7 +55,7 @@ function containerGist(container: Container): string[] {
   const [max, delay] = ['max', 'delay'].map(
     (key) => textOf(valueIn(policy, [key])) || String(fieldsOf(retrySettings).get(key)?.defaultValue),
   )
-  return [`${max} × ${delay} s`]
+  return [`${max} more ${max === '1' ? 'attempt' : 'attempts'}, ${delay} s apart`]
 }
 
 export function canvasNodes(graph: Graph, { byNode }: Checks, runs: readonly StepRun[]): CanvasNode[] {

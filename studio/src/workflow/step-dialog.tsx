@@ -12,7 +12,8 @@ import type { Checks } from './checks.ts'
 import * as model from './model/index.ts'
 import type { WorkflowDraft } from './workflow-draft.ts'
 
-const POLICIES = ['run_on', 'on_failure', 'retry', 'timeout', 'when', 'for_each', 'enabled', 'description']
+const POLICIES = ['run_on', 'on_failure', 'retry', 'timeout']
+const RARER = ['when', 'for_each', 'enabled', 'description']
 const JOB_PARAMETERS = {
   label: 'Parameters',
   help: "Values for the job's parameters, in this step alone.",
@@ -54,9 +55,10 @@ export function StepDialog({ draft, step, checks, settings, onChange, onClose }:
     const scope = model.scopeOf(model.graphOf(content), step, key)
     return scope && isSame(model.policyOf(scope), step.settings.get(key)) ? [{ key, name: scope.name }] : []
   })
-  const policies = POLICIES.filter((key) => !scopes.some((scope) => scope.key === key)).flatMap((key) =>
-    all.filter((field) => field.key === key),
-  )
+  const fieldsFor = (keys: readonly string[]): FormField[] =>
+    keys
+      .filter((key) => !scopes.some((scope) => scope.key === key))
+      .flatMap((key) => all.filter((field) => field.key === key))
   const isAction = schema.shape.params instanceof z.ZodObject
   const problems = checks.byNode.get(step.id)?.filter(({ code }) => code !== 'incomplete' || settings !== untouched)
   const save = async (name: string): Promise<void> => {
@@ -77,22 +79,18 @@ export function StepDialog({ draft, step, checks, settings, onChange, onClose }:
       onClose={onClose}
     >
       <Fields
-        fields={
-          isAction
-            ? ownFields(step, all, settings)
-            : [...all.filter(({ key }) => key === 'job'), ...ownFields(step, all, settings)]
-        }
+        fields={[...ownFields(step, all, settings), ...fieldsFor(isAction ? [] : POLICIES)]}
         settings={settings}
         onChange={onChange}
       />
       {scopes.length > 0 && (
         <Notice tone="neutral">{scopes.map(({ key, name }) => `Its ${key} is set by ${name}.`).join('\n')}</Notice>
       )}
-      {isAction ? (
-        <More fields={policies} settings={settings} onChange={onChange} />
-      ) : (
-        <Fields fields={policies} settings={settings} onChange={onChange} />
-      )}
+      <More
+        fields={fieldsFor(isAction ? [...POLICIES, ...RARER] : [...RARER, 'job'])}
+        settings={settings}
+        onChange={onChange}
+      />
     </NodeSheet>
   )
 }

@@ -1,8 +1,11 @@
-import { useMemo } from 'react'
+import { useReactFlow, useStore } from '@xyflow/react'
+import { useEffect, useMemo } from 'react'
 import type { FollowedRun } from '../api/follow-run.ts'
+import { FIT } from '../canvas/view-controls.tsx'
 import { LogView } from '../logs/log-view.tsx'
 import { runLines } from '../logs/run-lines.ts'
 import { RunSummary } from '../logs/run-status.tsx'
+import { stepsOf } from '../runs/facts.ts'
 import { Link } from '../shell/place.tsx'
 import { Dock } from '../shell/scene.tsx'
 
@@ -10,9 +13,16 @@ const TABS = [{ value: 'logs', label: 'Logs' }]
 
 export function WorkflowDock({ project, current }: { project: string; current: FollowedRun }) {
   const lines = useMemo(() => runLines(current), [current])
+  const steps = stepsOf(current)
+  const progress =
+    steps.filter(({ status }) => status !== 'pending' && status !== 'running').length / (steps.length || 1)
+  // The logs take room from the canvas, and every step should stay in sight.
+  const flow = useReactFlow()
+  const room = useStore(({ height }) => height)
+  useEffect(() => void (room > 0 && flow.fitView(FIT)), [flow, room])
   const extra = (
     <>
-      <RunSummary current={current} />
+      <RunSummary current={{ ...current, progress }} />
       <Link className="link" to={{ project, section: 'runs', name: current.run.id }}>
         Open in Runs
       </Link>

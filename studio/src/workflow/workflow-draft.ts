@@ -15,7 +15,7 @@ export function workflowSource(project: string, workflow: string): DraftSource<W
     kind: 'workflow',
     name: workflow,
     read: () => call('readWorkflow', { project, workflow }),
-    open: ({ text, layout }) => openDocument(text, layout),
+    open: ({ text, layout }, before) => openDocument(text, layout ?? before?.layout),
     write: (document, version) => call('saveWorkflow', { project, workflow, body: { ...document, version } }),
     create: (document) => call('createWorkflow', { project, body: { ...document, name: workflow } }),
     jobsIn,

@@ -5,25 +5,25 @@ import type { Box, Drawing, NodeId, Position } from './types.ts'
 
 const GAP = { x: 64, y: 40 }
 /** The room that a container leaves around what it holds. Its title is in the top. */
-const PADDING = { side: 24, top: 52 }
+const PADDING = { x: 24, y: 44 }
 export const LEAST_CONTAINER = {
-  width: NODE_SIZE.width + 2 * PADDING.side,
-  height: NODE_SIZE.height + PADDING.top + PADDING.side,
+  width: NODE_SIZE.width + 2 * PADDING.x,
+  height: NODE_SIZE.height + 2 * PADDING.y,
 }
 export const NEW_CONTAINER = { ...LEAST_CONTAINER, width: LEAST_CONTAINER.width + NODE_SIZE.width + GAP.x }
 
 export function containerAround(boxes: readonly Box[]): Box {
-  const x = Math.min(...boxes.map((box) => box.x)) - PADDING.side
-  const y = Math.min(...boxes.map((box) => box.y)) - PADDING.top
-  const width = Math.max(...boxes.map((box) => box.x + box.width)) + PADDING.side - x
-  return { x, y, width, height: Math.max(...boxes.map((box) => box.y + box.height)) + PADDING.side - y }
+  const x = Math.min(...boxes.map((box) => box.x)) - PADDING.x
+  const y = Math.min(...boxes.map((box) => box.y)) - PADDING.y
+  const width = Math.max(...boxes.map((box) => box.x + box.width)) + PADDING.x - x
+  return { x, y, width, height: Math.max(...boxes.map((box) => box.y + box.height)) + PADDING.y - y }
 }
 
 /** The nearest place at which a box does not stick out of its container. */
 export function tuckedInto(container: Box, { x, y, width, height }: Box): Position {
   return {
-    x: Math.max(container.x + PADDING.side, Math.min(x, container.x + container.width - PADDING.side - width)),
-    y: Math.max(container.y + PADDING.top, Math.min(y, container.y + container.height - PADDING.side - height)),
+    x: Math.max(container.x + PADDING.x, Math.min(x, container.x + container.width - PADDING.x - width)),
+    y: Math.max(container.y + PADDING.y, Math.min(y, container.y + container.height - PADDING.x - height)),
   }
 }
 
