@@ -41,7 +41,12 @@ export async function startWorkflow(
   }
   const begun = unstartedRun(opened, now, { status: 'running', trigger, environment: env, date, resumes })
   await project.records.save(begun)
-  return new LiveRun(project, begun, ({ controller: { signal }, onEvent }) => {
+  // A client that follows the run sees every step from the start.
+  const steps = Array.from(
+    opened.workflow.steps.keys(),
+    (step) => ({ name: step, status: 'pending', attempts: 0 }) as const,
+  )
+  return new LiveRun(project, { ...begun, steps }, ({ controller: { signal }, onEvent }) => {
     const executor: StepExecutor = { run: (step, hooks) => children.runStep({ ...step, text }, hooks) }
     const options = { ...request, date, workingFolder, runId: begun.id, signal, onEvent, executor }
     return (queue ? runOnQueue(queue, path, options) : runWorkflow(path, options)).catch((error: unknown) => ({
