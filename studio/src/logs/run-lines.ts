@@ -60,16 +60,18 @@ function entryLines(entry: LogEntry): LogLine[] {
   return step === undefined ? lines : lines.map((line) => ({ ...line, text: `[${step}${item}] ${line.text}` }))
 }
 
-/** A run that no server followed has no log, so its record tells the story. */
+/** A run that no server followed has only notices in its log, so its record tells the rest. */
 function entriesOf({ run, entries }: FollowedRun): readonly LogEntry[] {
-  if (entries.length > 0 || isActive(run)) return entries
-  const notices = run.notices.map((notice): LogEntry => ({ ...notice, kind: 'notice', at: run.startedAt }))
+  if (isActive(run) || entries.some(({ kind }) => kind === 'step-started')) return entries
   const steps = (run.kind === 'workflow' ? run.steps : []).flatMap((result): LogEntry[] => {
     const place = { step: result.name, at: result.endedAt ?? run.endedAt ?? run.startedAt }
     const printed = result.output && !result.jobRun ? [{ ...place, kind: 'log', text: result.output } as const] : []
     return [...printed, { ...place, kind: 'step-ended', result }]
   })
-  return [...notices, ...steps.toSorted((one, other) => one.at.localeCompare(other.at))]
+  return [
+    ...entries.filter(({ kind }) => kind !== 'step-ended'),
+    ...steps.toSorted((one, other) => one.at.localeCompare(other.at)),
+  ]
 }
 
 /** A run's log from start to end. `opening` stands before what the run itself said. */

@@ -1,4 +1,4 @@
-import { useReactFlow, useStore } from '@xyflow/react'
+import { useReactFlow, useViewportStore } from '@xyflow/react'
 import { useEffect, useMemo } from 'react'
 import type { FollowedRun } from '../api/follow-run.ts'
 import { FIT } from '../canvas/view-controls.tsx'
@@ -18,7 +18,7 @@ export function WorkflowDock({ project, current }: { project: string; current: F
     steps.filter(({ status }) => status !== 'pending' && status !== 'running').length / (steps.length || 1)
   // The logs take room from the canvas, and every step should stay in sight.
   const flow = useReactFlow()
-  const room = useStore(({ height }) => height)
+  const room = useViewportStore(({ height }) => height)
   useEffect(() => void (room > 0 && flow.fitView(FIT)), [flow, room])
   const extra = (
     <>
