@@ -41,3 +41,8 @@ test('a bad value is placed in its own file, and a limit counts across files', a
   expect(await files.refusal('?.csv', 'out.csv', { steps })).toContain('b.csv, line 3')
   expect(await files.table('?.csv', { steps, extract: { limit: 3 } })).toEqual([['n:int'], ['1'], ['2'], ['3']])
 })
+
+test.skipIf(process.platform === 'win32')('a target with a backslash in its path is refused', async () => {
+  const files = new Files({ 'in.csv': lines('a', '1') })
+  expect(await files.refusal('in.csv', 'out\\report.csv')).toContain('Write "/" between folders')
+})

@@ -1,5 +1,5 @@
 import { mkdir, rm, rmdir, writeFile } from 'node:fs/promises'
-import { dirname, resolve } from 'node:path'
+import { dirname, resolve, sep } from 'node:path'
 import { getSystemErrorName } from 'node:util'
 import { problem } from '../../core/diagnostics/diagnostic.ts'
 import type { FileDestinationSettings } from '../../core/endpoints/files.ts'
@@ -35,7 +35,7 @@ export class FileDestination implements Destination {
   async claim(): Promise<void> {
     const { engine, signal, emit } = this.#context
     await this.#writing(async () => {
-      const path = await writeTarget(this.location)
+      const path = await this.#target()
       const madeFolder = await mkdir(dirname(path), { recursive: true })
       const onWait = (): void =>
         emit({
@@ -92,9 +92,18 @@ export class FileDestination implements Destination {
     }
   }
 
+  /** The engine takes a backslash for a separator on every system, and so could never lock such a path. */
+  async #target(): Promise<string> {
+    const path = await writeTarget(this.location)
+    if (sep === '\\' || !path.includes('\\')) return path
+    throw problem(`cannot write ${path}: the path has a backslash`, {
+      hint: 'Write "/" between folders, which works on every system.',
+    })
+  }
+
   /** A file of zero bytes has nothing to keep, so it counts as missing. */
   async #current(): Promise<DataFile | undefined> {
-    const stats = await this.#writing(async () => inspectTarget(await writeTarget(this.location)))
+    const stats = await this.#writing(async () => inspectTarget(await this.#target()))
     return stats && stats.size > 0 ? dataFile(this.location, stats, this.#context.places) : undefined
   }
 
