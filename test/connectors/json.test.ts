@@ -163,3 +163,8 @@ test('a row is known only if it is valid, and each of its kinds has been seen un
     200,
   )
 })
+
+test('a key that comes twice is found under another spelling', async () => {
+  const files = new Files({ 'in.json': String.raw`[{"é":1,"\u00e9":2}]` })
+  expect(await files.refusal('in.json', 'out.csv')).toContain('has the key "é" twice')
+})

@@ -22,6 +22,7 @@ const KINDS = [
   list('\\[', nested(2), '\\]'),
 ]
 const WHOLE_KINDS = KINDS.map((kind) => new RegExp(`^(?:${kind})$`))
+const WHOLE_STRING = new RegExp(`^${STRING}$`)
 const TOKEN = new RegExp(String.raw`(${JSON_STRING})(\s*:)?|[[\]{}]|[^\s,:[\]{}"]+`, 'g')
 
 /** Rows that are longer, wider or more varied than this are all left to the engine. */
@@ -46,8 +47,9 @@ function outline(row: string): { frame: string[]; values: string[] } {
     if (token === '{') keys.push(new Set())
     else if (token === '}') keys.pop()
     else if (colon) {
-      if (keys.at(-1)?.has(key)) throw new RepeatedKey(key.slice(1, -1))
-      keys.at(-1)?.add(key)
+      const name = key.includes('\\') && WHOLE_STRING.test(key) ? (JSON.parse(key) as string) : key.slice(1, -1)
+      if (keys.at(-1)?.has(name)) throw new RepeatedKey(name)
+      keys.at(-1)?.add(name)
     } else {
       frame.push(row.slice(copied, start))
       copied = TOKEN.lastIndex
