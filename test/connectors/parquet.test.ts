@@ -47,7 +47,9 @@ test('nested values are valid JSON, even with NaN in them', async () => {
 })
 
 test('nanoseconds are refused, not dropped', async () => {
-  expect(await (await holding(UNUSUAL)).refusal('in.parquet', 'out.csv')).toContain('column "ns" has nanoseconds')
+  expect(await (await holding(UNUSUAL)).refusal('in.parquet', 'out.csv')).toContain(
+    'column "ns" of in.parquet has nanoseconds',
+  )
 })
 
 test('a decimal of more than 38 digits is refused once it is used, not rounded', async () => {
@@ -55,7 +57,9 @@ test('a decimal of more than 38 digits is refused once it is used, not rounded',
   // The footer gives scale and precision twice, each as a field mark and twice the number. 38 becomes 50.
   const bytes = readFileSync(files.path('in.parquet'), 'latin1').replaceAll('\x15\x04\x15\x4c', '\x15\x04\x15\x64')
   writeFileSync(files.path('in.parquet'), bytes, 'latin1')
-  expect(await files.refusal('in.parquet', 'out.parquet')).toContain('column "wide" is a decimal of 50 digits')
+  expect(await files.refusal('in.parquet', 'out.parquet')).toContain(
+    'column "wide" of in.parquet is a decimal of 50 digits',
+  )
   expect(await files.table('in.parquet', { steps: [{ select: { columns: ['id'] } }] })).toEqual([['id:int'], ['1']])
 })
 
@@ -63,4 +67,46 @@ test('another kind of file is refused by name', async () => {
   expect(await new Files({ 'in.parquet': 'a,b\n1,2\n' }).refusal('in.parquet', 'out.csv')).toContain(
     'in.parquet cannot be read as Parquet',
   )
+})
+
+test('a JSON column is compact, so that each row stays on its line', async () => {
+  const files = await holding(`'{"a": "x y",\n "b": [1.10]}'::JSON AS v`)
+  await files.copy('in.parquet', 'out.jsonl')
+  expect(files.read('out.jsonl')).toBe(lines('{"v":{"a":"x y","b":[1.10]}}'))
+})
+
+// Written by pyarrow with use_deprecated_int96_timestamps, since the engine cannot write that type.
+const INT96 = {
+  micros:
+    'UEFSMRUAFVQVVCwVCBUAFQYVBhwAAAACAAAAAwcAWu4GYSIAAEOMJQAAAAAAAAAAAFJEGgAY/E6RlE4AACz+UQAVBBksNQAYBnNjaGVtYRUCABUGJQIYAmF0ABYIGRwZHCYAHBUGGSUGABkYAmF0FQAWCBZ6FnomCEkcFQAVABUCADwpBhkmAgYAAAAWehYIJggWegAoIHBhcnF1ZXQtY3BwLWFycm93IHZlcnNpb24gMjMuMC4xGRwcAAAAfAAAAFBBUjE=',
+  nanos:
+    'UEFSMRUAFSQVJCwVAhUAFQYVBhwAAAACAAAAAgEVXe4GYSIAAEOMJQAVBBksNQAYBnNjaGVtYRUCABUGJQIYAmF0ABYCGRwZHCYAHBUGGSUGABkYAmF0FQAWAhZKFkomCEkcFQAVABUCADwpBhkmAAIAAAAWShYCJggWSgAoIHBhcnF1ZXQtY3BwLWFycm93IHZlcnNpb24gMjMuMC4xGRwcAAAAfAAAAFBBUjE=',
+}
+
+test('INT96 timestamps are read exactly, or refused', async () => {
+  const files = new Files({
+    'micros.parquet': Buffer.from(INT96.micros, 'base64'),
+    'nanos.parquet': Buffer.from(INT96.nanos, 'base64'),
+  })
+  expect((await files.table('micros.parquet')).flat()).toEqual([
+    'at:datetime',
+    '2025-03-04 10:30:00.123456',
+    '0001-01-01 00:00:00',
+    '9999-12-31 23:59:59.999999',
+    null,
+  ])
+  expect(await files.refusal('nanos.parquet', 'out.csv')).toContain('column "at" of nanos.parquet has nanoseconds')
+})
+
+test('an INT96 whose microseconds wrapped round as Spark wrote it is put right', async () => {
+  const micros = 9_089_380_393_200_000_000n
+  const wrapped = BigInt.asIntN(64, micros + 2_440_588n * 86_400_000_000n)
+  const bytes = Buffer.from(INT96.nanos, 'base64')
+  const at = bytes.indexOf(Buffer.from('155dee0661220000', 'hex'))
+  bytes.writeBigInt64LE((wrapped % 86_400_000_000n) * 1000n, at)
+  bytes.writeInt32LE(Number(wrapped / 86_400_000_000n), at + 8)
+  expect(await new Files({ 'in.parquet': bytes }).table('in.parquet')).toEqual([
+    ['at:datetime'],
+    ['290000-12-30 23:00:00'],
+  ])
 })

@@ -10,8 +10,8 @@ import { exactScan, NO_TYPE, schemaColumns, schemaQuery } from './schema.ts'
 
 const TYPICAL_COMPRESSION_RATIO = 4
 
-const parquetField = (name: string, type: string): FileField =>
-  type === NO_TYPE ? { name, type: STR, isAllNull: true } : fieldOfEngineType(name, type)
+const parquetField = (name: string, type: string, file: DataFile): FileField =>
+  type === NO_TYPE ? { name, type: STR, isAllNull: true } : fieldOfEngineType(name, type, file.name)
 
 /** Reads the footer only. The engine scans the rows when it needs them. */
 export async function readParquet(
@@ -21,13 +21,13 @@ export async function readParquet(
 ): Promise<SourceRows> {
   const path = exactPath(file.path)
   try {
-    const types = await engine.describe(sql`FROM ${exactScan(path, [])}`.render(), { signal })
+    const types = await engine.describe(sql`FROM ${exactScan(file, [])}`.render(), { signal })
     const schema = schemaColumns(await engine.rows(schemaQuery(path).render(), { signal }))
     const total = await engine.run(sql`SELECT num_rows FROM parquet_file_metadata(${path})`.render(), { signal })
     const columns = schema.map((column, index) => ({ ...column, type: types[index]?.type ?? '' }))
-    const scan = exactScan(path, columns)
+    const scan = exactScan(file, columns)
     return {
-      fields: columns.map(({ name, type }) => parquetField(name, type)),
+      fields: columns.map(({ name, type }) => parquetField(name, type, file)),
       size: file.size * TYPICAL_COMPRESSION_RATIO,
       scan: () => (limit === undefined ? scan : sql`(FROM ${scan} LIMIT ${limit})`),
       count: async () => Math.min(total, limit ?? total),

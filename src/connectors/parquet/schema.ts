@@ -5,6 +5,7 @@ import { engineType, joined, type Sql, sql } from '../../core/sql/sql.ts'
 import { TOO_FINE } from '../../core/values/engine-types.ts'
 import { distinctNames } from '../../core/values/field.ts'
 import { MAX_PRECISION, nullOf, STR } from '../../core/values/types.ts'
+import { type DataFile, exactPath } from '../files/format.ts'
 
 /** What the file's own schema says of a column, where the engine's account falls short. */
 export interface SchemaColumn {
@@ -43,13 +44,15 @@ const INT96_START = sql`-210866803200000000`
 const INT96_WRAP = sql`16296451173500583936`
 
 /** A scan of the file in which a value that the engine would alter is put right, or refused once a job uses it. */
-export function exactScan(path: Sql, columns: readonly (SchemaColumn & { type: string })[]): Sql {
+export function exactScan(file: DataFile, columns: readonly (SchemaColumn & { type: string })[]): Sql {
+  const path = exactPath(file.path)
   const scan = sql`read_parquet(${path}, hive_partitioning = false)`
   const hasInt96 = columns.some(({ isInt96 }) => isInt96)
   if (!hasInt96 && columns.every(({ type, precision }) => precision <= MAX_PRECISION && type !== NO_TYPE)) return scan
   const values = columns.map(({ name, type, isInt96, precision }, index) => {
     const [value, fine] = [sql`f${index}`, sql`n${index}`]
-    const refusal = (reason: string): Sql => failure(`column ${quoted(name)} ${reason}`, engineType(type))
+    const refusal = (reason: string): Sql =>
+      failure(`column ${quoted(name)} of ${file.name} ${reason}`, engineType(type))
     if (precision > MAX_PRECISION) {
       const tooWide = refusal(`is a decimal of ${precision} digits, and the limit is ${MAX_PRECISION}`)
       return sql`CASE WHEN ${value} IS NOT NULL THEN ${tooWide} END`

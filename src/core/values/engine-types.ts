@@ -2,7 +2,7 @@ import { quoted } from '../diagnostics/wording.ts'
 import { failure } from '../sql/failure.ts'
 import { engineType, type Sql, sql } from '../sql/sql.ts'
 import type { Field, NativeType } from './field.ts'
-import { withNonFiniteQuoted } from './json.ts'
+import { compactJson, withNonFiniteQuoted } from './json.ts'
 import {
   BOOL,
   BYTES,
@@ -56,29 +56,30 @@ export const TOO_FINE = 'has nanoseconds, and times are held to the microsecond'
 const isNested = (reported: string): boolean => /^(STRUCT|MAP|UNION|TUPLE|VARIANT)\b|\]$/.test(reported)
 
 /** A column whose type the engine reported. One that is not exactly a type of ours keeps its own until it is used. */
-export function fieldOfEngineType(name: string, reported: string): Field {
+export function fieldOfEngineType(name: string, reported: string, file?: string): Field {
   const exact = HELD_AS_IS.get(reported) ?? (/^DECIMAL\([\d,]+\)$/.test(reported) ? parseType(reported) : undefined)
   if (exact) return { name, type: exact }
   const type = isNested(reported) ? JSON_VALUE : (SEEN_AS.get(reported) ?? STR)
   const native: NativeType = {
     system: ENGINE_SYSTEM,
     type: reported,
-    read: (stored) => readStored(stored, reported, { name, type }),
+    read: (stored) => readStored(stored, reported, { name, type }, file),
     write: (value) =>
       sql`TRY_CAST(${isNested(reported) ? sql`CAST(${value} AS JSON)` : value} AS ${engineType(reported)})`,
   }
   return { name, type, native }
 }
 
-function readStored(stored: Sql, reported: string, { name, type }: Field): Sql {
+function readStored(stored: Sql, reported: string, { name, type }: Field, file: string | undefined): Sql {
   if (isNested(reported)) {
     const json = sql`CAST(to_json(${stored}) AS VARCHAR)`
     return /\b(?:DOUBLE|FLOAT)\b/.test(reported) ? withNonFiniteQuoted(json) : json
   }
+  if (reported === 'JSON') return compactJson(sql`CAST(${stored} AS VARCHAR)`)
   // By way of its digits, so that 1.1 does not become 1.100000023841858.
   if (reported === 'FLOAT') return sql`CAST(CAST(${stored} AS VARCHAR) AS DOUBLE)`
   const value = sql`CAST(${stored} AS ${sqlType(type)})`
   if (!reported.endsWith('_NS')) return value
-  const tooFine = failure(`column ${quoted(name)} ${TOO_FINE}`, sqlType(type))
+  const tooFine = failure(`column ${quoted(name)}${file ? ` of ${file}` : ''} ${TOO_FINE}`, sqlType(type))
   return sql`CASE WHEN ${stored} IS NULL OR NOT regexp_matches(CAST(${stored} AS VARCHAR), '\\.\\d{7}') THEN ${value} ELSE ${tooFine} END`
 }
