@@ -192,3 +192,21 @@ describe("a job's folder", () => {
     expect((await folder({ 'job/sources.yml': VALID.sources + unused }).succeeds()).rowsRead).toBe(1)
   })
 })
+
+test.each([
+  ['steps:\n  - sort:_{by: k}', 2, 10],
+  ['steps:\n  - sort: {by:_k}', 2, 15],
+  ['steps:\n  - sort:_\n      by: k', 2, 10],
+  ['steps:\n  - sort:\n      by:_k\n      ascending: true', 3, 10],
+  ['steps:\n  - sort:\n______by: k', 3, 1],
+  ['steps:\n  -_sort: {by: k}', 2, 4],
+])('a no-break space in the layout of %j is pointed at', (text, line, column) => {
+  expect(problems({ transformations: text.replaceAll('_', '\u00a0') })).toMatchObject([
+    { message: expect.stringContaining('U+00A0'), span: { line, column } },
+  ])
+})
+
+test('a no-break space inside a name, in quotes or in a comment is text', () => {
+  const text = '# note:_this\nsteps:\n  - sort: {by: [Prix_HT, "_a:_b"]}'
+  expect(problems({ transformations: text.replaceAll('_', '\u00a0') })).toEqual([])
+})

@@ -97,6 +97,7 @@ export function parseYaml(file: string, text: string, keepSourceTokens = false):
     uniqueKeys: false,
     keepSourceTokens,
   })
+  requireOrdinarySpaces(source, document)
   const byLine = new Map<number, Diagnostic>()
   for (const { message, code, pos } of [
     ...document.errors,
@@ -121,6 +122,28 @@ export function parseYaml(file: string, text: string, keepSourceTokens = false):
   }
   if (byLine.size > 0) throw new HydraError([...byLine.values()].slice(0, 10))
   return { source, document }
+}
+
+const ODD_SPACE = /(?! )\p{Zs}/u
+/** What comes before such a space where it was meant as layout: only indentation, a dash, or a key. */
+const LAYOUT_SPACE = new RegExp(String.raw`^ *(?:-|\w+:)?(?=${ODD_SPACE.source})`, 'mu')
+
+/** Text pasted from a page may have no-break spaces. YAML takes them for letters, and then fails somewhere else. */
+function requireOrdinarySpaces(source: SourceText, document: YamlDocument): void {
+  if (!ODD_SPACE.test(source.text)) return
+  visit(document, {
+    Scalar(_, { type, range }) {
+      if (type !== 'PLAIN' || !range) return
+      const { index, 0: before = '' } = LAYOUT_SPACE.exec(source.text.slice(range[0], range[1])) ?? {}
+      if (index === undefined) return
+      const at = range[0] + index + before.length
+      const code = source.text.charCodeAt(at).toString(16).toUpperCase().padStart(4, '0')
+      throw problem(`this is a no-break or other special space (U+${code}), where YAML needs an ordinary one`, {
+        span: source.span(at, 1),
+        hint: 'Type the spaces of this line again. If it is part of a text, put that in quotes.',
+      })
+    },
+  })
 }
 
 class TreeBuilder {
