@@ -93,3 +93,8 @@ test('an input with no columns is passed on, unless rows of another table would 
   const steps = [step('from input union by name from other')]
   expect(await workspace.job({ sources, steps }).fails()).toContain('"input" has no rows, and so no columns')
 })
+
+test('a bad value fails the run even if the query does not read the stream', async () => {
+  const steps = ['cast: {mapping: {who: int}}', step('from main')]
+  expect(await refusal({ input, steps })).toContain('"b" (job/in.csv, line 2) cannot become int')
+})

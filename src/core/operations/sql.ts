@@ -4,8 +4,9 @@ import { suggest } from '../diagnostics/nearest.ts'
 import { quoted } from '../diagnostics/wording.ts'
 import type { BoundValue } from '../placeholders/placeholder.ts'
 import { bindQuery } from '../placeholders/query.ts'
+import { countRows } from '../relation/checks.ts'
 import { type Relation, scanned } from '../relation/relation.ts'
-import { ask } from '../relation/request.ts'
+import { ask, whenDataIsThere } from '../relation/request.ts'
 import type { StepContext } from '../relation/step.ts'
 import { field, filledText } from '../settings/fields.ts'
 import { literal, sql } from '../sql/sql.ts'
@@ -45,6 +46,8 @@ Inside the query, DuckDB's rules hold rather than Hydra's: its casts round, and 
       const name = resolve(used, step.sourceNames, step)
       if (!tables.has(name)) tables.set(name, name === INPUT ? input : yield* step.source(name))
     }
+    // The steps before this one check every row, even if the query has no use for them.
+    if (!tables.has(INPUT)) yield* whenDataIsThere(countRows(input))
     if (tables.size === 1 && tables.get(INPUT)?.columns.length === 0) return input
     requireDistinctInAnyCase([...tables.keys()], 'sources', step)
     for (const [name, { columns }] of tables) {
