@@ -115,3 +115,13 @@ test.each([
     message,
   )
 })
+
+test.each([
+  ['sum', '1'],
+  ['mean', '9'.repeat(38)],
+])('a %s that overflows a decimal names its step', async (func, other) => {
+  const steps = ['cast: {mapping: {n: "decimal(38,0)"}}', `aggregate: {agg: {n: ${func}}}`]
+  expect(await refusal({ input: lines('n', '9'.repeat(38), other), steps })).toContain(
+    'step 2 of 2 (aggregate): the sum for "n" failed',
+  )
+})

@@ -162,7 +162,7 @@ export function groupRows(
   // With no groups and no result in use, the engine would give its one row without reading any, or checking them.
   const grouping = keys.length > 0 ? sql`GROUP BY ${joined(keys)}` : sql`HAVING count(*) >= 0`
   const clauses = sql`FROM ${rows.node} ${grouping}`
-  const sums = results.filter((_, index) => measures[index]?.func === 'sum')
+  const sums = measures.flatMap(({ name, func, column }) => (column && SUMMING.has(func) ? { ...column, name } : []))
   const node = selectNode(keys, computed, clauses, overflowCheck(rows, sums, step))
   const order = by.length > 0 ? by.map((column) => columnTerm(column)) : 'flow'
   return { node, columns: [...by, ...results], order, isGuarded: rows.isGuarded, size: input.size / 2 }
@@ -175,12 +175,12 @@ export function overflowCheck(input: Relation, sums: readonly Column[], step: St
     kind: 'check',
     isAnonymous: true,
     *investigate(engineMessage) {
-      if (!/INT128|HUGEINT/.test(engineMessage)) return false
+      if (!/INT128|HUGEINT|SUM of DECIMAL/.test(engineMessage)) return false
       yield* firstRow(sql`SELECT count(*) FROM ${input.node}`)
       throw step.error(
         `the sum for ${exact.map(({ name }) => quoted(name)).join(' or ')} failed: ${failureReason(engineMessage)}`,
         {
-          hint: 'Cast the column to decimal(38,0) or float first.',
+          hint: `Cast the column to ${exact.some(({ type }) => type.kind === 'int') ? 'decimal(38,0) or ' : ''}float first.`,
         },
       )
     },
