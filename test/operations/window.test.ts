@@ -107,3 +107,8 @@ test.each([
 ])('refuses columns: %s', async (columns, message) => {
   expect(await refusal({ input: lines('n', 1), steps: [`window: {columns: ${columns}}`] })).toContain(message)
 })
+
+test('many totals in a row each read their input once', async () => {
+  const steps = Array(30).fill('window: {partition_by: k, columns: {n: {func: max, col: n}}}')
+  expect(await transform({ input: lines('k,n', 'a,1', 'b,5', 'a,2'), steps })).toBe(lines('k,n', 'a,2', 'b,5', 'a,2'))
+})

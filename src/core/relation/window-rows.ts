@@ -10,7 +10,7 @@ import {
   requireNumbers,
   runningSum,
 } from './aggregates.ts'
-import { keyed, orderKeys } from './order.ts'
+import { keyed, orderKeys, stored } from './order.ts'
 import {
   type Column,
   newColumn,
@@ -42,7 +42,9 @@ export function windowRows(
   measures: readonly WindowMeasure[],
   step: StepContext,
 ): { relation: Relation; results: Column[] } {
-  const ordered = keyed(input)
+  const aggregates = measures.filter(isAggregate)
+  // Totals read the rows a second time. Unless they are stored, each such step would double the work before it.
+  const ordered = aggregates.length > 0 ? stored(input, 'always') : keyed(input)
   const sorted = sortRows(ordered, keys)
   const terms: readonly OrderTerm[] = sorted.order
   const values = partition.map(valueIn)
@@ -79,7 +81,6 @@ export function windowRows(
   const check = overflowCheck(rows, sums, step)
   rows = project(rows, { computed, columns: [...input.columns, ...results.values()], check })
 
-  const aggregates = measures.filter(isAggregate)
   if (aggregates.length > 0) {
     const groups = groupRows(sorted, partition, aggregates, step)
     const totals = groups.columns.slice(partition.length)
