@@ -290,3 +290,17 @@ test('a wide cast reads every spelling that a narrow one does', async () => {
   expect((await lastColumn(job(['1,5', '2']))).values).toEqual(['1.5', '2.0'])
   expect(await job(['1e3', 'x']).fails()).toContain('"x" (job/in.csv, line 3)')
 })
+
+test('no advice would drop a typographic minus', async () => {
+  const said = await refused(['\u22125'], 'int')
+  expect(said).toContain('replace()')
+  expect(said).not.toContain('strip')
+})
+
+test('a number in a local spelling that has too many decimals is told so', async () => {
+  expect(await refused(['1,005', '2,5'], 'decimal(5,2)')).toContain('It does not fit exactly')
+})
+
+test('json may have any kind of space around it', async () => {
+  expect(await casted(['\u00a0[1, 2]\u00a0'], 'json')).toEqual(['[1,2]'])
+})

@@ -21,13 +21,24 @@ export function adviceOnBadValue(value: string, type: ValueType, spelling: Spell
   return advice ?? SET_ASIDE
 }
 
+function isNumberIn({ decimal, thousands }: Spelling, text: string): boolean {
+  const [whole = '', ...fraction] = text.split(decimal ?? (thousands === '.' ? ',' : '.'))
+  const [first = '', ...groups] = thousands ? whole.split(thousands) : [whole]
+  const digits = first + groups.join('')
+  const isGrouped = !digits.includes('.') && groups.every((group) => group.length === 3)
+  return isGrouped && NUMBER_PATTERN.test([digits, ...fraction].join('.'))
+}
+
 function onNumber(text: string, type: ValueType, spelling: Spelling): string | undefined {
-  if (NUMBER_PATTERN.test(text) && !spelling.decimal && !spelling.thousands) {
+  if (isNumberIn(spelling, text)) {
     if (type.kind === 'float')
       return 'A float would not keep it exactly. Cast to int or decimal(p,s), or keep it as text.'
     const keep = type.kind === 'int' ? 'Cast to float or decimal(p,s)' : 'Cast to a wider decimal(p,s)'
     return `It does not fit exactly. ${keep}; to drop digits on purpose, derive the column with round().`
   }
+  // Stripped like a unit, a typographic minus would leave the opposite number.
+  if (/[\u2010-\u2015\u2212].*\d|\d\s*[\u2010-\u2015\u2212]/.test(text))
+    return 'Its dash is not the "-" of a number. If it is a minus, derive the column with replace() first.'
   const sign = /^[+-]?([^\d\s.,+-]+)\s*[+-]?[\d\s.,]*\d$|^[+-]?\d[\d\s.,]*?\s*([^\d\s.,+-]+)$/.exec(text)
   if (sign) return `To remove the sign or unit, write ${longForm(type, { ...spelling, strip: sign[1] ?? sign[2] })}.`
   if (!/^[+-]?[\d\s.,']+$/.test(text)) return undefined

@@ -3,7 +3,7 @@ import { literal, type Sql, sql } from '../sql/sql.ts'
 import { type DateSpelling, inUtc, readDated, readTime, wholeDay } from './dates.ts'
 import { compactJson, isValidJson } from './json.ts'
 import { EXACT_FLOATS, type NumberSpelling, readNumber, standardNumber } from './numbers.ts'
-import { asJson, asText, isBlank, withoutOuterSpace } from './text.ts'
+import { asJson, asText, isBlank, trimmed, withoutOuterSpace } from './text.ts'
 import { asDecimal, isDated, isNumeric, type Kind, sameType, sqlType, type ValueType } from './types.ts'
 
 /** How text spells its values, where that is not the standard way. */
@@ -36,7 +36,7 @@ const TEXT_READERS: Record<Kind, (text: Sql, type: ValueType, spelling: Spelling
   instant: readDated,
   time: readTime,
   bytes: (text) => sql`TRY(from_base64(nullif(${withoutOuterSpace(text)}, '')))`,
-  json: (text) => once(text, (text) => sql`CASE WHEN ${isValidJson(text)} THEN ${compactJson(text)} END`),
+  json: (text) => once(trimmed(text), (text) => sql`CASE WHEN ${isValidJson(text)} THEN ${compactJson(text)} END`),
 }
 
 function readBool(text: Sql): Sql {
