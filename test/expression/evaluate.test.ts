@@ -194,3 +194,26 @@ describe('against a model', () => {
     )
   })
 })
+
+test.each([
+  ['nan > 100', 'false'],
+  ['0 <= nan', 'false'],
+  ['nan < x', 'false'],
+  ['nan >= nan', 'false'],
+  ['not nan > 100', 'true'],
+  ['x * 1e308 * 10 > 100', 'true'],
+])('NaN is neither above nor below a number: %s', async (expr, result) => {
+  const nan = '(x * 1e308 * 10 - x * 1e308 * 10)'
+  expect((await lastColumn(job(expr.replaceAll('nan', nan)))).values).toEqual([result])
+})
+
+test.each(['coalesce(id, 0.5)', 'if(id > 0, id, 0.5)', 'greatest(id, 0.5)'])(
+  '%s refuses an int that a float would round',
+  async (expr) => {
+    const steps = ['cast: {mapping: {id: int}}', { derive: { column: 'result', expr } }]
+    expect((await lastColumn(columnsJob({ id: ['7'] }, steps))).values).toEqual(['7.0'])
+    expect(await columnsJob({ id: ['7', '9007199254740993'] }, steps).fails()).toContain(
+      'cannot become float, where id = "9007199254740993" (job/in.csv, line 3)',
+    )
+  },
+)

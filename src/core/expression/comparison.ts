@@ -51,6 +51,8 @@ export function comparison(
   const symbol = SQL_OPERATORS[operator]
   if (operator === '!=')
     return { sql: sql`coalesce(${left.sql} <> ${right.sql}, true)`, type: BOOL, range, isTest: true }
+  if (!isEquality && [left, right].some(({ type }) => type.kind === 'float'))
+    return test(compareFloats(left, operator, right), range)
   const maySpellNumbers = [left, right].every(
     ({ type, literal }) => type.kind === 'str' && NUMBER_PATTERN.test(literal ?? '0'),
   )
@@ -59,6 +61,14 @@ export function comparison(
     once(left.sql, (a) => once(right.sql, (b) => compareTexts(a, symbol, b))),
     range,
   )
+}
+
+/** The engine puts NaN above every number, so that it would pass `x > 100`. It is neither above nor below any. */
+function compareFloats(left: Typed, operator: ComparisonOperator, right: Typed): Sql {
+  const [greater, lesser] = operator.startsWith('>') ? [left, right] : [right, left]
+  const symbol = operator.endsWith('=') ? sql`>=` : sql`>`
+  if (greater.type.kind !== 'float' || greater.literal !== undefined) return sql`${greater.sql} ${symbol} ${lesser.sql}`
+  return once(greater.sql, (value) => sql`(${value} ${symbol} ${lesser.sql} AND NOT isnan(${value}))`)
 }
 
 export function membership(operand: Typed, items: readonly Typed[], range: Range, scope: Scope): Typed {

@@ -137,10 +137,13 @@ export function unify(
     const wanted = typed && !isNumeric(typed.type) ? typeName(typed.type) : undefined
     throw mismatch(`${what} cannot mix ${describe(first)} with ${describe(part)}`, range, [first, part], wanted)
   }, first.type)
-  return {
-    type,
-    values: parts.map((part) => (sameType(part.type, type) ? part.sql : sql`CAST(${part.sql} AS ${sqlType(type)})`)),
-  }
+  const values = parts.map((part) => {
+    if (sameType(part.type, type)) return part.sql
+    const mayLoseDigits =
+      part.type.kind === 'int' && type.kind === 'float' && !Number.isSafeInteger(Number(part.literal))
+    return mayLoseDigits ? converted(part, type, range, scope).sql : sql`CAST(${part.sql} AS ${sqlType(type)})`
+  })
+  return { type, values }
 }
 
 /** By the rules of `cast`, for standard spellings. */
