@@ -8,7 +8,7 @@ import { columnsJob } from '../support/columns.ts'
 import { holds } from '../support/property.ts'
 import { fileSource, fileTarget, Workspace } from '../support/workspace.ts'
 
-const FIELDS = Object.entries({ n: 'int', s: 'str', d: 'date', other: 'str' }).map(([name, kind]) => ({
+const FIELDS = Object.entries({ n: 'int', s: 'str', d: 'date', x: 'float' }).map(([name, kind]) => ({
   name,
   type: { kind },
 }))
@@ -70,6 +70,7 @@ test.each([
   ['that can fail itself', filter('n > 1 and int(s) > 0')],
   ['after a step that looks at other rows', { deduplicate: { columns: 's' } }, filter('n > 1')],
   ['on a column that has changed', { trim: { columns: 's' } }, filter("s == 'a'")],
+  ['that keeps NaN', filter('not x > 1')],
   ['on the order of text', filter("s > 'a'")],
   ['with an alternative that the server cannot judge', filter("n > 1 or contains(s, 'a')")],
   ['on a source that is used twice', filter('n > 1'), { union: { right: 't' } }],

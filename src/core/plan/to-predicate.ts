@@ -89,6 +89,8 @@ function comparison(
   if (other.kind === 'null') return isEquality ? { kind: operator === '==' ? 'null' : 'not-null', column } : undefined
   const value = constantFor(field.type, other, scope.bindings)
   if (!value || (field.type.kind === 'str' && !isEquality)) return undefined
+  // NaN fails both `>` and `<=`, so one is not the other's opposite.
+  if (isNegated && !isEquality && field.type.kind === 'float') return undefined
   const predicate: Predicate = { kind: 'compare', column, operator, value }
   // With a null operand `!=` is true and the others are false, which negation turns round.
   return (written === '!=') !== isNegated ? orNull(predicate, column) : predicate
