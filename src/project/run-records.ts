@@ -49,16 +49,6 @@ export const recordedPath = (root: string, path: string): string => relative(roo
 
 export const isUnfinished = ({ status }: RunRecord): boolean => status === 'running' || status === 'queued'
 
-let space: Promise<string> | undefined
-
-/** Machines that share a workspace may share a host name too, but not the id of their boot. */
-function ownSpace(): Promise<string> {
-  space ??= readFile('/proc/sys/kernel/random/boot_id', 'utf8')
-    .catch(() => '')
-    .then(async (boot) => `${await processSpace()} ${boot.trim()}`)
-  return space
-}
-
 function partsOf(id: string, ending = 'json'): string[] {
   if (!RUN_ID.test(id)) throw problem(`there is no run ${quoted(id)}`, { hint: '"hdrctl runs" lists them.' })
   return [id.slice(0, 8), id.slice(9, 11), id.slice(11, 13), `${id}.${ending}`]
@@ -80,7 +70,9 @@ export class RunRecords {
   /** An unfinished run belongs to this process. Save it through a `LiveRecord`, which also keeps it fresh. */
   async save(run: RunRecord): Promise<void> {
     const isNewDay = !existsSync(join(this.#folder, run.id.slice(0, 8)))
-    const stored: StoredRun = isUnfinished(run) ? { ...run, owner: { space: await ownSpace(), pid: process.pid } } : run
+    const stored: StoredRun = isUnfinished(run)
+      ? { ...run, owner: { space: await processSpace(), pid: process.pid } }
+      : run
     await writeAtomically(this.path(run.id, 'json'), `${JSON.stringify(stored, null, 2)}\n`, { isDurable: false })
     if (isNewDay) await this.prune().catch(() => undefined)
   }
@@ -164,7 +156,7 @@ async function load(path: string): Promise<RunRecord | undefined> {
   const stored = await parse(path)
   if (!stored || !isUnfinished(stored)) return stored
   const { owner, ...run } = stored
-  const isGone = owner?.space === (await ownSpace()) && !isRunning(owner.pid)
+  const isGone = owner?.space === (await processSpace()) && !isRunning(owner.pid)
   const touchedAt = (await stat(path).catch(undefinedIfMissing))?.mtimeMs ?? 0
   if (!isGone && Date.now() - touchedAt < SILENCE_MILLISECONDS) return run
   // It may have ended, and its process with it, since it was read.

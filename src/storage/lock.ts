@@ -7,6 +7,8 @@ import { type Engine, EngineError } from '../engine/engine.ts'
 import { undefinedIfMissing } from './file-errors.ts'
 
 export interface Lock {
+  /** Set if its last holder never let go of it, and so may have left other things behind. */
+  readonly wasAbandoned: boolean
   /** Throws if someone has removed the lock's file, and so may hold the lock too. */
   confirm(): Promise<void>
   release(): Promise<void>
@@ -35,7 +37,7 @@ export async function acquireLock(
       heldHere.add(path)
       let lock: Lock | 'busy' | 'again' = 'again'
       try {
-        while (lock === 'again') lock = await tryLock(path, engine)
+        for (let isFirst = true; lock === 'again'; isFirst = false) lock = await tryLock(path, engine, isFirst)
       } finally {
         if (typeof lock === 'string') heldHere.delete(path)
       }
@@ -46,7 +48,8 @@ export async function acquireLock(
   }
 }
 
-async function tryLock(path: string, engine: Engine): Promise<Lock | 'busy' | 'again'> {
+/** A lock that comes at the first try had its file there already. */
+async function tryLock(path: string, engine: Engine, isFirstTry: boolean): Promise<Lock | 'busy' | 'again'> {
   // A holder removes the file as it leaves. Only a file that was at the path before and after locking counts.
   const file = await open(path, 'r').catch(undefinedIfMissing)
   // A holder that wrote nothing also removes the folder, if it made it.
@@ -75,6 +78,7 @@ async function tryLock(path: string, engine: Engine): Promise<Lock | 'busy' | 'a
   }
   if (!file || !(await isAt(file, path))) return detach().then(() => 'again')
   return {
+    wasAbandoned: isFirstTry,
     async confirm() {
       if (!(await isAt(file, path))) throw problem(`the lock ${path} was removed while this run held it`)
     },

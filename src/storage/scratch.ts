@@ -1,5 +1,5 @@
 import { mkdtempSync } from 'node:fs'
-import { readdir, readlink, rm } from 'node:fs/promises'
+import { readdir, readFile, readlink, rm } from 'node:fs/promises'
 import { hostname, tmpdir } from 'node:os'
 import { join } from 'node:path'
 
@@ -11,13 +11,22 @@ export function isRunning(pid: number): boolean {
   }
 }
 
+let host: Promise<string> | undefined
 let space: Promise<string> | undefined
 
-/** Names the set of processes whose ids this one can see: containers may share a host name and a folder, but not ids. */
-export function processSpace(): Promise<string> {
-  space ??= readlink('/proc/self/ns/pid')
+/** Containers may share a host name and a folder, but not their processes' ids. */
+function hostSpace(): Promise<string> {
+  host ??= readlink('/proc/self/ns/pid')
     .catch(() => '')
     .then((namespace) => `${hostname()}${namespace}`.replace(/\W/g, ''))
+  return host
+}
+
+/** Names the set of processes whose ids this one can see. Two machines may have one name, but not one boot. */
+export function processSpace(): Promise<string> {
+  space ??= readFile('/proc/sys/kernel/random/boot_id', 'utf8')
+    .catch(() => '')
+    .then(async (boot) => `${await hostSpace()} ${boot.trim()}`)
   return space
 }
 
@@ -31,7 +40,7 @@ export class Scratch {
   }
 
   static async create(): Promise<Scratch> {
-    const prefix = `hydra-${await processSpace()}-`
+    const prefix = `hydra-${await hostSpace()}-`
     const names = await readdir(tmpdir()).catch(() => [])
     const abandoned = names.filter(
       (name) => name.startsWith(prefix) && !isRunning(Number.parseInt(name.slice(prefix.length), 10)),

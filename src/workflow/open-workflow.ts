@@ -1,3 +1,4 @@
+import { readFile } from 'node:fs/promises'
 import { basename, dirname, extname, resolve } from 'node:path'
 import { problem } from '../core/diagnostics/diagnostic.ts'
 import { readWorkflow, type Workflow } from '../core/manifest/read-workflow.ts'
@@ -60,9 +61,14 @@ export async function reopenWorkflow(request: {
   runId: string
   digest: string
   workingFolder: string
+  /** The text of that time, or a file that holds it. */
+  text?: string
+  copy?: string
 }): Promise<OpenedWorkflow> {
+  const { workflow, workingFolder, copy } = request
   const opened =
-    remembered.get(keyOf(request.workflow, request.runId)) ?? (await openWorkflow(request.workflow, request))
+    remembered.get(keyOf(workflow, request.runId)) ??
+    (await openWorkflow(workflow, { workingFolder, text: copy ? await readFile(copy, 'utf8') : request.text }))
   if (opened.digest !== request.digest)
     throw problem(`${basename(opened.file)} was changed during this run`, {
       hint: 'Resume the run to go on with the new version.',

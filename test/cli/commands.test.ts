@@ -131,7 +131,7 @@ test('Ctrl-C exits with 130, and leaves the destination as it was', async () => 
     'job/out/large.csv': 'old\n',
   })
   const { child } = workspace.start('run', 'job')
-  await vi.waitUntil(() => workspace.exists('job/out/.large.csv.hydra-new'), { timeout: 60_000 })
+  await vi.waitUntil(() => readdirSync(workspace.path('job/out')).join().includes('.hydra-new'), { timeout: 60_000 })
   child.kill('SIGINT')
   expect(await once(child, 'exit')).toEqual([130, null])
   expect([readdirSync(workspace.path('job/out')), workspace.read('job/out/large.csv')]).toEqual([

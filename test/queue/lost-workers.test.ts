@@ -1,7 +1,8 @@
 import { readdirSync } from 'node:fs'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import { until } from '../server/served.ts'
 import { describeWith } from '../support/requires.ts'
+import { hasPostgresql, startPostgresql } from '../support/servers/postgresql.ts'
 import { hasRedis } from '../support/servers/redis.ts'
 import { fileTarget, notices, report } from '../support/workspace.ts'
 import { bash, isAlive, job, statuses } from '../workflow/support.ts'
@@ -66,6 +67,22 @@ describeWith('redis-server', hasRedis, 'a worker that is lost', () => {
     expect(flow.output()).toBe(ROWS)
     expect((await flow.jobStatuses()).join()).toMatch(/^(cancelled|interrupted),succeeded$/)
     expect(readdirSync(flow.path('jobs/copy')).filter((name) => name.startsWith('.'))).toEqual([])
+  })
+
+  describeWith('postgresql', hasPostgresql, 'with a table locked', () => {
+    test('appends nothing to it when it wakes', async () => {
+      const server = await startPostgresql()
+      onTestFinished(server.stop)
+      const database = await server.database()
+      const { flow, first, running } = await underWay(queue(LEASE), { to: database.target('t', { mode: 'append' }) })
+      const wake = freeze(first)
+      flow.gate.open()
+      await flow.says('waiting for another run')
+      wake()
+      expect(report(await running)).toBe('')
+      await first.stop('SIGTERM')
+      expect(await database.sql('SELECT n FROM t ORDER BY n')).toEqual([['1'], ['2']])
+    })
   })
 
   test('and frozen for good does not keep the run from ending', async () => {

@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest'
+import { expectAccessible } from '../studio/accessibility.ts'
 import { serve } from '../studio/launch.ts'
 import { describeStudio, eventually, jobFiles } from '../studio/support.ts'
 import { describeWith } from '../support/requires.ts'
@@ -38,6 +39,7 @@ describeStudio('the workers in Studio', (studio) => {
       await eventually(shown).toMatch(
         new RegExp(`1 running · 0 waiting.*:${child.pid}\\s+load-orders\\s+busy.*1 of 3`, 'si'),
       )
+      await expectAccessible(page, 'workers')
       held.open()
       expect((await running).code).toBe(0)
       await eventually(shown).toMatch(/idle.*0 of 3\s+1$/is)

@@ -1,6 +1,8 @@
-import { readdirSync } from 'node:fs'
+import { spawnSync } from 'node:child_process'
+import { readdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs'
 import { Redis } from 'ioredis'
 import { expect, onTestFinished, test } from 'vitest'
+import { RunRecords } from '../../src/project/run-records.ts'
 import { until } from '../server/served.ts'
 import { describeWith } from '../support/requires.ts'
 import { hasRedis } from '../support/servers/redis.ts'
@@ -72,7 +74,18 @@ describeWith('redis-server', hasRedis, 'workers', () => {
     const decoded = Array.from(commands.join().matchAll(/"sealed":"(.*?)"/g), ([, text]) => atob(text))
     expect(decoded.length).toBeGreaterThan(8)
     expect(JSON.stringify([commands, decoded, run, flow.events])).not.toContain('sesame')
-    expect(readdirSync(flow.path('.hydra'), { recursive: true }).filter((name) => name.endsWith('.key'))).toEqual([])
+    expect(
+      readdirSync(flow.path('.hydra'), { recursive: true }).filter((name) => /\.(key|workflow)$/.test(name)),
+    ).toEqual([])
+  })
+
+  test('run the workflow as it was when the run began', async () => {
+    const flow = await QueuedFlow.with(queue(), [job('load'), bash('tell', 'echo old', { depends_on: 'load' })])
+    await flow.worker()
+    const running = flow.go()
+    await flow.gate.reached()
+    flow.write({ [FLOW]: flow.read(FLOW).replace('old', 'new') }).gate.open()
+    expect((await running).steps[1].output).toBe('old')
   })
 
   test('relay a long log whole and in order', async () => {
@@ -99,8 +112,29 @@ describeWith('redis-server', hasRedis, 'workers', () => {
     await flow.says('no worker')
     stop.abort()
     expect((await running).status).toBe('cancelled')
+    const redis = new Redis(flow.queue)
+    expect(await redis.llen('hydra:actions:wait').finally(() => redis.disconnect())).toBe(0)
     await flow.worker()
     await flow.go({ date: '2025-01-02' })
     expect(flow.read('ran')).toBe('2025-01-02\n')
   })
+})
+
+test('a run on another machine is judged by how fresh its record is, and not by its process id', async () => {
+  const flow = new Flow([action('say', 'log', { message: '' })])
+  const run = { ...(await flow.go()), status: 'running' }
+  const records = new RunRecords(flow.path('.hydra'))
+  await records.save(run)
+  const path = records.path(run.id, 'json')
+  const { owner } = JSON.parse(readFileSync(path, 'utf8'))
+  const { pid } = spawnSync('true')
+  const statusWith = async (space, age) => {
+    writeFileSync(path, JSON.stringify({ ...run, owner: { space, pid } }))
+    utimesSync(path, new Date(Date.now() - age), new Date(Date.now() - age))
+    return (await records.read(run.id)).status
+  }
+  const namesake = owner.space.replace(/ .*/, ' another-boot')
+  expect(await statusWith(owner.space, 0)).toBe('interrupted')
+  expect(await statusWith(namesake, 0)).toBe('running')
+  expect(await statusWith(namesake, 61_000)).toBe('interrupted')
 })

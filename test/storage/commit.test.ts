@@ -1,6 +1,6 @@
 import { execFileSync, spawnSync } from 'node:child_process'
 import { createHash } from 'node:crypto'
-import { chmodSync, lstatSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync } from 'node:fs'
+import { chmodSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from 'node:fs'
 import { expect, test, vi } from 'vitest'
 import { Engine } from '../../src/engine/engine.ts'
 import { acquireLock } from '../../src/storage/lock.ts'
@@ -77,6 +77,21 @@ test('a run waits for the lock, even if its holder removes the folder as it leav
   expect([(await done).code, files.read('out/all.csv')]).toEqual([0, lines('a', '1')])
 })
 
+test('a run that has lost its lock unawares does not commit over the run that took it', async () => {
+  const files = new Files({ 'a.csv': lines('n', '1'), 'b.csv': lines('n', '2'), 'out/all.csv': lines('n', '0') })
+  const lock = files.path('out/.all.csv.hydra-lock')
+  const next = {}
+  const first = await files.run(files.copying('a.csv', 'out/all.csv', APPEND), {
+    async beforeCommit() {
+      // Closing any handle on a file drops the kernel's lock on it, as a network file system does to a frozen machine.
+      readFileSync(lock)
+      Object.assign(next, await files.hdrctl('run', files.copying('b.csv', 'out/all.csv', APPEND)))
+    },
+  })
+  expect([first.status, next.code, files.read('out/all.csv')]).toEqual(['failed', 0, lines('n', '0', '2')])
+  expect(readdirSync(files.path('out'))).toEqual(['all.csv'])
+})
+
 test('after kill -9 the target is whole, and the next run clears up', async () => {
   const files = new Files({
     'in.csv': manyRows(1_000_000),
@@ -86,7 +101,7 @@ test('after kill -9 the target is whole, and the next run clears up', async () =
   })
   files.env = { TMPDIR: files.path('tmp') }
   const { child, done } = files.start('run', files.copying('in.csv', 'out/all.csv', APPEND))
-  await until(() => files.exists('out/.all.csv.hydra-new') || child.exitCode !== null)
+  await until(() => readdirSync(files.path('out')).join().includes('.hydra-new') || child.exitCode !== null)
   child.kill('SIGKILL')
   await done
   const left = files.read('out/all.csv')

@@ -1,5 +1,6 @@
-import { mkdir, rm, rmdir, writeFile } from 'node:fs/promises'
-import { dirname, resolve, sep } from 'node:path'
+import { randomBytes } from 'node:crypto'
+import { mkdir, readdir, rm, rmdir, writeFile } from 'node:fs/promises'
+import { dirname, join, resolve, sep } from 'node:path'
 import { getSystemErrorName } from 'node:util'
 import { problem } from '../../core/diagnostics/diagnostic.ts'
 import type { FileDestinationSettings } from '../../core/endpoints/files.ts'
@@ -12,6 +13,8 @@ import type { ConnectorContext, Destination, Load, Staged } from '../connector.t
 import { reading } from './file-source.ts'
 import { dataFile } from './find-files.ts'
 import type { DataFile, ExistingFile, FormatWriter } from './format.ts'
+
+const STAGED = 'hydra-new-'
 
 /** Writes beside the target, and renames: it holds its old content or all of the new. */
 export class FileDestination implements Destination {
@@ -45,8 +48,7 @@ export class FileDestination implements Destination {
           isWaiting: true,
         })
       this.#claim = { path, madeFolder, lock: await acquireLock(beside(path, 'hydra-lock'), engine, signal, onWait) }
-      // Whatever has this name was left by a run that was killed.
-      await rm(beside(path, 'hydra-new'), { force: true })
+      if (this.#claim.lock.wasAbandoned) await removeStaged(path)
     })
   }
 
@@ -59,7 +61,8 @@ export class FileDestination implements Destination {
   async stage(load: Load): Promise<Staged> {
     if (!this.#claim) throw new TypeError('A file is claimed before it is staged')
     const { path, lock } = this.#claim
-    const staged = beside(path, 'hydra-new')
+    // A network file system takes the lock from a machine that is frozen. When it wakes, it must not meet this file.
+    const staged = beside(path, STAGED + randomBytes(4).toString('hex'))
     const abort = (): Promise<void> => rm(staged, { force: true })
     const old = await this.#current()
     try {
@@ -123,6 +126,12 @@ export class FileDestination implements Destination {
       throw isAboutFile ? engineWriteError(error, this.location) : fileError(error, 'write', this.location)
     }
   }
+}
+
+/** Clears up after a run that was killed. One that was only frozen then has nothing left to commit. */
+async function removeStaged(path: string): Promise<void> {
+  const neighbours = (await readdir(dirname(path))).map((name) => join(dirname(path), name))
+  for (const left of neighbours) if (left.startsWith(beside(path, STAGED))) await rm(left, { force: true })
 }
 
 /** The engine words a system error its own way, and gives its number. */

@@ -23,8 +23,8 @@ export class Children {
     this.memoryShare = `${Math.max(256, Math.floor((0.8 * bytes) / slots / 2 ** 20))}MiB`
   }
 
-  /** The workflow's text goes with the step, so that an edit does not disturb the run. */
-  runStep(request: StepRequest & { text: string }, hooks: StepHooks): Promise<StepOutcome> {
+  /** The workflow's text, or a copy's path, goes with the step, so that an edit does not disturb the run. */
+  runStep(request: StepRequest & ({ text: string } | { copy: string }), hooks: StepHooks): Promise<StepOutcome> {
     if (request.jobRun !== undefined)
       return this.jobs.run('step', { ...request, memory: request.memory ?? this.memoryShare }, hooks)
     // Actions mostly wait, so they share one process and take no slot.

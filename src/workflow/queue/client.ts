@@ -15,6 +15,7 @@ export class QueueClient {
   readonly #link: Link
   readonly #queues = new Map<Lane, Queue<Ticket>>()
   readonly #dispatches = new Map<string, Dispatch>()
+  readonly #commands = new Set<Promise<unknown>>()
   #timer: NodeJS.Timeout | undefined
   #isClosed = false
 
@@ -72,6 +73,7 @@ export class QueueClient {
   async close(): Promise<void> {
     this.#isClosed = true
     clearTimeout(this.#timer)
+    await Promise.all(this.#commands)
     await this.#link.close()
   }
 
@@ -97,10 +99,12 @@ export class QueueClient {
 
   #use(lane: Lane, command: (queue: Queue<Ticket>) => Promise<unknown>): void {
     if (this.#link.redis.status !== 'ready') return
-    command(this.#queue(lane)).catch(({ message }: Error) => {
+    const sent = command(this.#queue(lane)).catch(({ message }: Error) => {
       if (this.#link.redis.status === 'ready')
         this.#warnOnce([...this.#dispatches.values()], `the queue refused a command, which is tried again: ${message}`)
     })
+    this.#commands.add(sent)
+    void sent.then(() => this.#commands.delete(sent))
   }
 
   #queue(lane: Lane): Queue<Ticket> {

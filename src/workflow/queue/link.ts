@@ -30,10 +30,12 @@ export class Link {
   readonly address: QueueAddress
   /** Its commands fail at once while Redis is away. */
   readonly redis: Redis
-  readonly #channel = `${PREFIX}:to:${randomUUID()}`
+  /** Where others send to this process. */
+  readonly channel = `${PREFIX}:to:${randomUUID()}`
   readonly #listener: LinkListener
   readonly #subscriber: Redis
   readonly #firstTry: Promise<unknown>
+  readonly #ready = new Set<Redis>()
   #trouble: string | undefined
   #isClosed = false
 
@@ -54,7 +56,7 @@ export class Link {
         // It is not from one of us.
       }
     })
-    const subscribe = (): Promise<unknown> => this.#subscriber.subscribe(this.#channel)
+    const subscribe = (): Promise<unknown> => this.#subscriber.subscribe(this.channel)
     this.#firstTry = Promise.all([
       this.#watch(this.redis, async () => undefined),
       this.#watch(this.#subscriber, subscribe),
@@ -64,7 +66,11 @@ export class Link {
   /** Why Redis cannot be used now, if it cannot. */
   async trouble(): Promise<string | undefined> {
     await this.#firstTry
-    if (this.#trouble === undefined) await this.#subscriber.ping().catch((error: Error) => this.#change(error.message))
+    if (this.#ready.size === 2)
+      await this.#subscriber.ping().then(
+        () => this.#change(),
+        (error: Error) => this.#change(error.message),
+      )
     return this.#trouble
   }
 
@@ -76,11 +82,7 @@ export class Link {
   }
 
   send(to: string, envelope: Omit<Envelope, 'from'>): void {
-    this.redis.publish(to, JSON.stringify({ ...envelope, from: this.#channel })).catch(() => undefined)
-  }
-
-  get channel(): string {
-    return this.#channel
+    this.redis.publish(to, JSON.stringify({ ...envelope, from: this.channel })).catch(() => undefined)
   }
 
   async close(): Promise<void> {
@@ -96,11 +98,13 @@ export class Link {
     return new Promise((tried) => {
       const fail = (reason: string): void => tried(this.#change(reason))
       connection.on('error', (error: NodeJS.ErrnoException) => fail(error.message || String(error.code)))
-      connection.on('close', () => fail('the connection was closed'))
+      connection.on('close', () => {
+        this.#ready.delete(connection)
+        fail('the connection was closed')
+      })
       connection.on('ready', () =>
         prepare().then(
-          () =>
-            tried(this.redis.status === 'ready' && this.#subscriber.status === 'ready' ? this.#change() : undefined),
+          () => tried(this.#ready.add(connection).size === 2 ? this.#change() : undefined),
           (error: Error) => fail(error.message),
         ),
       )

@@ -27,8 +27,8 @@ export type JobInput = Pick<
 > & { readonly folder: string }
 
 export type Work =
-  /** With the workflow's text, so that an edit does not disturb the run. */
-  | { readonly task: 'step'; readonly input: StepRequest & { readonly text: string } }
+  /** `copy` is a file with the workflow's text as the run began, so that an edit does not disturb it. */
+  | { readonly task: 'step'; readonly input: StepRequest & { readonly copy: string } }
   | { readonly task: 'run'; readonly input: JobInput }
 
 export type Request =

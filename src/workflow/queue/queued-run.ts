@@ -1,7 +1,9 @@
+import { rm } from 'node:fs/promises'
 import type { ActionName } from '../../core/actions/index.ts'
 import type { JobRun } from '../../core/api/run-record.ts'
 import { placesOf, stateFolder } from '../../project/places.ts'
 import { newRunId, RunRecords } from '../../project/run-records.ts'
+import { writeAtomically } from '../../storage/atomic.ts'
 import type { StepExecutor, StepHooks, StepOutcome, StepRequest } from '../executor.ts'
 import { reopenWorkflow } from '../open-workflow.ts'
 import type { Errand, RunNotes } from './dispatch.ts'
@@ -18,6 +20,7 @@ export class QueuedRun implements StepExecutor {
   readonly #dispatch: (errand: Errand) => Promise<unknown>
   readonly #notes: RunNotes = { hasLostAJob: false }
   #key: Promise<RunKey> | undefined
+  #copy: Promise<string> | undefined
 
   constructor(dispatch: (errand: Errand) => Promise<unknown>) {
     this.#dispatch = dispatch
@@ -27,6 +30,9 @@ export class QueuedRun implements StepExecutor {
     const { workflow, places, text } = await reopenWorkflow(request)
     const { step, item, runId } = request
     const action = workflow.steps.get(step)?.action
+    const path = new RunRecords(stateFolder(places)).path(runId, 'workflow')
+    this.#copy ??= writeAtomically(path, text, { mode: 0o600, isDurable: false }).then(() => path)
+    const copy = await this.#copy
     let jobRun: string | undefined
     return this.#send<StepOutcome>({
       lane: action ? 'actions' : 'jobs',
@@ -40,7 +46,7 @@ export class QueuedRun implements StepExecutor {
         // A lost worker may yet wake and write to its record, so the next has one of its own.
         jobRun = jobRun ? newRunId() : request.jobRun
         mayHaveCommitted ||= request.mayHaveCommitted ?? false
-        return { task: 'step', input: { ...request, text, jobRun, mayHaveCommitted } }
+        return { task: 'step', input: { ...request, copy, jobRun, mayHaveCommitted } }
       },
     })
   }
@@ -64,7 +70,7 @@ export class QueuedRun implements StepExecutor {
   }
 
   async close(): Promise<void> {
-    await this.#key?.then((key) => key.remove()).catch(() => undefined)
+    await Promise.allSettled([this.#key?.then((key) => key.remove()), this.#copy?.then((path) => rm(path))])
   }
 
   async #send<Result>(errand: Omit<Errand, 'key' | 'run'>): Promise<Result> {
