@@ -168,3 +168,28 @@ test('a key that comes twice is found under another spelling', async () => {
   const files = new Files({ 'in.json': String.raw`[{"é":1,"\u00e9":2}]` })
   expect(await files.refusal('in.json', 'out.csv')).toContain('has the key "é" twice')
 })
+
+describe('a declared column does not depend on the other rows', () => {
+  test('as text, a number keeps its spelling', async () => {
+    const table = await tableOf('[{"v":1},{"v":1.10},{"v":null}]', { columns: { v: 'text' } })
+    expect(table).toEqual([['v:str'], ['1'], ['1.10'], [null]])
+  })
+
+  test('a nested one is found though its parent is no object elsewhere, or is declared too', async () => {
+    expect(await tableOf('[{"p":{"x":1}},{"p":"n/a"},{"p":[]}]', { columns: { 'p.x': 'int' } })).toEqual([
+      ['p.x:int'],
+      ['1'],
+      [null],
+      [null],
+    ])
+    expect(await tableOf('[{"p":{"x":1}}]', { columns: { p: 'json', 'p.x': 'int' } })).toEqual([
+      ['p:json', 'p.x:int'],
+      ['{"x":1}', '1'],
+    ])
+  })
+})
+
+test('objects with no keys, of which nothing can be written, are reported', async () => {
+  const run = await new Files({ 'in.json': '[{},{}]' }).copy('in.json', 'out.csv', { load: { mode: 'append' } })
+  expect(notices(run)).toContain('in.json is empty: its objects have no keys')
+})

@@ -10,7 +10,7 @@ import { writePieces } from '../files/text-streams.ts'
 import { RepeatedKey, Shapes } from './shapes.ts'
 import type { JsonRow } from './split-rows.ts'
 
-export interface JsonTableOptions extends Pick<JsonValues, 'staysWhole'> {
+export interface JsonTableOptions extends Pick<JsonValues, 'staysWhole' | 'declared'> {
   /** How messages name where the rows came from. */
   readonly name: string
   readonly limit?: number | undefined

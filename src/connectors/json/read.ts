@@ -8,7 +8,7 @@ import { type JsonRow, splitRows } from './split-rows.ts'
 
 export const isJsonLines = (path: string): boolean => /\.(?:jsonl|ndjson)(?:\.gz)?$/i.test(path)
 
-export interface JsonReadOptions extends Pick<JsonTableOptions, 'limit' | 'staysWhole'> {
+export interface JsonReadOptions extends Pick<JsonTableOptions, 'limit' | 'staysWhole' | 'declared'> {
   readonly encoding: string
   readonly jsonPath?: string | undefined
 }

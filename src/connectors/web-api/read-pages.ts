@@ -10,7 +10,7 @@ import { combineRows } from '../files/combine.ts'
 import type { DataFile } from '../files/format.ts'
 import { byteChunks } from '../files/text-streams.ts'
 import { JsonCursor } from '../json/cursor.ts'
-import { declaredIn, jsonTable } from '../json/json-table.ts'
+import { jsonTable } from '../json/json-table.ts'
 import { type JsonRow, splitRows } from '../json/split-rows.ts'
 import { Envelope } from './envelope.ts'
 import type { Reply } from './exchange.ts'
@@ -77,7 +77,7 @@ function jsonPages(first: NamedReply, reading: Reading, context: ConnectorContex
     for (let reply: NamedReply | undefined = first; reply; reply = await nextReply(total)) yield* rowsOf(reply)
   }
   const hasLongNumbers = (): boolean => hadLongNumbers || Boolean(cursor?.hasLongNumbers)
-  return jsonTable(batches(), { name: 'the reply', limit, staysWhole: declaredIn(columns), hasLongNumbers }, context)
+  return jsonTable(batches(), { name: 'the reply', limit, declared: columns, hasLongNumbers }, context)
 }
 
 async function csvPages(first: NamedReply, reading: Reading, context: ConnectorContext): Promise<SourceRows> {

@@ -1,10 +1,10 @@
 import { problem } from '../diagnostics/diagnostic.ts'
 import { grouped } from '../diagnostics/wording.ts'
 import { joined, literal, type Sql, sql } from '../sql/sql.ts'
-import { distinctNames, MAX_COLUMNS } from '../values/field.ts'
+import { distinctNames, MAX_COLUMNS, nameFinder } from '../values/field.ts'
 import { jsonPointer, NUMBER_MARK, unmarked, withAllNumbersMarked } from '../values/json.ts'
 import { survivesAsFloat } from '../values/numbers.ts'
-import { BOOL, FLOAT, INT, JSON_VALUE, STR, sqlType, type ValueType } from '../values/types.ts'
+import { BOOL, FLOAT, INT, JSON_VALUE, parseType, STR, sqlType, type ValueType } from '../values/types.ts'
 import { firstRow, type Planning, query } from './request.ts'
 
 /** JSON values, one for each row. */
@@ -19,6 +19,8 @@ export interface JsonValues {
   readonly hasMarks: boolean
   /** Whether the object at this dotted name stays one `json` column. The root's name is empty. */
   staysWhole?(name: string): boolean
+  /** The names and types of `extract.columns`. Their values must not depend on what other rows hold. */
+  readonly declared?: ReadonlyMap<string, string> | undefined
 }
 
 export interface JsonColumns {
@@ -62,11 +64,14 @@ export function* jsonColumns(values: JsonValues): Planning<JsonColumns> {
   if (hasMarks) yield* judgeLongNumbers(leaves, sql`(SELECT ${extracted} AS cells, ${json} AS original FROM ${from})`)
 
   const names = distinctNames(leaves.map(({ keys }) => keys.join('.')))
+  const declaredAs = nameFinder(Array.from(values.declared ?? [], ([name, type]) => ({ name, type })))
   const columns = leaves.map(({ kinds }, index) => {
-    const type = typeOf(kinds) ?? STR
+    const isText = parseType(declaredAs(names[index] ?? '')?.type ?? '')?.kind === 'str'
+    const shared = isText ? undefined : typeOf(kinds)
+    const type = shared ?? STR
     const value = (cells: Sql): Sql => {
       // As text, `1.10` is not `1.1`.
-      if (!typeOf(kinds) && kinds.has('float'))
+      if (!shared && kinds.has('float'))
         return unmarked(sql`json_extract_string(${withAllNumbersMarked(json)}, ${pointers[index] as Sql})`)
       const cell = sql`${cells}[${index + 1}]`
       return sql`CAST(${hasMarks ? unmarked(cell) : cell} AS ${sqlType(type)})`
@@ -113,8 +118,12 @@ function mergeStructures(structures: readonly string[]): Shape {
 function leavesOf(shape: Shape, values: JsonValues): Shape[] {
   const isRoot = shape.keys.length === 0
   const isObject = shape.kinds.size === 1 && shape.kinds.has('object')
-  if (!isObject || (shape.children.size === 0 && !isRoot) || values.staysWhole?.(shape.keys.join('.'))) return [shape]
-  return [...shape.children.values()].flatMap((child) => leavesOf(child, values))
+  const name = shape.keys.join('.')
+  const inner = (): Shape[] => [...shape.children.values()].flatMap((child) => leavesOf(child, values))
+  const staysWhole = values.declared?.has(name) || values.staysWhole?.(name)
+  if (isObject && (shape.children.size > 0 || isRoot) && !staysWhole) return inner()
+  const isEntered = [...(values.declared?.keys() ?? [])].some((declared) => declared.startsWith(`${name}.`))
+  return isEntered ? [shape, ...inner()] : [shape]
 }
 
 /** Undefined for a column that mixes kinds. */
