@@ -40,6 +40,8 @@ export interface SourceRows extends SourceTable {
    * `onDoubt` as soon as that statement is void, and resolves to true once `scan` gives something that can be trusted.
    */
   readonly verify?: ((onDoubt: () => void) => Promise<boolean>) | undefined
+  /** Asked after a statement has failed for no known reason. Throws if the source itself cannot be read. */
+  readonly findDamage?: (() => Promise<void>) | undefined
   /** The number of rows. Asked last of all, so it also throws if the source changed while it was read. */
   count(): Promise<number>
   /** Where a row stands, given its number from 1: `orders.csv, line 12`. */

@@ -47,7 +47,7 @@ export class Executor {
         const outcome = await this.#attempt(program, finish)
         if (outcome) return outcome.result
       } catch (error) {
-        if (!(error instanceof EngineError && error.isAboutData && program.checks.length > 0)) throw error
+        if (!(error instanceof EngineError)) throw error
         await this.#investigate(program, error)
       }
     }
@@ -104,10 +104,12 @@ export class Executor {
   async #investigate(program: Program, error: EngineError): Promise<void> {
     const before = this.#adaptations
     const named = trippedCheck(program, error.message)
-    for (const check of named ? [named] : program.checks.filter(({ isAnonymous }) => isAnonymous)) {
+    const suspects = program.checks.filter(({ isAnonymous }) => isAnonymous && error.isAboutData)
+    for (const check of named ? [named] : suspects) {
       if (await this.#options.drive(check.investigate(error.message))) this.#adaptations++
       if (this.#adaptations > before) return
     }
+    for (const source of program.sources) await (source as SourceRows).findDamage?.()
     throw named ? problem('a source changed while it was being read', {}, { cause: error }) : error
   }
 }

@@ -52,10 +52,11 @@ export class Sources {
     const { declared, source } = opened
     opened.read ??= this.#placing(declared, async () => {
       const rows = await source.read(this.#requestFor(opened))
-      const { verify } = rows
+      const { verify, findDamage } = rows
       return {
         ...rows,
         verify: verify && ((onDoubt) => this.#placing(declared, () => verify(onDoubt))),
+        findDamage: findDamage && (() => this.#placing(declared, findDamage)),
         count: () => this.#placing(declared, () => rows.count()),
       }
     })

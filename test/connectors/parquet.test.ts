@@ -110,3 +110,12 @@ test('an INT96 whose microseconds wrapped round as Spark wrote it is put right',
     ['290000-12-30 23:00:00'],
   ])
 })
+
+test.each(['in.parquet', 'i*.parquet'])('damage behind a sound footer names its file, read as %s', async (name) => {
+  const files = await holding('range::VARCHAR AS id FROM range(5000)')
+  files.write({ 'id.parquet': readFileSync(files.path('in.parquet')) })
+  files.write({ 'in.parquet': readFileSync(files.path('in.parquet')).fill(255, 4, 200) })
+  expect(await files.refusal(name, 'out.csv', { steps: ['cast: {mapping: {id: int}}'] })).toContain(
+    'source rows: in.parquet cannot be read as Parquet',
+  )
+})

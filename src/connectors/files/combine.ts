@@ -53,14 +53,14 @@ export function combineTables(tables: readonly SourceTable[], files: readonly Da
 
 const positional = (place: number): Sql => identifier(`f${place}`)
 
-function valueAs(place: number, from: FileField, to: Field): Sql {
+function valueAs(place: number, from: FileField, to: Field, file: DataFile | undefined): Sql {
   if (from.isAllNull) return nullOf(to.type)
   if (sameType(from.type, to.type) && sameNativeType(from, to)) return positional(place)
   const value = from.native?.read?.(positional(place)) ?? positional(place)
   const { convert, isFault } = conversion(from.type, to.type) ?? { convert: () => value }
   if (!isFault) return convert(value)
   const refusal = failure(
-    `a value of column ${quoted(to.name)} does not fit ${typeName(to.type)}, its type in another file`,
+    `a value of column ${quoted(to.name)} in ${file?.name} does not fit ${typeName(to.type)}, its type in another file`,
     sqlType(to.type),
   )
   return sql`CASE WHEN ${convert(value)} IS NOT NULL OR ${value} IS NULL THEN ${convert(value)} ELSE ${refusal} END`
@@ -78,7 +78,7 @@ export function combineRows(
   const branch = (part: SourceRows, index: number): Sql => {
     const values = stacks.map(({ field, places }) => {
       const place = places.get(index)
-      return place === undefined ? NULL : valueAs(place, part.fields[place] as Field, field)
+      return place === undefined ? NULL : valueAs(place, part.fields[place] as Field, field, files[index])
     })
     if (nameColumn) values.push(literal(nameColumn.of(files[index] as DataFile)))
     const alias =
@@ -94,6 +94,9 @@ export function combineRows(
       let hasChanged = false
       for (const part of parts) if (await part.verify?.(onDoubt)) hasChanged = true
       return hasChanged
+    },
+    async findDamage() {
+      for (const part of parts) await part.findDamage?.()
     },
     async count() {
       let total = 0

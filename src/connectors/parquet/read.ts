@@ -1,5 +1,5 @@
 import { problem } from '../../core/diagnostics/diagnostic.ts'
-import { grouped } from '../../core/diagnostics/wording.ts'
+import { grouped, printable } from '../../core/diagnostics/wording.ts'
 import { sql } from '../../core/sql/sql.ts'
 import { fieldOfEngineType } from '../../core/values/engine-types.ts'
 import { STR } from '../../core/values/types.ts'
@@ -20,6 +20,15 @@ export async function readParquet(
   limit?: number,
 ): Promise<SourceRows> {
   const path = exactPath(file.path)
+  const unreadable = (error: unknown): never => {
+    if (!(error instanceof EngineError)) throw error
+    const cause = error.message.split('\n')[0]?.replace(/^[\w ]+ Error: /, '')
+    throw problem(
+      `${file.name} cannot be read as Parquet: ${printable(cause ?? '')}`,
+      { hint: 'It may be damaged, cut short, or in another format.' },
+      { cause: error },
+    )
+  }
   try {
     const types = await engine.describe(sql`FROM ${exactScan(file, [])}`.render(), { signal })
     const schema = schemaColumns(await engine.rows(schemaQuery(path).render(), { signal }))
@@ -30,16 +39,14 @@ export async function readParquet(
       fields: columns.map(({ name, type }) => parquetField(name, type, file)),
       size: file.size * TYPICAL_COMPRESSION_RATIO,
       scan: () => (limit === undefined ? scan : sql`(FROM ${scan} LIMIT ${limit})`),
+      async findDamage() {
+        const everyValue = sql`SELECT max(hash(COLUMNS(*))) FROM ${exactScan(file, [])}`
+        await engine.rows(everyValue.render(), { signal }).catch(unreadable)
+      },
       count: async () => Math.min(total, limit ?? total),
       locate: async (row) => `${file.name}, row ${grouped(row)}`,
     }
   } catch (error) {
-    if (!(error instanceof EngineError)) throw error
-    const cause = error.message.split('\n')[0]?.replace(/^[\w ]+ Error: /, '')
-    throw problem(
-      `${file.name} cannot be read as Parquet: ${cause}`,
-      { hint: 'It may be cut short, or in another format.' },
-      { cause: error },
-    )
+    return unreadable(error)
   }
 }
