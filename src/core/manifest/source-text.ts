@@ -2,8 +2,7 @@ import type { Span } from '../diagnostics/diagnostic.ts'
 import { MASKED } from '../placeholders/secrets.ts'
 import { type Stretch, writtenSecrets } from './written-secrets.ts'
 
-// For comments, and lines too broken to parse.
-// The value of a password, token or secret key unless it is a placeholder, and the password within a URL.
+// Finds by its look what `writtenSecrets` cannot: a secret in a comment, or on a line too broken to parse.
 const WRITTEN_SECRET =
   /(?<=(?:password|secret|token|authorization|api[-_]?key)\w*["']?\s*:\s*)(?!\s|["']?(?:\$\{|\{\{))(?:"(?:[^"\\]|\\.)*"?|'(?:[^']|'')*'?|(?:(?!,\s*\w+:|\s*\}+\s*$).)+)|(?<=:\/\/[^\s:/@]*:)(?!\$\{|\{\{)\S+(?=@)/gi
 const LONGEST_EXCERPT = 2000
