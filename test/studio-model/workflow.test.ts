@@ -63,6 +63,19 @@ test('a scope writes its policy on what is inside, and takes it from what leaves
   expect(nodeOf(graphOf(carried), 'step:b').x).toBeGreaterThan(2000)
 })
 
+test.each([
+  ['block', (name) => `    # About ${name}.\n    - name: ${name}  # kept\n      job: x\n\n`],
+  ['flow', (name) => `  - {name: ${name}, job: x}\r\n`],
+  ['anchored', (name) => `  - {name: ${name}, job: ${name === 's0' ? '&job x' : '*job'}}\n`],
+])('a scope around many %s steps reaches each, and leaves no trace', (_, line) => {
+  const names = Array.from({ length: 12 }, (_, index) => `s${index}`)
+  const end = line('').endsWith('\r\n') ? '\r\n' : '\n'
+  const text = `workflow:${end}  steps:${end}${names.map(line).join('')}  name: last${end}`
+  const scoped = around(model.openDocument(text, null), 'retry_scope', ...names.map(stepId))
+  expect(Object.values(steps(scoped))).toEqual(names.map((name) => ({ name, job: 'x', retry: { max: 3, delay: 5 } })))
+  expect(model.remove(scoped, [lastContainer(scoped)]).text).toBe(text)
+})
+
 test('the innermost scope wins, for each policy by itself', () => {
   let document = around(opened(), 'retry_scope', 'step:c')
   const inner = lastContainer(document)

@@ -4,7 +4,8 @@ import { expectAccessible } from './accessibility.ts'
 import { describeStudio } from './support.ts'
 import { workflowOf } from './workflow-support.ts'
 
-const DECLARED = '# Tuned by hand.\nparameters:\n  least: { type: float, default: 100 }  # euros\n'
+const DECLARED =
+  '# Tuned by hand.\nparameters:\n  least: { type: float, default: 100 }  # euros\n  api_key: { default: kept-secret }\n'
 
 describeStudio('the Environments page', (studio) => {
   test('lists what is missing, keeps secrets write-only, and sets the values that a run gets', async () => {
@@ -33,6 +34,7 @@ describeStudio('the Environments page', (studio) => {
     await expectAccessible(page, 'environments-parameter')
     await editor.field('Default').fill('50')
     await editor.submit()
+    await answer('Edit api_key', {})
     expect(project.read('parameters.yaml').startsWith(DECLARED.replace('100', '50'))).toBe(true)
 
     await editor.button('New environment').click()

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { parse } from 'yaml'
+import { ACTIONS } from '../../src/core/actions/index.ts'
 import { expectAccessible } from './accessibility.ts'
 import { centreOf } from './editor.ts'
 import { describeStudio, eventually, jobFiles } from './support.ts'
@@ -130,6 +131,37 @@ describeStudio('the workflow scene', (studio) => {
     await expectAccessible(page, 'workflow-broken')
     await page.getByRole('textbox', { name: 'flow.yaml' }).fill(WRITTEN)
     await editor.sees('2 nodes · 1 edges')
+  })
+
+  test('each action is set up through its form alone', async () => {
+    const { project, editor } = await editWorkflow(studio, workflowOf())
+    const needs = {
+      log: { Message: 'Hello' },
+      delay: { Seconds: '2' },
+      wait_for_file: { 'File path': 'in/*.csv' },
+      webhook: { URL: 'https://example.com/hook', Body: '{"day": "{{ date }}"}' },
+      email: { To: 'ada@example.com', From: 'shop@example.com', 'SMTP host': 'smtp.example.com' },
+      bash: { Command: 'true' },
+      powershell: { Command: 'exit 0' },
+      python: { Script: 'print(1)' },
+      ssh: { Command: 'true', Host: 'example.com', 'User name': 'ada', Password: 'in the clear' },
+      condition: { Expression: '1 < 2' },
+      set_param: { Name: 'day', Value: 'Monday' },
+    }
+    for (const [index, { name, label }] of ACTIONS.entries()) {
+      await editor.button(label).click()
+      await editor.button('1 node needs setup').click()
+      for (const [field, value] of Object.entries(needs[name])) await editor.field(field).fill(value)
+      if (name === 'webhook') await expectAccessible(editor.page, 'workflow-action-form')
+      await editor.submit()
+      await editor.badge(`${name}_${index + 1}`).waitFor({ state: 'detached' })
+    }
+    await editor.save()
+    expect(stepsIn(project)).toMatchObject({
+      webhook_4: { params: { body: { day: '{{ date }}' } } },
+      ssh_9: { params: { password: '${ENV:FLOW_SSH_9_PASSWORD}' } },
+    })
+    expect(await project.hdrctl('workflow', 'validate', 'workflows/flow.yaml')).toMatchObject({ code: 0 })
   })
 
   test('Run Workflow asks for parameters and the environment, and colours nodes as they run', async () => {

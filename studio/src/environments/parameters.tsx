@@ -1,4 +1,4 @@
-import { Braces, Plus, Trash2, Undo2 } from 'lucide-react'
+import { Braces, Trash2, Undo2 } from 'lucide-react'
 import { useState } from 'react'
 import type { RouteReply } from '../../../src/core/api/routes/index.ts'
 import { MASKED } from '../../../src/core/placeholders/secrets.ts'
@@ -7,8 +7,9 @@ import { refresh } from '../api/queries.ts'
 import { Field } from '../forms/fields.tsx'
 import { ActionDialog, ask } from '../ui/ask.tsx'
 import { Button, IconButton } from '../ui/button.tsx'
-import { Empty, Pill, toastFailure } from '../ui/feedback.tsx'
+import { Pill, toastFailure } from '../ui/feedback.tsx'
 import { declareParameter, type Parameter, removeParameter } from './declare.tsx'
+import { Section } from './section.tsx'
 
 type Environment = RouteReply<'listEnvironments'>['environments'][number]
 
@@ -64,73 +65,52 @@ export function Parameters({ project, declared, environment }: ParametersProps) 
     environment
       ? ask((answer) => <ValueDialog {...{ parameter, environment, save }} onDone={answer} />)
       : declareParameter(project, declared, parameter)
+  const file = environment ? `environments/${environment.name}.yaml` : 'parameters.yaml'
   const values = new Map(Object.entries(environment?.parameters ?? {}))
   // An environment also gives values to the parameters that single jobs declare.
   const others = [...values.keys()].filter((key) => !declared.some(({ name }) => name === key))
   const rows: readonly Parameter[] = [...declared, ...others.map((name) => ({ name, type: '', isRequired: false }))]
   return (
-    <section>
-      <div className="row">
-        <div className="spacer">
-          <h2>Parameters</h2>
-          <p className="muted">
-            Values that a run can change, kept in{' '}
-            <code>{environment ? `environments/${environment.name}.yaml` : 'parameters.yaml'}</code>.
-          </p>
-        </div>
-        <Button icon={Plus} onClick={() => declareParameter(project, declared)}>
-          New parameter
-        </Button>
-      </div>
-      <div className="list">
-        {rows.length === 0 ? (
-          <Empty icon={Braces} title="No parameters yet" />
-        ) : (
-          <table className="table" aria-label="Parameters">
-            <tbody>
-              {rows.map((parameter) => {
-                const { name, type, description, isRequired } = parameter
-                const value = values.get(name) ?? parameter.default
-                return (
-                  <tr key={name}>
-                    <th scope="row" className="truncate" title={name}>
-                      <code>{name}</code> <span className="field-help">{type}</span>
-                    </th>
-                    <td className="truncate" title={value}>
-                      {value ?? (isRequired && <Pill tone="neutral">Asked for at each run</Pill>)}
-                      {environment && value !== undefined && !values.has(name) && (
-                        <span className="field-help"> default</span>
-                      )}
-                    </td>
-                    <td className="truncate muted" title={description}>
-                      {description}
-                    </td>
-                    <td className="row-actions">
-                      <Button variant="quiet" aria-label={`Edit ${name}`} onClick={() => edit(parameter)}>
-                        Edit
-                      </Button>
-                      {!environment && (
-                        <IconButton
-                          label={`Remove ${name}`}
-                          icon={Trash2}
-                          onClick={() => removeParameter(project, name)}
-                        />
-                      )}
-                      {values.has(name) && (
-                        <IconButton
-                          label={`Use the default of ${name}`}
-                          icon={Undo2}
-                          onClick={() => save(name, null).catch(toastFailure)}
-                        />
-                      )}
-                    </td>
-                  </tr>
-                )
-              })}
-            </tbody>
-          </table>
-        )}
-      </div>
-    </section>
+    <Section
+      noun="parameter"
+      title="Parameters"
+      help={`Values that a run can change, kept in \`${file}\`.`}
+      icon={Braces}
+      onAdd={() => declareParameter(project, declared)}
+    >
+      {rows.map((parameter) => {
+        const { name, type, description, isRequired } = parameter
+        const value = values.get(name) ?? parameter.default
+        return (
+          <tr key={name}>
+            <th scope="row" className="truncate" title={name}>
+              <code>{name}</code> <span className="field-help">{type}</span>
+            </th>
+            <td className="truncate" title={value}>
+              {value ?? (isRequired && <Pill tone="neutral">Asked for at each run</Pill>)}
+              {environment && value !== undefined && !values.has(name) && <span className="field-help"> default</span>}
+            </td>
+            <td className="truncate muted" title={description}>
+              {description}
+            </td>
+            <td className="row-actions">
+              <Button variant="quiet" aria-label={`Edit ${name}`} onClick={() => edit(parameter)}>
+                Edit
+              </Button>
+              {!environment && (
+                <IconButton label={`Remove ${name}`} icon={Trash2} onClick={() => removeParameter(project, name)} />
+              )}
+              {values.has(name) && (
+                <IconButton
+                  label={`Use the default of ${name}`}
+                  icon={Undo2}
+                  onClick={() => save(name, null).catch(toastFailure)}
+                />
+              )}
+            </td>
+          </tr>
+        )
+      })}
+    </Section>
   )
 }

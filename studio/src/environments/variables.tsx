@@ -1,4 +1,4 @@
-import { KeyRound, Plus, Trash2, TriangleAlert } from 'lucide-react'
+import { KeyRound, Trash2, TriangleAlert } from 'lucide-react'
 import { useState } from 'react'
 import type { RouteReply } from '../../../src/core/api/routes/index.ts'
 import { call } from '../api/client.ts'
@@ -6,7 +6,8 @@ import { refresh } from '../api/queries.ts'
 import { Field } from '../forms/fields.tsx'
 import { ActionDialog, ask, confirm } from '../ui/ask.tsx'
 import { Button, IconButton } from '../ui/button.tsx'
-import { Empty, Notice, Pill } from '../ui/feedback.tsx'
+import { Notice, Pill } from '../ui/feedback.tsx'
+import { Section } from './section.tsx'
 
 interface VariablesProps {
   project: string
@@ -113,48 +114,33 @@ export function Variables({ project, env, own: { variables, missing }, inherited
       .map((name) => ({ name, action: 'Override', state: 'From Shared' })),
   ]
   return (
-    <section>
-      <div className="row">
-        <div className="spacer">
-          <h2>Variables</h2>
-          <p className="muted">
-            Passwords and addresses, kept in <code>{file}</code> and out of Git.
-          </p>
-        </div>
-        <Button icon={Plus} onClick={() => set()}>
-          New variable
-        </Button>
-      </div>
-      <div className="list">
-        {rows.length === 0 ? (
-          <Empty icon={KeyRound} title="No variables yet" />
-        ) : (
-          <table className="table" aria-label="Variables">
-            <tbody>
-              {rows.map(({ name, action, state }) => (
-                <tr key={name}>
-                  <th scope="row" className="truncate" title={name}>
-                    <code>{name}</code>
-                  </th>
-                  <td className="muted">{state}</td>
-                  <td className="row-actions">
-                    <Button
-                      variant={action === 'Set' ? 'plain' : 'quiet'}
-                      aria-label={`${action} ${name}`}
-                      onClick={() => set(name)}
-                    >
-                      {action}
-                    </Button>
-                    {variables.includes(name) && (
-                      <IconButton label={`Remove ${name}`} icon={Trash2} onClick={() => remove(name)} />
-                    )}
-                  </td>
-                </tr>
-              ))}
-            </tbody>
-          </table>
-        )}
-      </div>
-    </section>
+    <Section
+      noun="variable"
+      title="Variables"
+      help={`Passwords and addresses, kept in \`${file}\` and out of Git.`}
+      icon={KeyRound}
+      onAdd={() => set()}
+    >
+      {rows.map(({ name, action, state }) => (
+        <tr key={name}>
+          <th scope="row" className="truncate" title={name}>
+            <code>{name}</code>
+          </th>
+          <td className="muted">{state}</td>
+          <td className="row-actions">
+            <Button
+              variant={action === 'Set' ? 'plain' : 'quiet'}
+              aria-label={`${action} ${name}`}
+              onClick={() => set(name)}
+            >
+              {action}
+            </Button>
+            {variables.includes(name) && (
+              <IconButton label={`Remove ${name}`} icon={Trash2} onClick={() => remove(name)} />
+            )}
+          </td>
+        </tr>
+      ))}
+    </Section>
   )
 }

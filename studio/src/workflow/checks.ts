@@ -1,8 +1,8 @@
-import { keepPreviousData } from '@tanstack/react-query'
+import { keepPreviousData, useQuery } from '@tanstack/react-query'
 import { useMemo } from 'react'
 import type { Diagnostic } from '../../../src/core/diagnostics/diagnostic.ts'
 import { isSame } from '../../../src/core/manifest/edit/index.ts'
-import { useApi } from '../api/queries.ts'
+import { call } from '../api/client.ts'
 import { useDebounced } from '../ui/use-debounced.ts'
 import { graphOf, type NodeId, POLICY_KEYS, policyOf, scopeOf, stepAt, type WorkflowDocument } from './model/index.ts'
 import type { WorkflowDraft } from './workflow-draft.ts'
@@ -15,7 +15,14 @@ export interface Checks {
   readonly elsewhere: readonly Diagnostic[]
 }
 
-function sorted(document: WorkflowDocument, name: string, diagnostics: readonly Diagnostic[]): Checks {
+/** It may be about the text as it was a moment ago, and its places are in that text. */
+interface Answer {
+  readonly text: string
+  readonly diagnostics: readonly Diagnostic[]
+}
+
+function sorted(document: WorkflowDocument, name: string, { text, diagnostics }: Answer): Checks {
+  const asked = text === document.text ? document : { ...document, text }
   const graph = graphOf(document)
   const byNode = new Map<NodeId, Diagnostic[]>()
   const add = (id: NodeId, diagnostic: Diagnostic) => byNode.set(id, [...(byNode.get(id) ?? []), diagnostic])
@@ -23,7 +30,7 @@ function sorted(document: WorkflowDocument, name: string, diagnostics: readonly 
   const elsewhere: Diagnostic[] = []
   for (const diagnostic of diagnostics) {
     const { span } = diagnostic
-    const own = span && inText.includes(diagnostic) && stepAt(document, span)
+    const own = span && inText.includes(diagnostic) && stepAt(asked, span)
     const steps = own ? [own] : graph.steps.filter(({ job }) => job && span?.file.startsWith(`jobs/${job}/`))
     for (const { id } of steps)
       add(id, own ? diagnostic : { ...diagnostic, message: `In ${span?.file}: ${diagnostic.message}` })
@@ -37,17 +44,19 @@ function sorted(document: WorkflowDocument, name: string, diagnostics: readonly 
       add(step.id, { severity: 'warning', message })
     }
   }
-  return { byNode, inText, elsewhere }
+  return { byNode, inText: asked === document ? inText : [], elsewhere }
 }
 
 export function useChecks({ source: { project, name } }: WorkflowDraft, document: WorkflowDocument): Checks {
   const text = useDebounced(document.text, 200)
-  const { data, isPlaceholderData } = useApi(
-    'validateWorkflow',
-    { project, workflow: name, body: { text } },
-    { placeholderData: keepPreviousData, gcTime: 0 },
-  )
-  // The places in an answer are those of the text that was asked about.
-  const diagnostics = isPlaceholderData || text !== document.text ? undefined : data?.diagnostics
-  return useMemo(() => sorted(document, name, diagnostics ?? []), [document, name, diagnostics])
+  const { data } = useQuery({
+    queryKey: ['validateWorkflow', project, name, text],
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+    queryFn: async ({ signal }) => ({
+      text,
+      ...(await call('validateWorkflow', { project, workflow: name, body: { text } }, { signal })),
+    }),
+  })
+  return useMemo(() => sorted(document, name, data ?? { text: document.text, diagnostics: [] }), [document, name, data])
 }

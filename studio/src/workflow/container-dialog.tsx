@@ -1,6 +1,6 @@
 import { useState } from 'react'
 import * as z from 'zod'
-import { entriesOf, plainValue } from '../../../src/core/manifest/edit/index.ts'
+import { entriesOf } from '../../../src/core/manifest/edit/index.ts'
 import { retrySettings, stepIdentity } from '../../../src/core/manifest/workflow-settings.ts'
 import { field } from '../../../src/core/settings/fields.ts'
 import { Fields, formFields, More } from '../forms/fields.tsx'
@@ -17,7 +17,7 @@ const FIELDS = {
 }
 const SIZE_FIELDS = formFields(
   z.object({ width: field(z.number().optional(), 'Width', ''), height: field(z.number().optional(), 'Height', '') }),
-).map((one) => ({ ...one, span: 3 }))
+)
 
 interface ContainerDialogProps {
   draft: WorkflowDraft
@@ -32,9 +32,12 @@ export function ContainerDialog({ draft, container, onClose }: ContainerDialogPr
     return kind === 'error_scope' ? new Map([['on_failure', policy]]) : entriesOf(policy)
   })
   const [settings, setSettings] = useState(untouched)
-  const [size, setSize] = useState<model.Settings>(
-    new Map((['width', 'height'] as const).map((key) => [key, plainValue(String(container[key]))])),
-  )
+  const [size, setSize] = useState<model.Settings>(new Map())
+  const sizeFields = SIZE_FIELDS.map((one) => ({
+    ...one,
+    span: 3,
+    placeholder: String(container[one.key as 'width' | 'height']),
+  }))
   const save = (name: string): void => {
     const policy = { sequence: null, retry_scope: settings, error_scope: settings.get('on_failure') ?? 'fail' }[kind]
     const measure = (key: 'width' | 'height'): number =>
@@ -56,7 +59,7 @@ export function ContainerDialog({ draft, container, onClose }: ContainerDialogPr
       onClose={onClose}
     >
       <Fields fields={FIELDS[kind]} settings={settings} onChange={setSettings} />
-      <More fields={SIZE_FIELDS} settings={size} onChange={setSize} />
+      <More fields={sizeFields} settings={size} onChange={setSize} />
     </NodeSheet>
   )
 }

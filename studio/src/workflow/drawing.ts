@@ -51,11 +51,11 @@ function stepGist({ settings, action, job, name }: Step, run: StepRun | undefine
 
 function containerGist(container: Container): string[] {
   const policy = policyOf(container)
-  if (container.kind !== 'retry_scope') return [textOf(policy)]
+  if (container.kind !== 'retry_scope') return [policy === null ? '' : `on failure: ${textOf(policy)}`]
   const [max, delay] = ['max', 'delay'].map(
     (key) => textOf(valueIn(policy, [key])) || String(fieldsOf(retrySettings).get(key)?.defaultValue),
   )
-  return [`${max} more ${max === '1' ? 'attempt' : 'attempts'}, ${delay} s apart`]
+  return [`${max} ${max === '1' ? 'retry' : 'retries'}, ${delay} s apart`]
 }
 
 export function canvasNodes(graph: Graph, { byNode }: Checks, runs: readonly StepRun[]): CanvasNode[] {
@@ -82,7 +82,12 @@ export function canvasNodes(graph: Graph, { byNode }: Checks, runs: readonly Ste
         .join(', '),
       data: {
         title: name,
-        subtitle: [label, ...(isStep ? stepGist(node, run) : containerGist(node))].filter(Boolean).join(' · '),
+        subtitle: (isStep
+          ? [label, ...stepGist(node, run)]
+          : [name.startsWith(node.kind) ? '' : label, ...containerGist(node)]
+        )
+          .filter(Boolean)
+          .join(' · '),
         icon,
         tone,
         inputs: 1,
@@ -98,11 +103,13 @@ export function canvasNodes(graph: Graph, { byNode }: Checks, runs: readonly Ste
 
 export function canvasEdges(graph: Graph): CanvasEdge[] {
   const names = new Map(nodesOf(graph).map(({ id, name }) => [id, name]))
+  const alerts = new Set(graph.steps.filter(({ settings }) => settings.get('run_on') === 'failure').map(({ id }) => id))
   return graph.edges.map((edge) => ({
     id: linkId(edge),
     source: edge.from,
     target: edge.to,
     targetHandle: '0',
+    ...(alerts.has(edge.to) && { className: 'on-failure' }),
     ariaLabel: `Edge from ${names.get(edge.from)} to ${names.get(edge.to)}`,
   }))
 }

@@ -1,39 +1,29 @@
-import { useState } from 'react'
+import { useMemo, useState } from 'react'
 import * as z from 'zod'
 import { isSame } from '../../../src/core/manifest/edit/index.ts'
+import { useApi } from '../api/queries.ts'
 import { explained } from '../code/marks.ts'
-import { CodeControl } from '../forms/code-controls.tsx'
+import { FormContext } from '../forms/context.ts'
 import { Fields, type FormField, formFields, More } from '../forms/fields.tsx'
 import { NodeSheet } from '../forms/node-sheet.tsx'
 import { withSecretsMoved } from '../forms/secrets.ts'
-import { Notice } from '../ui/feedback.tsx'
+import { Notice, Prose } from '../ui/feedback.tsx'
 import { lookOf } from './catalog.ts'
 import type { Checks } from './checks.ts'
 import * as model from './model/index.ts'
+import { paramFields } from './step-fields.tsx'
 import type { WorkflowDraft } from './workflow-draft.ts'
 
 const POLICIES = ['run_on', 'on_failure', 'retry', 'timeout']
 const RARER = ['when', 'for_each', 'enabled', 'description']
-const JOB_PARAMETERS = {
-  label: 'Parameters',
-  help: "Values for the job's parameters, in this step alone.",
-  isRequired: false,
-}
 
-/** The step's own fields, without those that a named connection gives. */
-function ownFields(step: model.Step, all: readonly FormField[], settings: model.Settings): FormField[] {
-  const params = settings.get('params')
-  const isConnected = params instanceof Map && params.has('connection')
-  return all
-    .filter(({ key }) => key.startsWith('params'))
-    .map((field) => {
-      const { key, shape } = field
-      if (key === 'params') return { key, shape: { ...shape, ...JOB_PARAMETERS } }
-      if (step.action === 'email' && key === 'params.body')
-        return { ...field, draw: (props) => <CodeControl {...props} /> }
-      const mayBeGiven = isConnected && /\.(?:smtp_host|host|username)$/.test(key)
-      return mayBeGiven ? { key, shape: { ...shape, isRequired: false }, placeholder: 'From the connection' } : field
-    })
+function placeholderHelp({ steps, edges }: model.Graph, { id }: model.Step): string {
+  const earlier = steps.find((step) => edges.some(({ from, to }) => from === step.id && to === id))
+  const results = earlier
+    ? ['output', ...(earlier.action ? [] : ['rows_written'])].map((field) => `step:${earlier.name}.${field}`)
+    : []
+  const examples = ['param:NAME', 'date', ...results, 'run:error'].map((inner) => `\`{{ ${inner} }}\``)
+  return `Fields can hold ${new Intl.ListFormat('en').format(examples)}.`
 }
 
 interface StepDialogProps {
@@ -49,6 +39,10 @@ interface StepDialogProps {
 export function StepDialog({ draft, step, checks, settings, onChange, onClose }: StepDialogProps) {
   const [untouched] = useState(settings)
   const { content } = draft.state
+  const { project } = draft.source
+  // In a workflow's expressions, bare names are parameters.
+  const parameters = useApi('listEnvironments', { project }).data?.parameters
+  const facts = useMemo(() => ({ columns: parameters ?? [], problems: [] }), [parameters])
   const schema = model.stepSchema(step)
   const all = formFields(schema, ['params'])
   const scopes = model.POLICY_KEYS.flatMap((key) => {
@@ -62,7 +56,7 @@ export function StepDialog({ draft, step, checks, settings, onChange, onClose }:
   const isAction = schema.shape.params instanceof z.ZodObject
   const problems = checks.byNode.get(step.id)?.filter(({ code }) => code !== 'incomplete' || settings !== untouched)
   const save = async (name: string): Promise<void> => {
-    const safe = await withSecretsMoved(draft.source.project, `${draft.source.name}_${name}`, schema, settings)
+    const safe = await withSecretsMoved(project, `${draft.source.name}_${name}`, schema, settings)
     draft.edit((now) => model.renameNode(model.configureStep(now, step.id, safe), step.id, name))
   }
   const look = lookOf(step)
@@ -78,19 +72,26 @@ export function StepDialog({ draft, step, checks, settings, onChange, onClose }:
       onSave={save}
       onClose={onClose}
     >
-      <Fields
-        fields={[...ownFields(step, all, settings), ...fieldsFor(isAction ? [] : POLICIES)]}
-        settings={settings}
-        onChange={onChange}
-      />
-      {scopes.length > 0 && (
-        <Notice tone="neutral">{scopes.map(({ key, name }) => `Its ${key} is set by ${name}.`).join('\n')}</Notice>
-      )}
-      <More
-        fields={fieldsFor(isAction ? [...POLICIES, ...RARER] : [...RARER, 'job'])}
-        settings={settings}
-        onChange={onChange}
-      />
+      <FormContext value={facts}>
+        <Fields
+          fields={[...paramFields(project, step, all, settings), ...fieldsFor(isAction ? [] : POLICIES)]}
+          settings={settings}
+          onChange={onChange}
+        />
+        {isAction && step.action !== 'python' && (
+          <p className="field-help">
+            <Prose>{placeholderHelp(model.graphOf(content), step)}</Prose>
+          </p>
+        )}
+        {scopes.length > 0 && (
+          <Notice tone="neutral">{scopes.map(({ key, name }) => `Its ${key} is set by ${name}.`).join('\n')}</Notice>
+        )}
+        <More
+          fields={fieldsFor(isAction ? [...POLICIES, ...RARER] : [...RARER, 'job'])}
+          settings={settings}
+          onChange={onChange}
+        />
+      </FormContext>
     </NodeSheet>
   )
 }

@@ -50,7 +50,7 @@ export function WorkflowToolbar({ draft, document, checks, run, onVisit }: Workf
         disabled={graph.fault !== undefined}
         onClick={() => ask((answer) => <TriggerDialog draft={draft} onDone={answer} />)}
       >
-        Trigger: {type}
+        {graph.fault ? 'Trigger' : `Trigger: ${type}`}
       </Button>
       <DslButton />
       <SaveButton draft={draft} />

@@ -1,5 +1,5 @@
 import { Graph, layout } from '@dagrejs/dagre'
-import { NODE_SIZE } from '../../job/model/types.ts'
+import { CARD } from '../../canvas/types.ts'
 import { ancestorsOf, nodesOf } from './nesting.ts'
 import type { Box, Drawing, NodeId, Position } from './types.ts'
 
@@ -7,10 +7,10 @@ const GAP = { x: 64, y: 40 }
 /** The room that a container leaves around what it holds. Its title is in the top. */
 const PADDING = { x: 24, y: 44 }
 export const LEAST_CONTAINER = {
-  width: NODE_SIZE.width + 2 * PADDING.x,
-  height: NODE_SIZE.height + 2 * PADDING.y,
+  width: CARD.width + 2 * PADDING.x,
+  height: CARD.height + 2 * PADDING.y,
 }
-export const NEW_CONTAINER = { ...LEAST_CONTAINER, width: LEAST_CONTAINER.width + NODE_SIZE.width + GAP.x }
+export const NEW_CONTAINER = { ...LEAST_CONTAINER, width: LEAST_CONTAINER.width + CARD.width + GAP.x }
 
 export function containerAround(boxes: readonly Box[]): Box {
   const x = Math.min(...boxes.map((box) => box.x)) - PADDING.x
@@ -30,7 +30,7 @@ export function tuckedInto(container: Box, { x, y, width, height }: Box): Positi
 /** To the right of everything, and so inside nothing. */
 export function besideAll(boxes: readonly Box[]): Position {
   const [last] = boxes.toSorted((one, other) => other.x + other.width - one.x - one.width)
-  return last ? { x: last.x + last.width + GAP.x, y: last.y + (last.height - NODE_SIZE.height) / 2 } : { x: 0, y: 0 }
+  return last ? { x: last.x + last.width + GAP.x, y: last.y + (last.height - CARD.height) / 2 } : { x: 0, y: 0 }
 }
 
 /** Left to right. Each container is laid out by itself and then placed as one node, so nothing enters or leaves it. */

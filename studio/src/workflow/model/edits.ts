@@ -8,7 +8,7 @@ import {
   removeValue,
   setValue,
 } from '../../../../src/core/manifest/edit/index.ts'
-import { NODE_SIZE } from '../../job/model/types.ts'
+import { CARD } from '../../canvas/types.ts'
 import { arrange, besideAll, containerAround, NEW_CONTAINER, tuckedInto } from './arrange.ts'
 import { withReferencesRenamed } from './configure.ts'
 import { graphOf } from './graph.ts'
@@ -46,7 +46,7 @@ function settled<Node extends GraphNode>(drawing: Drawing, node: Node): Node {
 
 function newStep(drawing: Drawing, name: string, { x, y }: Position): Step {
   const blank = { settings: new Map(), action: undefined, job: undefined, isReady: true }
-  return settled(drawing, { id: stepId(name), kind: 'step', name, x, y, ...NODE_SIZE, ...blank })
+  return settled(drawing, { id: stepId(name), kind: 'step', name, x, y, ...CARD, ...blank })
 }
 
 /** A job's step takes the job's name. Actions and containers share one counter. */
@@ -131,6 +131,14 @@ export function connect(document: WorkflowDocument, { from, to }: Link): Workflo
     : document
 }
 
+/** Neighbours go in one edit, since each edit reads the whole text again. */
+function withoutSteps(text: string, stays: readonly boolean[]): string {
+  const last = stays.lastIndexOf(false)
+  if (last < 0) return text
+  const first = stays.lastIndexOf(true, last) + 1
+  return withoutSteps(removeItems(text, STEPS, first, last + 1 - first), stays.slice(0, first))
+}
+
 /** The steps in a deleted container stay, without its policy and its edges. */
 export function remove(
   document: WorkflowDocument,
@@ -140,10 +148,7 @@ export function remove(
   if (nodes.length + edges.length === 0) return document
   const stays = ({ id }: GraphNode): boolean => !nodes.includes(id)
   return edit(document, (drawing) => ({
-    text: drawing.steps.reduceRight(
-      (text, step, index) => (stays(step) ? text : removeItems(text, STEPS, index, 1)),
-      document.text,
-    ),
+    text: withoutSteps(document.text, drawing.steps.map(stays)),
     steps: drawing.steps.filter(stays),
     containers: drawing.containers.filter(stays),
     edges: drawing.edges.filter(
@@ -171,7 +176,7 @@ export function copySteps(document: WorkflowDocument, ids: readonly NodeId[]): C
 /** The copies go under everything else. */
 export function paste(document: WorkflowDocument, copied: Clipboard): WorkflowDocument {
   return edit(document, (drawing) => {
-    const bottom = Math.max(0, ...nodesOf(drawing).map(({ y, height }) => y + height + NODE_SIZE.height))
+    const bottom = Math.max(0, ...nodesOf(drawing).map(({ y, height }) => y + height + CARD.height))
     const shift = bottom - Math.min(...copied.steps.map(({ y }) => y))
     const steps = [...drawing.steps]
     const names = new Map<string, string>()

@@ -8,7 +8,7 @@ import { readWorkflowStep } from '../../../../src/core/manifest/read-workflow-st
 import { SettingsReader } from '../../../../src/core/manifest/settings-reader.ts'
 import { isNull, type Node, parseManifest, spanOf } from '../../../../src/core/manifest/tree.ts'
 import type { Document } from '../../../../src/core/settings/fields.ts'
-import { NODE_SIZE } from '../../job/model/types.ts'
+import { CARD } from '../../canvas/types.ts'
 import { arrange, besideAll } from './arrange.ts'
 import { dependenciesOf, hasCycle, nodesOf } from './nesting.ts'
 import { type Graph, type Layout, type Link, linkId, type Step, stepId, type WorkflowDocument } from './types.ts'
@@ -45,16 +45,20 @@ export function openDocument(text: string, layout: unknown): WorkflowDocument {
   return { text, layout: storedLayout.safeParse(layout).data ?? NO_LAYOUT }
 }
 
+const MOST_DRAWN = 500
+
 const sectionOf = (text: string): Node | undefined => childOf(parseManifest('workflow', text), 'workflow')?.value
 
 /** Throws a `HydraError` if the steps cannot be told apart. */
-function stepNodes(text: string): Map<string, Node> {
+export function stepNodes(text: string): Map<string, Node> {
   const section = sectionOf(text)
   if (section?.kind !== 'map') throw problem('a workflow has its steps under the key "workflow"')
   const list = childOf(section, 'steps')?.value
   const nodes = new Map<string, Node>()
   if (!list || isNull(list)) return nodes
   if (list.kind !== 'list') throw problem('steps must be a list', { span: spanOf(list) })
+  if (list.items.length > MOST_DRAWN)
+    throw problem(`the canvas draws up to ${MOST_DRAWN} steps`, { hint: 'A longer workflow is edited as text.' })
   for (const item of list.items) {
     const name = childOf(item, 'name')?.value
     if (name?.kind !== 'scalar' || isNull(name) || nodes.has(name.text))
@@ -78,7 +82,7 @@ function readStep(name: string, node: Node): Step {
     isReady: !reader.diagnostics.some(({ code }) => code === 'incomplete'),
     x: 0,
     y: 0,
-    ...NODE_SIZE,
+    ...CARD,
   }
 }
 

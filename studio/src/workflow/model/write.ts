@@ -1,16 +1,7 @@
-import { type Path, readValue, removeValue, setValue } from '../../../../src/core/manifest/edit/index.ts'
 import { dependsOn, graphOf } from './graph.ts'
 import { dependenciesOf, hasCycle, policyOf, scopeOf, touchesContainer } from './nesting.ts'
-import {
-  type Drawing,
-  type Layout,
-  linkId,
-  POLICY_KEYS,
-  STEPS,
-  type Step,
-  stepId,
-  type WorkflowDocument,
-} from './types.ts'
+import { editSteps, type StepEdit } from './step-edits.ts'
+import { type Drawing, type Layout, linkId, POLICY_KEYS, stepId, type WorkflowDocument } from './types.ts'
 
 export interface Change extends Partial<Drawing> {
   /** Needed when steps come, go or are renamed. It holds them in the order of `steps`. */
@@ -30,38 +21,30 @@ function layoutOf(drawing: Drawing, counter: number): Layout {
   }
 }
 
-const put = (text: string, path: Path, names: readonly string[]): string =>
-  names.length > 0 ? setValue(text, path, names) : removeValue(text, path)
-
 /** A name that was no step's before is a mistake for the user to mend, and stays. */
-function withDependencies(original: string, before: Drawing, after: Drawing): string {
+function dependencyEdits(before: Drawing, after: Drawing): StepEdit[] {
   const wanted = after.edges.flatMap((edge) => dependenciesOf(after, edge))
   const names = new Map([...before.steps, ...after.steps].map(({ id, name }) => [id, name]))
-  return after.steps.reduce((text, step, index) => {
-    const own = wanted.flatMap(({ from, to }) => (to === step.id ? (names.get(from) ?? []) : []))
+  return after.steps.map((step) => {
+    const own = new Set(wanted.flatMap(({ from, to }) => (to === step.id ? (names.get(from) ?? []) : [])))
     const old = dependsOn(step)
-    const kept = old.filter((name) => own.includes(name) || !names.has(stepId(name)))
-    const added = [...new Set(own)].filter((name) => !old.includes(name))
-    if (kept.length === old.length && added.length === 0) return text
-    return put(text, [...STEPS, index, 'depends_on'], [...kept, ...added])
-  }, original)
+    const kept = old.filter((name) => own.has(name) || !names.has(stepId(name)))
+    const all = [...kept, ...[...own].filter((name) => !old.includes(name))]
+    if (kept.length === old.length && all.length === old.length) return []
+    return [['depends_on', all.length > 0 ? all : undefined]]
+  })
 }
 
 /** Only a step whose scope has changed is touched, so what was written by hand stays. */
-function withPolicies(original: string, before: Drawing, after: Drawing): string {
-  const earlier = new Map<string, Step>(before.steps.map((step) => [step.id, step]))
-  let text = original
-  for (const [index, step] of after.steps.entries()) {
-    for (const key of POLICY_KEYS) {
+function policyEdits(before: Drawing, after: Drawing): StepEdit[] {
+  const earlier = new Map(before.steps.map((step) => [step.id, step]))
+  return after.steps.map((step) =>
+    POLICY_KEYS.flatMap((key): StepEdit => {
       const old = earlier.get(step.id)
       const [was, now] = [old && scopeOf(before, old, key), scopeOf(after, step, key)]
-      if (was?.policy === now?.policy) continue
-      const path = [...STEPS, index, key]
-      if (now) text = setValue(text, path, policyOf(now))
-      else if (readValue(text, path) !== undefined) text = removeValue(text, path)
-    }
-  }
-  return text
+      return was?.policy === now?.policy ? [] : [[key, now && policyOf(now)]]
+    }),
+  )
 }
 
 /** Changes what is drawn, and makes the text say the same. Gives the very same document if that would add a cycle. */
@@ -71,5 +54,8 @@ export function edit(document: WorkflowDocument, change: (drawing: Drawing) => C
   const { text = document.text, counter = document.layout.counter, ...parts } = change(before)
   const after = { ...before, ...parts }
   if (hasCycle(after) && !hasCycle(before)) return document
-  return { text: withDependencies(withPolicies(text, before, after), before, after), layout: layoutOf(after, counter) }
+  return {
+    text: editSteps(editSteps(text, policyEdits(before, after)), dependencyEdits(before, after)),
+    layout: layoutOf(after, counter),
+  }
 }
