@@ -3,7 +3,7 @@ import { chmod, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { problem } from '../core/diagnostics/diagnostic.ts'
 import { quoted } from '../core/diagnostics/wording.ts'
-import { entriesOf, plainValue, readValue, removeValue, setValue, spelling } from '../core/manifest/edit/index.ts'
+import { entriesOf, plainValue, readValue, removeValue, setValue } from '../core/manifest/edit/index.ts'
 import { readEnvironment, readParameters } from '../core/manifest/read-parameters.ts'
 import { MASKED } from '../core/placeholders/secrets.ts'
 import { writeAtomically } from '../storage/atomic.ts'
@@ -84,22 +84,21 @@ export async function saveEnvironment(project: Project, env: string, edits: Edit
   await changeTogether(project.root, [changeOf(file, text)])
 }
 
-type Declarations = Readonly<Record<string, Readonly<Record<string, string>> | null>>
+type Declarations = Readonly<Record<string, Edits | null>>
 
 export async function saveParameters(project: Project, edits: Declarations): Promise<void> {
   const file = await readEdited(project, yamlPath(join(project.root, 'parameters')))
   let text = file.text || NO_PARAMETERS
   for (const [name, declaration] of Object.entries(edits)) {
     const path = ['parameters', name]
-    const old = entriesOf(readValue(text, path))
-    const keys = new Set([...old.keys(), ...Object.keys(declaration ?? {})])
-    const entries = [...keys].flatMap((key) => {
-      const value = declaration?.[key]
-      if (value === undefined) return []
-      const isKept = value.includes(MASKED) || spelling(old.get(key)) === value
-      return [[key, isKept ? (old.get(key) ?? null) : plainValue(value)] as const]
-    })
-    text = declaration ? setValue(text, path, entries.length > 0 ? new Map(entries) : 'str') : removeValue(text, path)
+    const old = readValue(text, path)
+    // A bare value is the type.
+    const settings = new Map(typeof old === 'string' ? [['type', old]] : entriesOf(old))
+    for (const [key, value] of Object.entries(declaration ?? {})) {
+      if (value === null) settings.delete(key)
+      else if (!value.includes(MASKED)) settings.set(key, plainValue(value))
+    }
+    text = declaration ? setValue(text, path, settings.size > 0 ? settings : 'str') : removeValue(text, path)
   }
   readParameters({ file: 'parameters.yaml', text })
   await changeTogether(project.root, [changeOf(file, text)])

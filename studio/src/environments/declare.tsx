@@ -25,10 +25,12 @@ interface DeclareDialogProps {
 }
 
 function DeclareDialog({ project, declared, old, onDone }: DeclareDialogProps) {
-  const [settings, setSettings] = useState<Settings>(() => (old ? settingsOf(old) : new Map()))
+  const [untouched] = useState<Settings>(() => (old ? settingsOf(old) : new Map()))
+  const [settings, setSettings] = useState(untouched)
   const save = async (name: string): Promise<void> => {
     if (!old && declared.some((one) => one.name === name)) throw new Error(`${name} is declared already.`)
-    const declaration = Object.fromEntries(Array.from(settings, ([key, value]) => [key, textOf(value)]))
+    const changed = FIELDS.filter(({ key }) => settings.get(key) !== untouched.get(key))
+    const declaration = Object.fromEntries(changed.map(({ key }) => [key, textOf(settings.get(key)) || null]))
     await call('saveParameters', { project, body: { parameters: { [name]: declaration } } })
     await refresh('listEnvironments')
   }

@@ -28,9 +28,10 @@ export function TriggerFields({ trigger, onChange }: { trigger: Trigger; onChang
       onChange={({ target }) => onChange({ ...trigger, [key]: target.value })}
     />
   )
+  const variable = /^\$\{ENV:(.+)\}$/.exec(trigger.token ?? '')?.[1]
   const help = {
     manual: 'It runs when you start it.',
-    webhook: 'Callers send the value of `WEBHOOK_TOKEN` as a bearer token. Set it under Environments.',
+    webhook: variable && `Callers send the value of \`${variable}\` as a bearer token. Set it under Environments.`,
   }[type]
   return (
     <div className="fields">

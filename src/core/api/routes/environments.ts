@@ -47,7 +47,10 @@ export const environmentRoutes = {
     path: '/api/projects/:project/parameters',
     summary: "Declare parameters in the project's parameters.yaml, or change them. Null removes one",
     body: z.strictObject({
-      parameters: z.record(variableName, z.record(z.string(), z.string()).nullable().describe('As in the manifest.')),
+      parameters: z.record(
+        variableName,
+        z.record(z.string(), z.string().nullable()).nullable().describe('The keys to change, as in the manifest.'),
+      ),
     }),
     reply: done,
   },
