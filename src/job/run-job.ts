@@ -97,13 +97,13 @@ export async function runJob(folder: string, options: RunOptions = {}): Promise<
 function refuseToAppendAgain({ job, bindings }: OpenedJob, trigger: RunTrigger | undefined): void {
   const destination = job.pipeline?.to
   if (destination?.bind(bindings).load.mode !== 'append') return
-  const hint =
+  const next =
     trigger?.type === 'workflow'
-      ? 'Look at the destination. If they are not there, resume once more. If they are, set enabled: false on this step for that run.'
-      : 'Look at the destination, and run the job again only if they are not there.'
+      ? 'If they are not there, resume once more. If they are, set enabled: false on this step for that run.'
+      : 'Run the job again only if they are not there.'
   throw problem(
     `an earlier attempt was cut off as it appended to ${quoted(destination.name)}, so the rows may be there already`,
-    { hint },
+    { hint: `Look at the destination, once any lost worker has been ended or has woken. ${next}` },
   )
 }
 

@@ -1,6 +1,7 @@
 // The tests of workflows once more, with their steps on two workers.
 import { tmpdir } from 'node:os'
-import { beforeAll, vi } from 'vitest'
+import { Redis } from 'ioredis'
+import { beforeAll, expect, test, vi } from 'vitest'
 import { describeWith } from '../support/requires.ts'
 import { hasRedis, startRedis } from '../support/servers/redis.ts'
 import { Workspace } from '../support/workspace.ts'
@@ -29,4 +30,10 @@ describeWith('redis-server', hasRedis, 'on a queue', async () => {
   await import('../workflow/actions.test.ts')
   await import('../workflow/email.test.ts')
   await import('../workflow/ssh.test.ts')
+
+  test('those jobs and actions did go through the queue', async () => {
+    const redis = new Redis(process.env.HYDRA_QUEUE)
+    const counts = await redis.mget('hydra:jobs:id', 'hydra:actions:id').finally(() => redis.disconnect())
+    expect(Math.min(...counts.map(Number))).toBeGreaterThan(5)
+  })
 })

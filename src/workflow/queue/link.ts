@@ -56,11 +56,10 @@ export class Link {
         // It is not from one of us.
       }
     })
+    // By itself, the client goes on in database 0 if the one that was named is refused.
+    const select = (): Promise<unknown> => this.redis.select(this.redis.options.db ?? 0)
     const subscribe = (): Promise<unknown> => this.#subscriber.subscribe(this.channel)
-    this.#firstTry = Promise.all([
-      this.#watch(this.redis, async () => undefined),
-      this.#watch(this.#subscriber, subscribe),
-    ])
+    this.#firstTry = Promise.all([this.#watch(this.redis, select), this.#watch(this.#subscriber, subscribe)])
   }
 
   /** Why Redis cannot be used now, if it cannot. */
