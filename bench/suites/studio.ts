@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict'
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
+import { requestFor, type StoredJob } from '../../src/core/api/routes/index.ts'
+import { graphOf, moveNodes, openDocument } from '../../studio/src/job/model/index.ts'
 import { centreOf, Editor } from '../../test/studio/editor.ts'
 import { CHROMIUM, launchBrowser, serve } from '../../test/studio/launch.ts'
 import { dataPath, duckdb, fileSource, fileTarget, ordersCsv } from '../harness.ts'
@@ -63,14 +65,28 @@ async function firstRows(editor: Editor, csv: string): Promise<void> {
   })
 }
 
+/** Lays a job out in rows of ten, so that all of its nodes are drawn. */
+async function foldIntoRows({ page }: Editor, job: string): Promise<void> {
+  const url = new URL(requestFor('readJob', { project: 'studio', job }).url, page.url()).href
+  const { texts, version }: StoredJob = await (await page.request.get(url)).json()
+  const document = openDocument(texts)
+  const places = graphOf(document).nodes.map(
+    ({ id }, index) => [id, { x: 300 * (index % 10), y: 120 * Math.floor(index / 10) }] as const,
+  )
+  const { layout } = moveNodes(document, new Map(places))
+  await page.request.put(url, { data: { texts, layout, version }, failOnStatusCode: true })
+}
+
 async function dragging(editor: Editor): Promise<void> {
   console.log('\nDragging a node, with the whole job in view: the time from frame to frame, drawn without a GPU')
   const { page } = editor
   let first: number | undefined
   for (const nodes of [4, 100]) {
+    await foldIntoRows(editor, `nodes-${nodes}`)
     await editor.showJob(`nodes-${nodes}`)
     await editor.sees(`${nodes} nodes · ${nodes - 1} edges`)
-    await page.waitForLoadState('networkidle')
+    await page.keyboard.press('f')
+    await page.waitForTimeout(2000)
     const name = `step_${(nodes >> 1) - 1}`
     const from = await centreOf(editor.node(name))
     await page.mouse.move(from.x, from.y)

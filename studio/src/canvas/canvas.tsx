@@ -9,9 +9,18 @@ import {
   SelectionMode,
   useReactFlow,
 } from '@xyflow/react'
-import { type DragEvent, type KeyboardEvent, type ReactNode, useMemo, useRef, useState } from 'react'
+import {
+  type DragEvent,
+  type KeyboardEvent,
+  type MouseEvent as ReactMouseEvent,
+  type ReactNode,
+  useMemo,
+  useRef,
+  useState,
+} from 'react'
 import { type MenuItem, openContextMenu, openMenuAt } from '../ui/menu.tsx'
 import { shortcutOf, useShortcuts } from '../ui/shortcuts.ts'
+import { useStable } from '../ui/use-stable.ts'
 import { Card } from './card.tsx'
 import { edgeMenu, nodeMenu, wiringsFrom } from './menus.ts'
 import {
@@ -25,7 +34,7 @@ import {
   type Wiring,
 } from './types.ts'
 import { useFlowNodes } from './use-flow-nodes.ts'
-import { useStayInView } from './use-stay-in-view.ts'
+import { firstViewOf, useStayInView } from './use-stay-in-view.ts'
 import { FIT, ViewControls } from './view-controls.tsx'
 import { DropEdgeContext, edgeUnder, Wire } from './wire.tsx'
 import '@xyflow/react/dist/base.css'
@@ -59,8 +68,6 @@ export interface CanvasProps {
 
 const EDGE_TYPES = { default: Wire }
 const GRID: [number, number] = [4, 4]
-const EMPTY_VIEW = { x: 48, y: 120, zoom: 1 }
-const NO_ATTRIBUTION = { hideAttribution: true }
 const KEY_HELP = 'Space selects, Enter opens, C connects, the arrow keys move and Delete removes.'
 const ARIA_LABELS = { 'node.a11yDescription.default': KEY_HELP, 'node.a11yDescription.keyboardDisabled': KEY_HELP }
 
@@ -84,7 +91,7 @@ export function Canvas(props: CanvasProps) {
   )
   const nodeTypes = useMemo(() => ({ card: Card, ...props.nodeTypes }), [props.nodeTypes])
   const frame = useStayInView(props.opened)
-  const [startsEmpty] = useState(nodes.length === 0)
+  const [firstView] = useState(() => firstViewOf(nodes))
   const [dropEdge, setDropEdge] = useState<string>()
   const [holdsFile, setHoldsFile] = useState(false)
 
@@ -138,6 +145,14 @@ export function Canvas(props: CanvasProps) {
     endDrag()
   }
 
+  const onNodeDoubleClick = useStable((_: unknown, { id }: CanvasNode) => onOpen(id))
+  const onNodeContextMenu = useStable((event: ReactMouseEvent, { id }: CanvasNode) => {
+    if (!selection.nodes.includes(id)) onSelect({ nodes: [id], edges: [] })
+    openContextMenu(event, nodeMenu(props, id))
+  })
+  const onEdgeContextMenu = useStable((event: ReactMouseEvent, { id }: CanvasEdge) =>
+    openContextMenu(event, edgeMenu(props, id)),
+  )
   const onKeyDown = (event: KeyboardEvent): void => {
     const id = nodeIdOf(event.target)
     const key = shortcutOf(event)
@@ -176,14 +191,9 @@ export function Canvas(props: CanvasProps) {
           onNodeDrag={(event, { id }, all) =>
             setDropEdge(all.length === 1 && props.canInsert?.(id) ? edgeUnder(pointerOf(event)) : undefined)
           }
-          onNodeDoubleClick={(_, { id }) => onOpen(id)}
-          onNodeContextMenu={(event, { id }) => {
-            if (!selection.nodes.includes(id)) onSelect({ nodes: [id], edges: [] })
-            openContextMenu(event, nodeMenu(props, id))
-          }}
-          onEdgeContextMenu={(event, { id }) => openContextMenu(event, edgeMenu(props, id))}
-          defaultViewport={EMPTY_VIEW}
-          fitView={!startsEmpty}
+          {...{ onNodeDoubleClick, onNodeContextMenu, onEdgeContextMenu }}
+          defaultViewport={firstView}
+          fitView={firstView === undefined}
           fitViewOptions={FIT}
           minZoom={0.1}
           maxZoom={1.5}
@@ -194,7 +204,6 @@ export function Canvas(props: CanvasProps) {
           selectNodesOnDrag={false}
           zoomOnDoubleClick={false}
           deleteKeyCode={null}
-          proOptions={NO_ATTRIBUTION}
           ariaLabelConfig={ARIA_LABELS}
         >
           <Background gap={20} size={1.4} />

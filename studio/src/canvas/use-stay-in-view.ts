@@ -1,8 +1,19 @@
-import { useReactFlow } from '@xyflow/react'
+import { useReactFlow, type Viewport } from '@xyflow/react'
 import { type RefObject, useEffect, useRef } from 'react'
+import type { CanvasNode } from './types.ts'
 import { FIT } from './view-controls.tsx'
 
 const MARGIN = 40
+/** Past this many windows' width, a graph that is fitted to the view cannot be read. */
+const WIDEST_FITTED = 2.5
+
+/** Where the canvas opens, unless it is to fit the graph: a graph too long for that is shown from its start. */
+export function firstViewOf(nodes: readonly CanvasNode[]): Viewport | undefined {
+  const places = nodes.map(({ position }) => position).sort((one, other) => one.x - other.x)
+  const [first = { x: 0, y: 0 }] = places
+  const fits = places.length > 0 && (places.at(-1)?.x ?? 0) - first.x < WIDEST_FITTED * innerWidth
+  return fits ? undefined : { x: 48 - first.x, y: 120 - first.y, zoom: 1 }
+}
 
 /** Keeps nodes from going under what opens beside the canvas. Gives the ref for the canvas's own element. */
 export function useStayInView(opened: string | undefined): RefObject<HTMLElement | null> {

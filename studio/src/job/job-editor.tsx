@@ -8,6 +8,7 @@ import { DiskNotice } from '../saving/controls.tsx'
 import { Scene } from '../shell/scene.tsx'
 import { prefer, usePreferences } from '../theme/preferences.ts'
 import { Notice } from '../ui/feedback.tsx'
+import { useDebounced } from '../ui/use-debounced.ts'
 import { isFileType, JOB_PALETTE } from './catalog.ts'
 import { DslPanel } from './dsl-panel.tsx'
 import { jobActions } from './job-actions.ts'
@@ -21,6 +22,8 @@ import { NodeDialog } from './node-form/node-dialog.tsx'
 import { useRunMarks } from './run/run-marks.ts'
 import { useJobRun } from './run/use-job-run.ts'
 
+const KEYSTROKE_MILLISECONDS = 100
+
 export function JobEditor({ draft }: { draft: JobDraft }) {
   const saved = useStore(draft.store, ({ content }) => content)
   const isDslOpen = usePreferences((preferences) => preferences.isDslOpen)
@@ -32,7 +35,9 @@ export function JobEditor({ draft }: { draft: JobDraft }) {
   const { nodes, broken, problems } = graphOf(saved)
   const formNode = nodes.find(({ id }) => id === form?.id)
   // The canvas, the checks and the preview follow an open form. Not a server's: its half-typed address would be called.
-  const typed = formNode && (formNode.kind === 'transformation' || isFileType(formNode.type)) ? form : undefined
+  const isFollowed = formNode && (formNode.kind === 'transformation' || isFileType(formNode.type))
+  const paused = useDebounced(form, KEYSTROKE_MILLISECONDS)
+  const typed = isFollowed && paused?.id === formNode.id ? paused : undefined
   const document = useMemo(() => (typed ? configureNode(saved, typed.id, typed.settings) : saved), [saved, typed])
   const checks = useChecks(draft, document)
 
