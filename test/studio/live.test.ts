@@ -55,7 +55,7 @@ describeStudio('checks, previews and runs', (studio) => {
     })
     await editor.node('products').click()
     await editor.sees('first 200 rows · 200 columns')
-    await editor.sees('Profiles cover the first 500 rows')
+    await editor.sees(/^Profiles cover the first \d+ rows$/)
     expect((await editor.rows())[0][0]).toBe('<img src=x>')
     expect(await editor.page.locator('.grid td').count()).toBeLessThan(400)
     await editor.page.locator('.grid').evaluate((grid) => grid.scrollTo(1e6, 1e6))

@@ -74,15 +74,16 @@ export function PreviewSummary({ node, preview: { data, error, isFed } }: Omit<P
     : isWhole
       ? `first ${grouped(rows.length)} of ${total}`
       : `first ${counted(rows.length, 'row')}`
-  const scope = sampledRows
-    ? `From the first ${counted(sampledRows, 'row')} of the source`
-    : `Profiles cover the first ${total}`
+  const scope = [
+    sampledRows && `Read from the first ${counted(sampledRows, 'row')} of the source`,
+    profiled && !isWhole && profiled.rows !== sampledRows && `Profiles cover the first ${total}`,
+  ]
   return (
     <>
       <strong className="truncate">{node.name}</strong>
       <span style={{ flex: 'none' }}>{`${shown} · ${counted(columns.length, 'column')}`}</span>
       <span className="spacer" />
-      {!isWhole && (profiled || sampledRows) && <span className="truncate">{scope}</span>}
+      <span className="truncate">{scope.filter(Boolean).join(' · ')}</span>
     </>
   )
 }
