@@ -8,7 +8,7 @@ import { launchBrowser, serve } from '../test/studio/launch.ts'
 const WORKFLOW = `workflow:
   trigger: { type: schedule, cron: "0 19 * * *", timezone: Europe/Paris }
   steps:
-    - { name: export, action: wait_for_file, params: { path: "data/sales_{{ date }}.csv", stable_for: 0 } }
+    - { name: export, action: bash, params: { command: "test -s data/sales_{{ date }}.csv" } }
     - { name: report, job: ../jobs/large-orders, depends_on: [export] }
     - { name: done, action: log, params: { message: The report is ready }, depends_on: [report] }
     - { name: alert, action: log, params: { message: No report }, run_on: failure, depends_on: [report] }

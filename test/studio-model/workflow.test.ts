@@ -76,6 +76,11 @@ test.each([
   expect(model.remove(scoped, [lastContainer(scoped)]).text).toBe(text)
 })
 
+test('a scope around chosen steps leaves out the one between them', () => {
+  const scoped = around(opened(), 'error_scope', 'step:a', 'step:c')
+  expect(Object.values(steps(scoped)).map(({ on_failure }) => on_failure)).toEqual(['skip', undefined, 'skip'])
+})
+
 test('the innermost scope wins, for each policy by itself', () => {
   let document = around(opened(), 'retry_scope', 'step:c')
   const inner = lastContainer(document)

@@ -4,7 +4,7 @@ import type { RouteReply } from '../../../src/core/api/routes/index.ts'
 import { MASKED } from '../../../src/core/placeholders/secrets.ts'
 import { call } from '../api/client.ts'
 import { refresh } from '../api/queries.ts'
-import { Field } from '../forms/fields.tsx'
+import { TextField } from '../forms/text-field.tsx'
 import { ActionDialog, ask } from '../ui/ask.tsx'
 import { Button, IconButton } from '../ui/button.tsx'
 import { Pill, toastFailure } from '../ui/feedback.tsx'
@@ -38,20 +38,9 @@ function ValueDialog({ parameter: { name, type, description }, environment, save
       run={() => save(name, value)}
       onDone={onDone}
     >
-      <Field
-        label="Value"
+      <TextField         label="Value"
         help={`Of type \`${type}\`. For a secret, write \`\${ENV:NAME}\`: this file is not kept out of Git.`}
-      >
-        {(id) => (
-          <input
-            id={id}
-            className="input"
-            autoComplete="off"
-            value={value}
-            onChange={({ target }) => setValue(target.value)}
-          />
-        )}
-      </Field>
+       value={value} onChange={setValue} />
     </ActionDialog>
   )
 }

@@ -3,7 +3,7 @@ import { useState } from 'react'
 import type { RouteReply } from '../../../src/core/api/routes/index.ts'
 import { call } from '../api/client.ts'
 import { refresh } from '../api/queries.ts'
-import { Field } from '../forms/fields.tsx'
+import { TextField } from '../forms/text-field.tsx'
 import { ActionDialog, ask, confirm } from '../ui/ask.tsx'
 import { Button, IconButton } from '../ui/button.tsx'
 import { Notice, Pill } from '../ui/feedback.tsx'
@@ -39,31 +39,9 @@ function VariableDialog({ fixed, taken, save, onDone }: VariableDialogProps) {
       onDone={onDone}
     >
       {fixed === undefined && (
-        <Field label="Name" help={`A manifest uses it as \`\${ENV:${name || 'NAME'}}\`.`}>
-          {(id) => (
-            <input
-              id={id}
-              className="input"
-              autoComplete="off"
-              spellCheck={false}
-              value={typed}
-              onChange={({ target }) => setName(target.value)}
-            />
-          )}
-        </Field>
+        <TextField label="Name" help={`A manifest uses it as \`\${ENV:${name || 'NAME'}}\`.`} value={typed} onChange={setName} />
       )}
-      <Field label="Value">
-        {(id) => (
-          <input
-            id={id}
-            className="input hidden-text"
-            autoComplete="off"
-            spellCheck={false}
-            value={value}
-            onChange={({ target }) => setValue(target.value)}
-          />
-        )}
-      </Field>
+      <TextField label="Value" isSecret value={value} onChange={setValue} />
       {taken.includes(name) && <Notice tone="warning">This replaces the value that it has now.</Notice>}
     </ActionDialog>
   )

@@ -4,7 +4,7 @@ import type { RunRecord } from '../../../src/core/api/run-record.ts'
 import { MASKED } from '../../../src/core/placeholders/secrets.ts'
 import { call } from '../api/client.ts'
 import { isActive } from '../api/follow-run.ts'
-import { Field } from '../forms/fields.tsx'
+import { TextField } from '../forms/text-field.tsx'
 import { go } from '../shell/place.tsx'
 import { ActionDialog, ask } from '../ui/ask.tsx'
 import { Button } from '../ui/button.tsx'
@@ -41,17 +41,7 @@ function RepeatDialog({ project, run, resumes, onDone }: RunProps & { resumes: b
     >
       {hidden.length > 0 &&
         hidden.map((key) => (
-          <Field key={key} label={key} help="A secret, so it was not recorded.">
-            {(id) => (
-              <input
-                id={id}
-                className="input hidden-text"
-                autoComplete="off"
-                value={typed[key] ?? ''}
-                onChange={({ target }) => setTyped({ ...typed, [key]: target.value })}
-              />
-            )}
-          </Field>
+          <TextField key={key} label={key} help="A secret, so it was not recorded." isSecret value={typed[key] ?? ''} onChange={(value) => setTyped({ ...typed, [key]: value })} />
         ))}
     </ActionDialog>
   )

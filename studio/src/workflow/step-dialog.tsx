@@ -28,7 +28,7 @@ function placeholderHelp({ steps, edges }: model.Graph, { id }: model.Step): str
 
 interface StepDialogProps {
   draft: WorkflowDraft
-  /** As it was when the form opened. */
+  /** Without what has been typed. */
   step: model.Step
   checks: Checks
   settings: model.Settings

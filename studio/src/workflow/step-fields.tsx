@@ -1,11 +1,8 @@
-import { FolderOpen } from 'lucide-react'
-import { useState } from 'react'
-import { Browse } from '../files/browse.tsx'
+import { BrowseButton } from '../files/browse-button.tsx'
 import { CodeControl } from '../forms/code-controls.tsx'
 import { type FormField, fieldValue } from '../forms/fields.tsx'
 import { TextControl } from '../forms/scalars.tsx'
 import { type ControlProps, textOf } from '../forms/values.ts'
-import { Button } from '../ui/button.tsx'
 import type { Settings, Step } from './model/index.ts'
 
 const JOB_PARAMETERS = {
@@ -17,27 +14,11 @@ const FILE_KEYS = ['params.path', 'params.file_path', 'params.body_file']
 const CONNECTION_KEYS = ['params.smtp_host', 'params.host', 'params.username']
 
 function FileControl({ project, ...props }: ControlProps & { project: string }) {
-  const [isBrowsing, setBrowsing] = useState(false)
-  const pick = (path: string): void => {
-    props.onChange(path)
-    setBrowsing(false)
-  }
   return (
     <div className="row">
       <TextControl {...props} />
-      <Button icon={FolderOpen} className="beside-input" onClick={() => setBrowsing(true)}>
-        Browse
-      </Button>
-      {isBrowsing && (
-        <Browse
-          project={project}
-          purpose="open"
-          initial={textOf(props.value)}
-          onPick={pick}
-          onClose={() => setBrowsing(false)}
-        />
-      )}
-    </div>
+      <BrowseButton project={project} purpose="open" initial={textOf(props.value)} onPick={props.onChange} />
+</div>
   )
 }
 

@@ -1,14 +1,12 @@
-import { useState } from 'react'
 import { create } from 'zustand'
 import type { RunRecord } from '../../../src/core/api/run-record.ts'
 import { call } from '../api/client.ts'
-import { type FollowedRun, isActive, useFollowedRun } from '../api/follow-run.ts'
+import { type FollowedRun, useFollowedRun } from '../api/follow-run.ts'
 import { type RunOptions, RunOptionsDialog } from '../logs/run-options.tsx'
 import { saveOrSay } from '../saving/controls.tsx'
 import { dirtyDrafts } from '../saving/drafts.ts'
-import type { RunControl } from '../shell/scene-buttons.tsx'
+import { type RunControl, useRunControl } from '../logs/use-run-control.ts'
 import { ask } from '../ui/ask.tsx'
-import { toastFailure } from '../ui/feedback.tsx'
 import { jobsIn, type WorkflowDraft } from './workflow-draft.ts'
 
 export interface WorkflowRunControl extends RunControl {
@@ -40,10 +38,7 @@ export function useWorkflowRun(draft: WorkflowDraft, onStart: () => void): Workf
   const { project, name } = draft.source
   const key = `${project}/${name}`
   const started = useStarted((all) => all[key])
-  const [isStarting, setStarting] = useState(false)
   const current = useFollowedRun(project, started?.run)
-  const active = current && isActive(current.run) ? current.run : undefined
-  const isBusy = isStarting || active !== undefined
 
   const launch = async (): Promise<void> => {
     const jobs = jobsIn(draft.state.content)
@@ -57,18 +52,5 @@ export function useWorkflowRun(draft: WorkflowDraft, onStart: () => void): Workf
     useStarted.setState({ [key]: { run, text: draft.state.content.text } })
     onStart()
   }
-  return {
-    current,
-    text: started?.text,
-    isBusy,
-    async start() {
-      if (isBusy) return
-      setStarting(true)
-      await launch().catch(toastFailure)
-      setStarting(false)
-    },
-    async cancel() {
-      if (active) await call('cancelRun', { project, run: active.id }).catch(toastFailure)
-    },
-  }
+  return { current, text: started?.text, ...useRunControl(project, current?.run, launch) }
 }

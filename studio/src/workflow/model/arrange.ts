@@ -1,6 +1,6 @@
 import { Graph, layout } from '@dagrejs/dagre'
 import { CARD } from '../../canvas/types.ts'
-import { ancestorsOf, nodesOf } from './nesting.ts'
+import { nodesOf, parentsIn } from './nesting.ts'
 import type { Box, Drawing, NodeId, Position } from './types.ts'
 
 const GAP = { x: 64, y: 40 }
@@ -34,12 +34,12 @@ export function besideAll(boxes: readonly Box[]): Position {
 }
 
 /** Left to right. Each container is laid out by itself and then placed as one node, so nothing enters or leaves it. */
-export function arrange(drawing: Drawing): Map<NodeId, Box> {
+export function arrange(drawing: Drawing, parents = parentsIn(drawing)): Map<NodeId, Box> {
   const nodes = nodesOf(drawing)
-  const trails = new Map(nodes.map((node) => [node.id, [node, ...ancestorsOf(drawing, node)].map(({ id }) => id)]))
+  const trailOf = (id: NodeId | undefined): NodeId[] => (id === undefined ? [] : [id, ...trailOf(parents.get(id))])
 
   function inside(parent: NodeId | undefined): Map<NodeId, Box> {
-    const children = nodes.filter(({ id }) => trails.get(id)?.[1] === parent)
+    const children = nodes.filter(({ id }) => parents.get(id) === parent)
     const contents = new Map(
       children.map(({ id, kind }) => [id, kind === 'step' ? new Map<NodeId, Box>() : inside(id)]),
     )
@@ -50,7 +50,7 @@ export function arrange(drawing: Drawing): Map<NodeId, Box> {
     const graph = new Graph().setGraph({ rankdir: 'LR', ranksep: GAP.x, nodesep: GAP.y })
     for (const child of children) graph.setNode(child.id, { ...frameOf(child.id, child) })
     for (const edge of drawing.edges) {
-      const [from, to] = [edge.from, edge.to].map((end) => trails.get(end)?.find((id) => contents.has(id)))
+      const [from, to] = [edge.from, edge.to].map((end) => trailOf(end).find((id) => contents.has(id)))
       if (from && to && from !== to) graph.setEdge(from, to, {})
     }
     if (children.length > 0) layout(graph)

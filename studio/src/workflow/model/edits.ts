@@ -12,7 +12,7 @@ import { CARD } from '../../canvas/types.ts'
 import { arrange, besideAll, containerAround, NEW_CONTAINER, tuckedInto } from './arrange.ts'
 import { withReferencesRenamed } from './configure.ts'
 import { graphOf } from './graph.ts'
-import { ancestorsOf, hasCycle, isInside, nodeOf, nodesOf, parentOf } from './nesting.ts'
+import { ancestorsOf, hasCycle, isInside, nodeOf, nodesOf, parentOf, parentsIn } from './nesting.ts'
 import {
   type Box,
   CONTAINERS,
@@ -71,13 +71,21 @@ export function addContainer(
 ): WorkflowDocument {
   return edit(document, (drawing) => {
     const nodes = nodesOf(drawing)
-    const held = 'x' in where ? [] : nodes.filter(({ id }) => where.includes(id))
+    const held = 'x' in where ? [] : nodes.filter((node) => where.includes(node.id) && !where.some((id) => isInside(drawing, node, id)))
     const box =
       held.length > 0 ? containerAround(held) : { ...('x' in where ? where : besideAll(nodes)), ...NEW_CONTAINER }
     const counter =
       Math.max(document.layout.counter, ...drawing.containers.map(({ id }) => Number(id.split(':')[1]))) + 1
     const [id, name] = [`container:${counter}`, freeName(nodes, `${kind}_${counter}`)]
-    return { counter, containers: [...drawing.containers, { id, kind, name, policy: CONTAINERS[kind].policy, ...box }] }
+    const containers = [...drawing.containers, { id, kind, name, policy: CONTAINERS[kind].policy, ...box }]
+    const grown = { ...drawing, containers }
+    if (!held[0]) return { ...grown, counter }
+    const wanted = parentsIn(drawing).set(id, parentOf(drawing, held[0])?.id)
+    for (const node of held) wanted.set(node.id, id)
+    // A neighbour that was not chosen must not be taken in, so room is made if it would be.
+    const fits = [...parentsIn(grown)].every(([node, parent]) => wanted.get(node) === parent)
+    const boxes = fits ? undefined : arrange(grown, wanted)
+    return { ...reshaped(grown, (node) => boxes?.get(node.id)), counter }
   })
 }
 

@@ -29,6 +29,10 @@ export function parentOf({ containers }: Pick<Drawing, 'containers'>, node: Box)
     .toSorted((one, other) => areaOf(one) - areaOf(other))[0]
 }
 
+export function parentsIn(drawing: Drawing): Map<NodeId, NodeId | undefined> {
+  return new Map(nodesOf(drawing).map((node) => [node.id, parentOf(drawing, node)?.id]))
+}
+
 /** The innermost first. */
 export function ancestorsOf(drawing: Pick<Drawing, 'containers'>, node: Box): Container[] {
   const parent = parentOf(drawing, node)
