@@ -38,9 +38,12 @@ function ValueDialog({ parameter: { name, type, description }, environment, save
       run={() => save(name, value)}
       onDone={onDone}
     >
-      <TextField         label="Value"
+      <TextField
+        label="Value"
         help={`Of type \`${type}\`. For a secret, write \`\${ENV:NAME}\`: this file is not kept out of Git.`}
-       value={value} onChange={setValue} />
+        value={value}
+        onChange={setValue}
+      />
     </ActionDialog>
   )
 }

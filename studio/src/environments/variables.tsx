@@ -39,7 +39,12 @@ function VariableDialog({ fixed, taken, save, onDone }: VariableDialogProps) {
       onDone={onDone}
     >
       {fixed === undefined && (
-        <TextField label="Name" help={`A manifest uses it as \`\${ENV:${name || 'NAME'}}\`.`} value={typed} onChange={setName} />
+        <TextField
+          label="Name"
+          help={`A manifest uses it as \`\${ENV:${name || 'NAME'}}\`.`}
+          value={typed}
+          onChange={setName}
+        />
       )}
       <TextField label="Value" isSecret value={value} onChange={setValue} />
       {taken.includes(name) && <Notice tone="warning">This replaces the value that it has now.</Notice>}

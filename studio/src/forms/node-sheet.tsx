@@ -3,7 +3,7 @@ import { type ReactNode, useState } from 'react'
 import { Button } from '../ui/button.tsx'
 import { Dialog } from '../ui/dialog.tsx'
 import { Notice, Tile, type Tone } from '../ui/feedback.tsx'
-import { Field } from './fields.tsx'
+import { TextField } from './text-field.tsx'
 
 interface NodeSheetProps {
   look: { label: string; description: string; icon: LucideIcon; tone: Tone }
@@ -72,19 +72,7 @@ export function NodeSheet(props: NodeSheetProps) {
         </>
       }
     >
-      <Field label={nameLabel} error={nameError}>
-        {(id) => (
-          <input
-            id={id}
-            className="input"
-            autoComplete="off"
-            spellCheck={false}
-            aria-invalid={nameError !== undefined}
-            value={name}
-            onChange={(event) => setName(event.target.value)}
-          />
-        )}
-      </Field>
+      <TextField label={nameLabel} error={nameError} value={name} onChange={setName} />
       {children}
     </Dialog>
   )

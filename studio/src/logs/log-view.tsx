@@ -42,6 +42,7 @@ const CLOCK = new Intl.DateTimeFormat('en-GB', { timeStyle: 'medium' })
 export function LogView({ lines }: { lines: readonly LogLine[] }) {
   const scroller = useRef<HTMLDivElement>(null)
   const isAtEnd = useRef(true)
+  const lastTop = useRef(0)
   const list = useVirtualizer({
     count: lines.length,
     estimateSize: () => 23,
@@ -61,7 +62,10 @@ export function LogView({ lines }: { lines: readonly LogLine[] }) {
       // biome-ignore lint/a11y/noNoninteractiveTabindex: the arrow keys scroll it
       tabIndex={0}
       onScroll={({ currentTarget: { scrollTop, scrollHeight, clientHeight } }) => {
-        isAtEnd.current = scrollHeight - scrollTop - clientHeight < 40
+        // Lines that come between a scroll and its event move the end away too, but that is not the user leaving it.
+        if (scrollHeight - scrollTop - clientHeight < 40) isAtEnd.current = true
+        else if (scrollTop < lastTop.current) isAtEnd.current = false
+        lastTop.current = scrollTop
       }}
     >
       <div style={{ height, paddingTop: list.getVirtualItems()[0]?.start }}>

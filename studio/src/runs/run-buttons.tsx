@@ -41,7 +41,14 @@ function RepeatDialog({ project, run, resumes, onDone }: RunProps & { resumes: b
     >
       {hidden.length > 0 &&
         hidden.map((key) => (
-          <TextField key={key} label={key} help="A secret, so it was not recorded." isSecret value={typed[key] ?? ''} onChange={(value) => setTyped({ ...typed, [key]: value })} />
+          <TextField
+            key={key}
+            label={key}
+            help="A secret, so it was not recorded."
+            isSecret
+            value={typed[key] ?? ''}
+            onChange={(value) => setTyped({ ...typed, [key]: value })}
+          />
         ))}
     </ActionDialog>
   )

@@ -1,5 +1,6 @@
 import { CircleAlert, CodeXml, Play, Square, TriangleAlert } from 'lucide-react'
 import { counted } from '../../../src/core/diagnostics/wording.ts'
+import type { RunControl } from '../logs/use-run-control.ts'
 import { prefer, usePreferences } from '../theme/preferences.ts'
 import { Button, Tip } from '../ui/button.tsx'
 import { Pill } from '../ui/feedback.tsx'
@@ -40,12 +41,6 @@ export function DslButton() {
       Hydra DSL
     </Button>
   )
-}
-
-export interface RunControl {
-  readonly isBusy: boolean
-  start(): Promise<void>
-  cancel(): Promise<void>
 }
 
 interface RunButtonProps {

@@ -18,7 +18,7 @@ function FileControl({ project, ...props }: ControlProps & { project: string }) 
     <div className="row">
       <TextControl {...props} />
       <BrowseButton project={project} purpose="open" initial={textOf(props.value)} onPick={props.onChange} />
-</div>
+    </div>
   )
 }
 

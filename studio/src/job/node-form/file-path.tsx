@@ -1,10 +1,8 @@
-import { FolderOpen } from 'lucide-react'
 import { useState } from 'react'
-import { Browse } from '../../files/browse.tsx'
+import { BrowseButton } from '../../files/browse-button.tsx'
 import { joinPath, splitPath } from '../../files/paths.ts'
 import { fieldValue, withField } from '../../forms/fields.tsx'
 import { type Settings, textOf } from '../../forms/values.ts'
-import { Button } from '../../ui/button.tsx'
 
 export const BASE_PATH = 'connection.base_path'
 
@@ -36,11 +34,9 @@ export function FilePath({ id, project, job, tableKey, placeholder, settings, on
     const table = textOf(fieldValue(settings, tableKey))
     return table && joinPath(base || `jobs/${job}`, table)
   })
-  const [isBrowsing, setBrowsing] = useState(false)
   const isSource = tableKey.startsWith('extract')
   const change = (next: string): void => {
     setPath(next)
-    setBrowsing(false)
     onChange(withFilePath(settings, tableKey, next, base))
   }
   return (
@@ -56,18 +52,7 @@ export function FilePath({ id, project, job, tableKey, placeholder, settings, on
         value={path}
         onChange={(event) => change(event.target.value)}
       />
-      <Button icon={FolderOpen} className="beside-input" onClick={() => setBrowsing(true)}>
-        Browse
-      </Button>
-      {isBrowsing && (
-        <Browse
-          project={project}
-          purpose={isSource ? 'open' : 'save'}
-          initial={path}
-          onPick={change}
-          onClose={() => setBrowsing(false)}
-        />
-      )}
+      <BrowseButton project={project} purpose={isSource ? 'open' : 'save'} initial={path} onPick={change} />
     </div>
   )
 }

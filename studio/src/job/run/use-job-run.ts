@@ -2,10 +2,10 @@ import { useEffect, useEffectEvent, useMemo, useState } from 'react'
 import { create } from 'zustand'
 import type { JobRun } from '../../../../src/core/api/run-record.ts'
 import { call } from '../../api/client.ts'
-import { type FollowedRun, isActive, useFollowedRun } from '../../api/follow-run.ts'
+import { type FollowedRun, useFollowedRun } from '../../api/follow-run.ts'
 import { askRunOptions, type RunOptions } from '../../logs/run-options.tsx'
+import { type RunControl, useRunControl } from '../../logs/use-run-control.ts'
 import { saveOrSay } from '../../saving/controls.tsx'
-import { toastFailure } from '../../ui/feedback.tsx'
 import { type JobDraft, jobOf } from '../job-draft.ts'
 import { graphOf, type JobDocument, type NodeId, nodeAt } from '../model/index.ts'
 
@@ -21,11 +21,8 @@ export interface CurrentRun extends Started, Omit<FollowedRun, 'run'> {
   readonly fault: NodeId | undefined
 }
 
-export interface JobRunControl {
+export interface JobRunControl extends RunControl {
   readonly current: CurrentRun | undefined
-  readonly isBusy: boolean
-  start(): Promise<void>
-  cancel(): Promise<void>
 }
 
 /** Each job's last run, which goes on while another tab is open. */
@@ -48,13 +45,11 @@ export function useJobRun(draft: JobDraft, on: { onStart(): void; onFault(node: 
   const { project, job } = jobOf(draft)
   const started = useStarted(({ runs }) => runs.get(draft))
   const [startedHere, setStartedHere] = useState<string>()
-  const [isStarting, setStarting] = useState(false)
   const followed = useFollowedRun(project, started?.run)
   const current = useMemo(() => {
     const run = followed?.run as JobRun
     return started && followed && { ...started, ...followed, run, fault: faultOf(run, started.document) }
   }, [started, followed])
-  const isBusy = isStarting || (current !== undefined && isActive(current.run))
 
   const showFault = useEffectEvent(on.onFault)
   const fault = current?.run.id === startedHere ? current?.fault : undefined
@@ -72,18 +67,5 @@ export function useJobRun(draft: JobDraft, on: { onStart(): void; onFault(node: 
     setStartedHere(run.id)
     on.onStart()
   }
-  return {
-    current,
-    isBusy,
-    async start() {
-      if (isBusy) return
-      setStarting(true)
-      await launch().catch(toastFailure)
-      setStarting(false)
-    },
-    async cancel() {
-      if (current && isActive(current.run))
-        await call('cancelRun', { project, run: current.run.id }).catch(toastFailure)
-    },
-  }
+  return { current, ...useRunControl(project, current?.run, launch) }
 }

@@ -71,7 +71,10 @@ export function addContainer(
 ): WorkflowDocument {
   return edit(document, (drawing) => {
     const nodes = nodesOf(drawing)
-    const held = 'x' in where ? [] : nodes.filter((node) => where.includes(node.id) && !where.some((id) => isInside(drawing, node, id)))
+    const held =
+      'x' in where
+        ? []
+        : nodes.filter((node) => where.includes(node.id) && !where.some((id) => isInside(drawing, node, id)))
     const box =
       held.length > 0 ? containerAround(held) : { ...('x' in where ? where : besideAll(nodes)), ...NEW_CONTAINER }
     const counter =
