@@ -8,7 +8,7 @@ import { runWorkflow } from '../../src/index.ts'
 import { hasRedis, startRedis } from '../../test/support/servers/redis.ts'
 import { compare, dataPath, fileSource, fileTarget, HDRCTL, hydra, ordersCsv } from '../harness.ts'
 
-const [FILES, ROWS, STEPS] = [32, 400_000, 1000]
+const [FILES, ROWS, STEPS] = [20, 1_000_000, 1000]
 const ROOT = dataPath(join('jobs', 'queue'))
 
 /** Starts so many workers that each run one job at a time on one thread, and gives their queue. */
@@ -35,6 +35,7 @@ export default async function queue(): Promise<void> {
   } finally {
     for (const worker of started) worker.kill('SIGKILL')
     await redis.stop()
+    rmSync(ROOT, { recursive: true, force: true })
   }
 }
 
