@@ -53,7 +53,9 @@ describeStudio('the Runs page', (studio) => {
 
     await show(editor, 'Runs')
     const names = () => page.locator('.run-row strong').allTextContents()
-    await eventually(async () => (await names()).length).toBe(6)
+    await eventually(names).toEqual(['nightly', 'nightly', 'nightly'])
+    await editor.button('Show 3 job runs within workflows').click()
+    expect(await names()).toHaveLength(6)
     await page.getByRole('img', { name: 'Rows written of the last 3 runs' }).waitFor()
     await expectAccessible(page, 'runs')
     await page.getByLabel('Workflow or job').selectOption({ label: 'sales' })

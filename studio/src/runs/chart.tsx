@@ -43,10 +43,7 @@ function Bars({ label, runs, measure, spell }: BarsProps) {
 
 /** One bar for each run, the oldest on the left. `runs` has the newest first. */
 export function RunCharts({ runs }: { runs: readonly RunRecord[] }) {
-  // A step's rows would count twice beside its workflow's.
-  const listed = new Set(runs.map(({ id }) => id))
-  const own = runs.filter(({ trigger }) => trigger.type !== 'workflow' || !listed.has(trigger.id))
-  const shown = own.slice(0, MOST_BARS).toReversed()
+  const shown = runs.slice(0, MOST_BARS).toReversed()
   return (
     <div className="charts">
       <Bars label="Duration" runs={shown} measure={secondsOf} spell={durationText} />

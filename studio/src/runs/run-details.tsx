@@ -47,9 +47,10 @@ export function RunDetails({ project, followed, steps, chosen }: RunDetailsProps
   const lines = useMemo(() => (step === undefined ? runLines(followed) : stepLines(followed, step)), [followed, step])
   const ran = useJobRuns(project, step === undefined ? steps : steps.filter(({ name }) => name === step))
   const jobs = run.kind === 'job' ? [run] : ran.jobs
-  const inputs = jobs.flatMap(({ name, inputs }) =>
+  const read = jobs.flatMap(({ name, inputs }) =>
     inputs.map(({ path, size, modifiedAt }) => [path, name, sizeText(size), momentText(modifiedAt)]),
   )
+  const inputs = [...new Map(read.map((row) => [row.join(), row])).values()]
   const rejected = jobs.flatMap(({ id, name, rejected }) =>
     rejected.map((one, index) => ({ ...one, id, name, index, value: `${id}-${index}` })),
   )
@@ -113,8 +114,8 @@ function Listing({ heads, rows, icon, none }: ListingProps) {
         </tr>
       </thead>
       <tbody>
-        {[...new Map(rows.map((row) => [row.join('\n'), row]))].map(([key, row]) => (
-          <tr key={key}>
+        {rows.map((row) => (
+          <tr key={row.join()}>
             {heads.map((head, index) => (
               <td key={head}>{row[index]}</td>
             ))}

@@ -1,7 +1,8 @@
 import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query'
 import { Box, History, Workflow } from 'lucide-react'
+import { useEffect, useState } from 'react'
 import type { RunRecord } from '../../../src/core/api/run-record.ts'
-import { grouped } from '../../../src/core/diagnostics/wording.ts'
+import { counted, grouped } from '../../../src/core/diagnostics/wording.ts'
 import { call } from '../api/client.ts'
 import { POLL_MILLISECONDS } from '../api/queries.ts'
 import { durationText, StatusPill, secondsOf } from '../logs/run-status.tsx'
@@ -14,6 +15,8 @@ import { momentText, rowsOf, triggerText } from './facts.ts'
 import { FilterBar, setFilters, useFilters } from './filters.tsx'
 import { RunPage } from './run-page.tsx'
 import './runs.css'
+
+const MOST_PAGES_UNASKED = 6
 
 export function RunsPage({ project, name }: { project: string; name: string | undefined }) {
   if (name !== undefined) return <RunPage key={name} project={project} id={name} />
@@ -31,7 +34,7 @@ export function RunsPage({ project, name }: { project: string; name: string | un
 
 function RunList({ project }: { project: string }) {
   const filters = useFilters(project)
-  const { data, error, hasNextPage, fetchNextPage, isFetchingNextPage } = useInfiniteQuery({
+  const { data, error, hasNextPage, fetchNextPage, isFetching, isFetchingNextPage } = useInfiniteQuery({
     queryKey: ['listRuns', project, filters],
     queryFn: ({ pageParam: cursor, signal }) =>
       call('listRuns', { project, query: { ...filters, cursor } }, { signal }),
@@ -40,13 +43,22 @@ function RunList({ project }: { project: string }) {
     placeholderData: keepPreviousData,
     refetchInterval: POLL_MILLISECONDS,
   })
+  const [showsSteps, setShowsSteps] = useState(false)
+  const runs = data?.pages.flatMap((page) => page.runs) ?? []
+  // A workflow starts before its jobs, so it would be listed under all of them, and perhaps on a later page.
+  const listed = new Set(runs.map(({ id }) => id))
+  const own = runs.filter(({ trigger }) => trigger.type !== 'workflow' || !listed.has(trigger.id))
+  const isFiltered = Object.values(filters).some(Boolean)
+  const lacksWorkflow = !isFiltered && own.some(({ trigger }) => trigger.type === 'workflow')
+  const readsOn =
+    lacksWorkflow && hasNextPage && !isFetching && !error && (data?.pages.length ?? 0) < MOST_PAGES_UNASKED
+  useEffect(() => void (readsOn && fetchNextPage()), [readsOn, fetchNextPage])
   if (!data) return error ? <Failure title="The runs cannot be listed" error={error} /> : <Loading />
-  const runs = data.pages.flatMap((page) => page.runs)
   if (runs.length === 0 && !hasNextPage) {
     const clear = <Button onClick={() => setFilters(project, {})}>Clear filters</Button>
     return (
       <div className="list">
-        {Object.values(filters).some(Boolean) ? (
+        {isFiltered ? (
           <Empty icon={History} title="No run matches" action={clear} />
         ) : (
           <Empty icon={History} tone="accent" title="No runs yet">
@@ -58,7 +70,7 @@ function RunList({ project }: { project: string }) {
   }
   return (
     <>
-      <RunCharts runs={runs} />
+      <RunCharts runs={own} />
       <div className="list">
         <table className="table" aria-label="Runs">
           <thead>
@@ -72,19 +84,24 @@ function RunList({ project }: { project: string }) {
             </tr>
           </thead>
           <tbody>
-            {runs.map((run) => (
+            {(showsSteps ? runs : own).map((run) => (
               <RunRow key={run.id} project={project} run={run} />
             ))}
           </tbody>
         </table>
       </div>
-      {hasNextPage && (
-        <div>
+      <div className="row">
+        {hasNextPage && (
           <Button isBusy={isFetchingNextPage} onClick={() => fetchNextPage()}>
             Show older runs
           </Button>
-        </div>
-      )}
+        )}
+        {own.length < runs.length && (
+          <Button variant="quiet" onClick={() => setShowsSteps(!showsSteps)}>
+            {showsSteps ? 'Hide' : 'Show'} {counted(runs.length - own.length, 'job run')} within workflows
+          </Button>
+        )}
+      </div>
     </>
   )
 }
