@@ -22,11 +22,6 @@ export interface JsonTableOptions extends Pick<JsonValues, 'staysWhole' | 'decla
 const SEPARATOR = '\x01'
 const BYTES_PER_CHARACTER = 3
 
-/** For `staysWhole`: a declared column keeps its object in one piece. */
-export function declaredIn(columns: ReadonlyMap<string, string> | undefined): JsonTableOptions['staysWhole'] {
-  return columns && ((name) => columns.has(name))
-}
-
 /** Makes a table of JSON objects, each on one line, with the columns and types that all of them together have. */
 export async function jsonTable(
   batches: AsyncIterable<readonly JsonRow[]>,

@@ -93,6 +93,7 @@ function lineWriter(root: Shape, leaves: readonly Shape[]): (document: Elements)
       if (place !== undefined) {
         const cell = cellOf(fields)
         cells[place] = /[",\r\n]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell
+        if (shape.isEntered && fields.kind === 'object') fill(shape, fields.inner)
         continue
       }
       for (const leaf of beneath.get(shape) ?? [])

@@ -21,6 +21,8 @@ const LONG_DIGITS = 19
 interface Census {
   count: number
   staysWhole?: ((name: string) => boolean) | undefined
+  /** The names in `extract.columns`. */
+  declared?: readonly string[] | undefined
 }
 
 /** What all the documents seen so far hold at one path. */
@@ -32,6 +34,8 @@ export class Shape {
   readonly children = new Map<string, Shape>()
   /** When its key was first seen. */
   readonly rank: number
+  /** Whether a declared column lies inside it, which must be read whatever else other documents hold here. */
+  readonly isEntered: boolean
 
   readonly #census: Census
   readonly #key: Buffer
@@ -48,7 +52,9 @@ export class Shape {
     this.rank = census.count++
     this.#census = census
     this.#key = Buffer.from(keys.at(-1) ?? '')
-    this.#staysWhole = keys.length > 0 && Boolean(census.staysWhole?.(this.name))
+    this.isEntered = Boolean(census.declared?.some((name) => name.startsWith(`${this.name}.`)))
+    this.#staysWhole =
+      keys.length > 0 && Boolean(census.declared?.includes(this.name) || census.staysWhole?.(this.name))
     if (this.rank <= MAX_COLUMNS) return
     throw problem(
       `the documents have more than ${grouped(MAX_COLUMNS)} different keys, which is the limit for columns`,
@@ -58,8 +64,8 @@ export class Shape {
     )
   }
 
-  static root(staysWhole?: Census['staysWhole']): Shape {
-    return new Shape([], { count: 0, staysWhole })
+  static root(options: Omit<Census, 'count'>): Shape {
+    return new Shape([], { ...options, count: 0 })
   }
 
   /** The shape of the field that `fields` is at, which is at `index` in its document. */
@@ -79,7 +85,7 @@ export class Shape {
       const [child, { kind }] = [this.child(fields, index), fields]
       if (kind === 'null') continue
       child.kinds.add(kind)
-      if (kind === 'object' && !child.#staysWhole) child.merge(fields.inner)
+      if (kind === 'object' && (child.isEntered || !child.#staysWhole)) child.merge(fields.inner)
       else if (kind === 'long') child.#hasLargeLongs ||= !Number.isSafeInteger(fields.number)
       else if (kind === 'decimal') child.#measure(fields.text())
     }
@@ -87,12 +93,14 @@ export class Shape {
 
   /** Whether its fields are columns, rather than itself. */
   get isFlattened(): boolean {
-    return this.#isOnly('object') && this.children.size > 0
+    return this.#isOnly('object') && this.children.size > 0 && !this.#staysWhole
   }
 
   /** The shapes beneath this one that are columns, in order of first appearance. */
   get leaves(): Shape[] {
-    const leaves = [...this.children.values()].flatMap((child) => (child.isFlattened ? child.leaves : child))
+    const leaves = [...this.children.values()].flatMap((child) =>
+      child.isFlattened ? child.leaves : [child, ...(child.isEntered ? child.leaves : [])],
+    )
     return leaves.sort((a, b) => a.rank - b.rank)
   }
 

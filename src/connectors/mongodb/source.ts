@@ -5,7 +5,6 @@ import { quoted } from '../../core/diagnostics/wording.ts'
 import type { MongoSource } from '../../core/endpoints/mongodb.ts'
 import type { ConnectorContext, ReadRequest, Source, SourceRows } from '../connector.ts'
 import { FIRST_BATCH_ROWS } from '../json/index.ts'
-import { declaredIn } from '../json/json-table.ts'
 import { supersetQuery, userStages } from './query.ts'
 import { documentTable, RAW_BATCHES } from './read.ts'
 import { collectionInfo, collectionNames, Server } from './server.ts'
@@ -39,7 +38,12 @@ export function openSource({ connection, extract }: MongoSource, context: Connec
     server.use(async (db) => {
       const options = { ...RAW_BATCHES, allowDiskUse: true, signal: context.signal }
       const cursor = db.collection(name).aggregate(await pipelineFor(db, request), options)
-      return documentTable(cursor, Shape.root(declaredIn(extract.columns)), name, context)
+      return documentTable(
+        cursor,
+        Shape.root({ declared: extract.columns && [...extract.columns.keys()] }),
+        name,
+        context,
+      )
     })
 
   return {

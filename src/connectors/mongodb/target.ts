@@ -16,7 +16,7 @@ function fieldOf({ name, type, kinds }: Shape): Field {
 
 /** Both an object and each field inside it are columns that rows may fill. */
 async function fieldsIn(cursors: readonly AbstractCursor[], staysWhole?: (name: string) => boolean): Promise<Field[]> {
-  const root = Shape.root(staysWhole)
+  const root = Shape.root({ staysWhole })
   for (const cursor of cursors) for await (const _ of mergedBatches(cursor, root));
   return [...new Map(root.descendants.map((shape) => [shape.name, fieldOf(shape)])).values()]
 }

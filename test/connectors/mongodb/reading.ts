@@ -142,6 +142,20 @@ export function reads(server) {
       expect(csv).toBe(lines('late,never', ...many.map(() => ','), '"{""a"":1}",'))
     })
 
+    test('a declared field is read even where other documents hold no object above it', async () => {
+      const it = await server.fresh([
+        { _id: 1, p: { x: 7 } },
+        { _id: 2, p: 'unknown' },
+        { _id: 3, p: null },
+      ])
+      expect((await extract(it.source({ columns: { _id: 'int', 'p.x': 'int' } }))).csv).toBe(
+        lines('_id,p.x', '1,7', '2,', '3,'),
+      )
+      expect((await extract(it.source({ columns: { p: 'str', 'p.x': 'int' }, limit: 1 }))).csv).toBe(
+        lines('p,p.x', '"{""x"":7}",7'),
+      )
+    })
+
     test('a filter and a pipeline are Extended JSON, in YAML or as text', async () => {
       const it = await server.fresh(
         [1, 2, 3].map((_id) => ({
