@@ -1,13 +1,14 @@
 import { spawnSync } from 'node:child_process'
 import { readdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
 import { Redis } from 'ioredis'
 import { expect, onTestFinished, test } from 'vitest'
 import { RunRecords } from '../../src/project/run-records.ts'
 import { until } from '../server/served.ts'
 import { describeWith } from '../support/requires.ts'
 import { hasRedis } from '../support/servers/redis.ts'
-import { report, Workspace } from '../support/workspace.ts'
-import { action, bash, FLOW, Flow, job } from '../workflow/support.ts'
+import { HDRCTL, report, Workspace } from '../support/workspace.ts'
+import { action, bash, FLOW, Flow, isAlive, job } from '../workflow/support.ts'
 import { QueuedFlow, ROWS } from './rig.ts'
 import { sharedRedis, startWorker } from './support.ts'
 
@@ -137,4 +138,14 @@ test('a run on another machine is judged by how fresh its record is, and not by 
   expect(await statusWith(owner.space, 0)).toBe('interrupted')
   expect(await statusWith(namesake, 0)).toBe('running')
   expect(await statusWith(namesake, 61_000)).toBe('interrupted')
+})
+
+test('a child whose worker dies before it has loaded does not stay behind', async () => {
+  const fork = `child_process.fork(process.argv[1], ['400'], { detached: true, execArgv: [], stdio: 'ignore' })`
+  const script = `process.stdout.write(String(${fork}.pid)); process.exit()`
+  const { stdout } = spawnSync(process.execPath, ['-e', script, join(dirname(HDRCTL), 'child.js')], {
+    encoding: 'utf8',
+  })
+  expect(stdout).toMatch(/^\d+$/)
+  await until(() => !isAlive(stdout))
 })

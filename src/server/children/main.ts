@@ -50,7 +50,7 @@ process.on('message', (message: ToChild) => {
 if (process.argv[2])
   setInterval(() => {
     if (++missedPulses > DESERTION.pulses && running.size > committing.size) killGroup(process.pid, DESERTION.signal)
-  }, Number(process.argv[2]))
+  }, Number(process.argv[2])).unref()
 
 // The server has gone. Nothing may go on unwatched, and an unfinished record now reads `interrupted`.
 process.on('disconnect', () => {
