@@ -40,6 +40,23 @@ async function flush(path: string, flags: string): Promise<void> {
   }
 }
 
+const FLUSH_MILLISECONDS = 200
+
+/** Has the disk work while `write` is still filling the file, so that the commit has little left to wait for. */
+export async function whileFlushing<Result>(path: string, write: Promise<Result>): Promise<Result> {
+  let flushing: Promise<void> | undefined
+  const timer = setInterval(() => {
+    // A failed flush stays, to be thrown below: the system reports such a failure only once.
+    flushing ??= flush(path, 'r+').then(() => {
+      flushing = undefined
+    })
+    flushing.catch(() => undefined)
+  }, FLUSH_MILLISECONDS)
+  const result = await write.finally(() => clearInterval(timer))
+  await flushing
+  return result
+}
+
 /** Puts `staged` in the place of `path`, with its permissions. After a crash, `path` is the old file or the new. */
 export async function commitFile(staged: string, path: string): Promise<void> {
   await flush(staged, 'r+')

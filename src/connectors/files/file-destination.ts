@@ -6,7 +6,7 @@ import { problem } from '../../core/diagnostics/diagnostic.ts'
 import type { FileDestinationSettings } from '../../core/endpoints/files.ts'
 import { EngineError } from '../../engine/engine.ts'
 import { baseFolder } from '../../project/places.ts'
-import { beside, commitFile, inspectTarget, writeTarget } from '../../storage/atomic.ts'
+import { beside, commitFile, inspectTarget, whileFlushing, writeTarget } from '../../storage/atomic.ts'
 import { fileError } from '../../storage/file-errors.ts'
 import { acquireLock, type Lock } from '../../storage/lock.ts'
 import type { ConnectorContext, Destination, Load, Staged } from '../connector.ts'
@@ -70,7 +70,7 @@ export class FileDestination implements Destination {
       await this.#writing(() => writeFile(staged, '', { flag: 'wx', mode: old ? 0o600 : 0o666 }))
       const existing = load.target && this.#existing
       const rowCount = await this.#writing(() =>
-        existing ? existing.write(load, staged) : this.#writer.create(load, staged, old),
+        whileFlushing(staged, existing ? existing.write(load, staged) : this.#writer.create(load, staged, old)),
       )
       const commit = (): Promise<void> => this.#writing(() => lock.confirm().then(() => commitFile(staged, path)))
       return {
