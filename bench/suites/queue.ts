@@ -1,4 +1,4 @@
-import { type ChildProcess, spawn } from 'node:child_process'
+import { type ChildProcess, spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
 import { existsSync, linkSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
@@ -11,8 +11,8 @@ import { compare, dataPath, fileSource, fileTarget, HDRCTL, hydra, ordersCsv } f
 const [FILES, ROWS, STEPS] = [20, 1_000_000, 1000]
 const ROOT = dataPath(join('jobs', 'queue'))
 
-/** Starts so many workers that each run one job at a time on one thread, and gives their queue. */
-type Team = (size: number, queue?: string) => Promise<{ queue: string; workers: ChildProcess[] }>
+/** Starts so many workers that each run one job at a time on one thread, and gives their queue. Pinned, each gets one core. */
+type Team = (size: number, queue?: string, isPinned?: boolean) => Promise<{ queue: string; workers: ChildProcess[] }>
 
 export default async function queue(): Promise<void> {
   if (!hasRedis) return console.log('  skipped: redis-server is not installed')
@@ -21,9 +21,12 @@ export default async function queue(): Promise<void> {
   rmSync(ROOT, { recursive: true, force: true })
   mkdirSync(join(ROOT, '.hydra'), { recursive: true })
   writeFileSync(join(ROOT, '.hydra', 'project.json'), '{"version": 1}')
-  const team: Team = async (size, queue = redis.url()) => {
+  const team: Team = async (size, queue = redis.url(), isPinned = false) => {
     const flags = ['--queue', queue, '--concurrency', '1', '--threads', '1']
-    const workers = Array.from({ length: size }, () => spawn(process.execPath, [HDRCTL, 'worker', ROOT, ...flags]))
+    const workers = Array.from({ length: size }, (_, core) => {
+      const args = [HDRCTL, 'worker', ROOT, ...flags]
+      return isPinned ? spawn('taskset', ['-c', `${core}`, process.execPath, ...args]) : spawn(process.execPath, args)
+    })
     started.push(...workers)
     await Promise.all(workers.map(({ stdout }) => once(stdout, 'data')))
     return { queue, workers }
@@ -74,14 +77,20 @@ async function manyFiles(team: Team): Promise<void> {
       throw new Error('the outputs differ')
     rmSync(out, { recursive: true })
   }
-  await compare(
-    `for_each over ${FILES} files of ${ROWS.toLocaleString('en')} rows`,
-    [
-      { name: 'two workers of one thread', command: command(file, '--queue', (await team(2)).queue), before: check },
-      { name: 'one worker of one thread', command: command(file, '--queue', (await team(1)).queue), before: check },
-    ],
-    check,
-  )
+  // A job checks its CSV and flushes its output beside its one engine thread, so a lone worker borrows the idle core.
+  // Pinned, a worker is what it would be on a machine of its own with one core.
+  for (const isPinned of spawnSync('taskset', ['-V']).status === 0 ? [false, true] : [false]) {
+    const workers = async (name: string, size: number) => ({
+      name,
+      command: command(file, '--queue', (await team(size, undefined, isPinned)).queue),
+      before: check,
+    })
+    await compare(
+      `for_each over ${FILES} files of ${ROWS.toLocaleString('en')} rows${isPinned ? ', each worker on one core' : ''}`,
+      [await workers('two workers of one thread', 2), await workers('one worker of one thread', 1)],
+      check,
+    )
+  }
 }
 
 /** In a chain nothing overlaps, so the difference is what the queue adds to each step's time. */
