@@ -98,6 +98,14 @@ export class Editor {
 
   async open(name: string): Promise<void> {
     await this.node(name).dblclick()
+    // On a busy machine the view may still be settling, and move the node from under the second click.
+    const isOpen = await this.dialog()
+      .waitFor({ timeout: 10_000 })
+      .then(
+        () => true,
+        () => false,
+      )
+    if (!isOpen && !(await this.dialog().isVisible())) await this.node(name).dblclick()
     await this.dialog().waitFor()
   }
 
