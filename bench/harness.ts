@@ -83,7 +83,7 @@ export interface Measurement {
   peakMegabytes: number | undefined
 }
 
-function measureOnce([program = '', ...args]: readonly string[]): Measurement {
+export function measureOnce([program = '', ...args]: readonly string[]): Measurement {
   const log = dataPath(`memory-${process.pid}.txt`)
   const start = performance.now()
   const { status, stderr } = GNU_TIME
