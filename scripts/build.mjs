@@ -1,16 +1,15 @@
-// Bundles the command and the library. Loading a few files rather than hundreds is most of a small job's time.
-import { chmod, cp, readdir, readFile, rm } from 'node:fs/promises'
+// Bundles the command and the library with every package that they use, but for those in `dependencies`. Loading a few
+// files rather than hundreds is most of a small job's time, and an install then has nothing to resolve or compile.
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { dirname, join, resolve } from 'node:path'
 import { build } from 'esbuild'
+import { licensesOf } from './licenses.mjs'
 
-/** What every job loads. The other dependencies, such as database drivers, stay outside and load on first use. */
-const BUNDLED = ['@duckdb/node-api', 'commander', 'fastest-levenshtein', 'yaml', 'zod']
+const RUNNER = 'src/engine/python/runner'
 
-const { dependencies } = JSON.parse(await readFile('package.json', 'utf8'))
+const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
 
-// Studio has a build of its own.
-for (const name of await readdir('dist').catch(() => []))
-  if (name !== 'studio') await rm(`dist/${name}`, { recursive: true, force: true })
-await build({
+const { outputFiles, metafile } = await build({
   entryPoints: { hdrctl: 'src/cli/hdrctl.ts', index: 'src/index.ts', child: 'src/server/children/main.ts' },
   outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',
@@ -21,14 +20,35 @@ await build({
   target: 'node20.19',
   minifyWhitespace: true,
   minifySyntax: true,
-  sourcemap: 'linked',
-  sourcesContent: false,
-  external: [...Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)), '@duckdb/node-bindings'],
+  lineLimit: 400,
+  legalComments: 'none',
+  // The rest are native add-ons, which their packages do without.
+  external: [...Object.keys(dependencies), '*.node', 'cpu-features', 'msgpackr-extract'],
   // Some of the bundled packages are CommonJS.
   banner: {
     js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
   },
+  define: { __dirname: 'import.meta.dirname', __filename: 'import.meta.filename' },
+  write: false,
+  metafile: true,
   logLevel: 'warning',
 })
-await cp('src/engine/python/runner', 'dist/chunks/runner', { recursive: true })
-await chmod('dist/hdrctl.js', 0o755)
+
+const files = new Map(outputFiles.map(({ path, contents }) => [path, contents]))
+files.set(resolve('dist/licenses.md'), Buffer.from(licensesOf(metafile)))
+for (const name of readdirSync(RUNNER).filter((name) => name.endsWith('.py')))
+  files.set(resolve('dist/chunks/runner', name), readFileSync(join(RUNNER, name)))
+
+// A server that is running loads parts of itself later, so a file that has not changed is left alone.
+for (const [path, contents] of files) {
+  if (existsSync(path) && readFileSync(path).equals(contents)) continue
+  mkdirSync(dirname(path), { recursive: true })
+  writeFileSync(path, contents, { mode: path.endsWith('hdrctl.js') ? 0o755 : 0o644 })
+}
+const kept = new Set([
+  ...files.keys(),
+  ...['studio', 'index.d.ts', 'chunks', 'chunks/runner'].map((name) => resolve('dist', name)),
+])
+for (const folder of ['dist', 'dist/chunks', 'dist/chunks/runner'])
+  for (const name of readdirSync(folder))
+    if (!kept.has(resolve(folder, name))) rmSync(join(folder, name), { recursive: true })

@@ -1,6 +1,14 @@
 import * as z from 'zod'
 
-export const columnProfile = z.object({
+/** Written out, since the library's types must not need Zod's. */
+export interface ColumnProfile {
+  nulls: number
+  distinct: number
+  top: { value: string; count: number }[]
+  histogram?: { min: string; max: string; counts: number[] } | undefined
+}
+
+export const columnProfile: z.ZodType<ColumnProfile> = z.object({
   nulls: z.int(),
   distinct: z.int().describe('Null is not counted.'),
   top: z
@@ -11,5 +19,3 @@ export const columnProfile = z.object({
     .optional()
     .describe('For numbers, dates and times with more than five distinct values.'),
 })
-
-export type ColumnProfile = z.output<typeof columnProfile>

@@ -1,0 +1,14 @@
+// Gathers the declarations that tsc wrote into one file, less all that the library does not export. What is left
+// imports nothing, so a program that uses Hydra needs none of the packages that Hydra is built from.
+import { rm } from 'node:fs/promises'
+import { build } from 'rolldown'
+import { dts } from 'rolldown-plugin-dts'
+
+await build({
+  input: 'dist/types/index.d.ts',
+  external: /^[^./\\][^:]|^node:/,
+  treeshake: { moduleSideEffects: false },
+  plugins: [dts({ dtsInput: true, tsconfig: false })],
+  output: { dir: 'dist' },
+})
+await rm('dist/types', { recursive: true })
