@@ -1,6 +1,27 @@
+// npm runs this after an install in a clone, before it packs, and for an install from a Git URL.
 import { execSync } from 'node:child_process'
-import { existsSync } from 'node:fs'
+import { cpSync, existsSync, readFileSync, realpathSync, rmSync } from 'node:fs'
+import { join } from 'node:path'
 
-// `npx hdrctl` in a clone has npm prepare the package each time.
-if (process.env.npm_command !== 'exec' || !existsSync('dist/studio/index.html'))
-  execSync('npm run build', { stdio: 'inherit' })
+const run = (command) => execSync(command, { stdio: 'inherit' })
+
+/**
+ * For `npm install --global GIT_URL`, npm clones to a temporary folder and means to install the build's tools there.
+ * But it passes `--global` on, and so replaces the folder that it is filling with a link to the clone, which it is
+ * about to remove. This does what was meant, and puts the folder back with the packages that were in it.
+ */
+function mendGlobalInstall() {
+  run('npm ci --global=false --location=project --include=dev --ignore-scripts --no-audit --no-fund')
+  const { name, packages } = JSON.parse(readFileSync('package-lock.json', 'utf8'))
+  const installed = join(execSync('npm root --global', { encoding: 'utf8' }).trim(), name)
+  if (!existsSync(installed) || realpathSync(installed) !== realpathSync('.')) return
+  rmSync(installed)
+  for (const [path, { dev }] of Object.entries(packages))
+    if (path && !dev && existsSync(path)) cpSync(path, join(installed, path), { recursive: true })
+}
+
+const isForGitUrl = process.env._PACOTE_NO_PREPARE_ !== undefined
+if (isForGitUrl && !existsSync('node_modules/esbuild')) mendGlobalInstall()
+
+// It also runs for each `npx hdrctl` in a clone, which must not wait for a build.
+if (process.env.npm_command !== 'exec' || !existsSync('dist/studio/index.html')) run('npm run build')
