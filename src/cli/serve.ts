@@ -15,12 +15,6 @@ interface ServeFlags extends OutputFlags {
   allowHost?: string[]
 }
 
-async function openInBrowser(link: string, onFailure: () => void): Promise<void> {
-  const { spawn } = await import('node:child_process')
-  const opener = process.platform === 'darwin' ? 'open' : process.platform === 'win32' ? 'explorer' : 'xdg-open'
-  spawn(opener, [link], { stdio: 'ignore', detached: true }).on('error', onFailure).unref()
-}
-
 export function addServe(program: Command): void {
   withOutputFlags(
     program
@@ -45,7 +39,7 @@ export function addServe(program: Command): void {
       invoke(flags, async ({ terminal, signal }) => {
         const { startServer } = await import('../server/server.ts')
         const warn = (message: string): void => terminal.event({ kind: 'notice', level: 'warning', message })
-        const { url, link, workspace, hasStudio, tokenFile, queue, close } = await startServer({
+        const { url, link, linkForOnce, workspace, hasStudio, tokenFile, queue, close } = await startServer({
           folder,
           host: flags.host,
           port: wholeNumber(flags.port, '--port', 0, 65535),
@@ -68,7 +62,10 @@ export function addServe(program: Command): void {
           ...(queue ? [`  Queue       : ${queue}`] : []),
           '  Press Ctrl-C to stop.',
         ])
-        if (flags.open && hasStudio) await openInBrowser(link, () => warn('no browser could be started: open the link'))
+        if (flags.open && hasStudio)
+          await (await import('open'))
+            .default(linkForOnce)
+            .catch(() => warn('no browser could be started: open the link'))
         if (!signal.aborted) await once(signal, 'abort')
         await removeNote?.()
         await close()

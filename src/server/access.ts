@@ -65,6 +65,8 @@ function ownNames(host: string): string[] {
 export interface Access {
   /** What signs a browser in. It lasts until the server stops, so that an old log holds nothing of use. */
   readonly signInPath: string
+  /** The same, for one use. */
+  readonly signInOncePath: string
   /** Throws a `Refusal` unless the request has the token or the cookie. */
   requireToken(request: FastifyRequest): void
 }
@@ -75,6 +77,7 @@ export function guard(app: FastifyInstance, token: string, host: string, allowed
   const derived = (purpose: string): string => createHmac('sha256', token).update(purpose).digest('base64url')
   // A browser shares cookies between ports, so each server's has a name of its own.
   const [cookieName, session, key] = [`hydra_${derived('name').slice(0, 8)}`, derived('session'), newSecret()]
+  let keyForOnce = newSecret()
 
   app.addHook('onRequest', async ({ headers: { host = '', origin } }, reply) => {
     reply.headers(SAFETY_HEADERS)
@@ -85,13 +88,16 @@ export function guard(app: FastifyInstance, token: string, host: string, allowed
   })
 
   app.get<{ Querystring: { key?: unknown } }>('/signin', ({ query }, reply) => {
-    if (isSameSecret(query.key, key))
+    const isFirstUse = isSameSecret(query.key, keyForOnce)
+    if (isFirstUse) keyForOnce = ''
+    if (isFirstUse || isSameSecret(query.key, key))
       reply.setCookie(cookieName, session, { httpOnly: true, sameSite: 'strict', path: '/api', maxAge: COOKIE_SECONDS })
     return reply.redirect('/')
   })
 
   return {
     signInPath: `/signin?key=${key}`,
+    signInOncePath: `/signin?key=${keyForOnce}`,
     requireToken(request) {
       const isKnown = request.headers.authorization
         ? isSameSecret(bearerOf(request), token)

@@ -45,6 +45,8 @@ export interface Server {
   readonly workspace: Workspace
   /** The link that signs a browser in. */
   readonly link: string
+  /** The same for a browser's command line, which other users can read. */
+  readonly linkForOnce: string
   readonly hasStudio: boolean
   readonly tokenFile: string | undefined
   /** Without its credentials. */
@@ -103,5 +105,6 @@ export async function startServer(options: ServerOptions): Promise<Server> {
   })
   scheduler.start()
   const url = `http://${isEveryAddress(host) ? 'localhost' : urlHost(host)}:${(app.server.address() as AddressInfo).port}`
-  return { url, workspace, link: url + access.signInPath, hasStudio, tokenFile, queue: queue?.address, close }
+  const [link, linkForOnce] = [url + access.signInPath, url + access.signInOncePath]
+  return { url, workspace, link, linkForOnce, hasStudio, tokenFile, queue: queue?.address, close }
 }

@@ -1,8 +1,8 @@
-import { mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { ROUTES } from '../../src/core/api/routes/index.ts'
-import { bash, jobFiles, jobTexts, Served, sharedServer, TOKEN } from './served.ts'
+import { bash, jobFiles, jobTexts, Served, sharedServer, TOKEN, until } from './served.ts'
 
 const server = sharedServer('--allow-host', 'etl.test')
 const authorization = `Bearer ${TOKEN}`
@@ -27,6 +27,17 @@ describe('the token', () => {
     expect(server.link + cookie).not.toContain(TOKEN)
     expect(await status('/api/projects', { cookie: cookie.split(';')[0] })).toBe(200)
     expect((await server.send({ url: '/signin?key=wrong' })).headers['set-cookie']).toBeUndefined()
+  })
+
+  test.runIf(process.platform === 'linux')('--open hands the browser a link that works once', async () => {
+    const own = new Served()
+    const [opener, opened] = [join(own.outside, 'xdg-open'), join(own.outside, 'opened')]
+    writeFileSync(opener, `#!/bin/sh\necho "$1" > '${opened}'\n`, { mode: 0o755 })
+    await own.start(['--open'], { PATH: own.outside })
+    onTestFinished(() => own.remove())
+    const link = await until(() => existsSync(opened) && readFileSync(opened, 'utf8').trim())
+    const cookies = async () => (await own.send({ url: link.slice(own.url.length) })).headers['set-cookie']
+    expect([await cookies(), await cookies()]).toEqual([[expect.stringContaining('HttpOnly')], undefined])
   })
 
   test('is made at first start, for its owner alone, and kept', async () => {

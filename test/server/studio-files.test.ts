@@ -39,5 +39,7 @@ test('a plain run loads nothing of the server', async () => {
   const files = Array.from(stderr.matchAll(/^loaded (file:.*)$/gm), ([, url]) => new URL(url))
   expect([code, files.length > 1]).toEqual([0, true])
   for (const file of files)
-    expect(file + readFileSync(file, 'utf8'), file.href).not.toMatch(/node_modules\/@?fastify|\/api\/projects/)
+    expect(file + readFileSync(file, 'utf8'), file.href).not.toMatch(
+      /FST_ERR_|MongoClient|bullmq|nodemailer|\/api\/projects/,
+    )
 })

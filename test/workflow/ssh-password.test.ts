@@ -2,7 +2,7 @@ import { generateKeyPairSync } from 'node:crypto'
 import { once } from 'node:events'
 import ssh2 from 'ssh2'
 import { expect, onTestFinished, test } from 'vitest'
-import { action, Flow } from './support.ts'
+import { action, FLOW, Flow } from './support.ts'
 
 const PASSWORD = `é "open" $sesame #1`
 
@@ -42,7 +42,8 @@ async function signIn({ method = 'password', password = PASSWORD, isKnown = true
     '.env': `BOX=${password}`,
     known: `[127.0.0.1]:${port} ${known.type} ${known.getPublicSSH().toString('base64')}`,
   })
-  return { step: (await flow.go()).steps[0], offered }
+  // Through the command, whose bundle has the library without its native parts.
+  return { step: JSON.parse((await flow.hdrctl('workflow', 'run', FLOW, '--json')).stdout).steps[0], offered }
 }
 
 test.each(['password', 'keyboard-interactive'])('signs in by %s', async (method) => {
