@@ -2,10 +2,10 @@ import { setMaxListeners } from 'node:events'
 import { existsSync } from 'node:fs'
 import { type Diagnostic, diagnosticsOf, HydraError, placed, problem } from '../core/diagnostics/diagnostic.ts'
 import { childOf } from '../core/manifest/entries.ts'
-import type { Workflow } from '../core/manifest/read-workflow.ts'
 import type { WorkflowStep } from '../core/manifest/read-workflow-step.ts'
 import { type Node, spanOf } from '../core/manifest/tree.ts'
 import { upstreamOf } from '../core/manifest/workflow-graph.ts'
+import type { TRIGGER_TYPES } from '../core/manifest/workflow-settings.ts'
 import type { Bindings } from '../core/placeholders/placeholder.ts'
 import type { Secrets } from '../core/placeholders/secrets.ts'
 import { openJob } from '../job/open-job.ts'
@@ -22,7 +22,7 @@ import { jobFolderOf, jobOptionsOf, stepBindings } from './step-bindings.ts'
 
 export interface WorkflowOutline {
   readonly name: string
-  readonly trigger: Workflow['trigger']['type']
+  readonly trigger: (typeof TRIGGER_TYPES)[number]
   readonly steps: readonly string[]
 }
 
