@@ -32,7 +32,7 @@ export interface ConnectorContext {
 
 /** A source's rows, ready for the engine to scan any number of times. */
 export interface SourceRows extends SourceTable {
-  readonly scan: () => Sql
+  readonly scan: (used?: ReadonlySet<number>) => Sql
   /** The files that were read, for the run's record. */
   readonly files?: readonly InputFile[] | undefined
   /**

@@ -111,13 +111,13 @@ export class Engine {
    * memory limit, which gains no speed. If the lower limit proves too low, `work` is done again without it.
    */
   async frugally<Result>(work: () => Promise<Result>): Promise<Result> {
-    const [threads, limit, bytes] =
+    const [threads, limit, bytes, held] =
       (
         await this.rows(
-          "SELECT current_setting('threads'), current_setting('memory_limit') AS m, parse_formatted_bytes(m)",
+          "SELECT current_setting('threads'), current_setting('memory_limit') AS m, parse_formatted_bytes(m), sum(memory_usage_bytes) FROM duckdb_memory()",
         )
       )[0] ?? []
-    const mebibytes = STREAMING_MEBIBYTES_PER_THREAD * Math.max(2, Number(threads))
+    const mebibytes = STREAMING_MEBIBYTES_PER_THREAD * Math.max(2, Number(threads)) + Math.ceil(Number(held) / 2 ** 20)
     if (mebibytes * 2 ** 20 >= Number(bytes)) return work()
     try {
       await this.run(`SET memory_limit = '${mebibytes}MiB'`)

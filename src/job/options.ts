@@ -3,6 +3,8 @@ import { problem } from '../core/diagnostics/diagnostic.ts'
 import { quoted } from '../core/diagnostics/wording.ts'
 import type { JobTexts } from '../core/manifest/read-job.ts'
 import type { Secrets } from '../core/placeholders/secrets.ts'
+import type { EngineOptions } from '../engine/engine.ts'
+import type { EngineLoan } from '../engine/spare-engines.ts'
 import type { BindingOptions } from '../project/bindings.ts'
 
 export interface JobOptions extends BindingOptions {
@@ -18,6 +20,8 @@ export interface JobOptions extends BindingOptions {
   secrets?: Secrets | undefined
   /** For a process that runs many jobs: after a short one, its engine is emptied and kept a moment for the next. */
   reusesEngine?: boolean | undefined
+  /** Gives the engine to work in, in place of a new one. */
+  lendEngine?: ((options: EngineOptions) => Promise<EngineLoan>) | undefined
   signal?: AbortSignal | undefined
   onEvent?: ((event: RunEvent) => void) | undefined
 }

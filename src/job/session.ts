@@ -76,7 +76,7 @@ export class Session implements ConnectorContext {
     let loan: EngineLoan | undefined
     let isSound = true
     try {
-      loan = await (options.reusesEngine ? spareEngine : newEngine)({
+      loan = await (options.lendEngine ?? (options.reusesEngine ? spareEngine : newEngine))({
         threads: options.threads,
         memory: options.memory,
         spillFolder: join(scratch.folder, 'spill'),

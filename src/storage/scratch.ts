@@ -30,6 +30,8 @@ export function processSpace(): Promise<string> {
   return space
 }
 
+const folderPrefix = async (): Promise<string> => `hydra-${await hostSpace()}-`
+
 /** A run's private temporary folder. Its name holds the process's id, so that a later run can clear it after a kill. */
 export class Scratch {
   readonly folder: string
@@ -40,13 +42,18 @@ export class Scratch {
   }
 
   static async create(): Promise<Scratch> {
-    const prefix = `hydra-${await hostSpace()}-`
+    await Scratch.clearAbandoned()
+    return new Scratch(mkdtempSync(join(tmpdir(), `${await folderPrefix()}${process.pid}-`)))
+  }
+
+  /** Removes the folders of processes that were killed. */
+  static async clearAbandoned(): Promise<void> {
+    const prefix = await folderPrefix()
     const names = await readdir(tmpdir()).catch(() => [])
     const abandoned = names.filter(
       (name) => name.startsWith(prefix) && !isRunning(Number.parseInt(name.slice(prefix.length), 10)),
     )
     await Promise.allSettled(abandoned.map((name) => rm(join(tmpdir(), name), { recursive: true, force: true })))
-    return new Scratch(mkdtempSync(join(tmpdir(), `${prefix}${process.pid}-`)))
   }
 
   /** A path that nothing uses yet. */

@@ -143,7 +143,9 @@ function body({ node, slots, isNumbered }: Needed): Sql {
   if (node.kind === 'store') return sql`SELECT ${selectList(slots)} FROM ${node.input}`
   if (node.kind === 'scan') {
     const position = isNumbered ? [sql`row_number() OVER () AS ${node.position}`] : []
-    return sql`SELECT ${selectList([...slots, ...position])} FROM ${node.source.scan?.() ?? sql`the_source`}${aliased(node.slots)}`
+    const read = new Set(slots)
+    const used = new Set(node.slots.flatMap((slot, place) => (read.has(slot) ? place : [])))
+    return sql`SELECT ${selectList([...slots, ...position])} FROM ${node.source.scan?.(used) ?? sql`the_source`}${aliased(node.slots)}`
   }
   if (node.kind === 'select') {
     const items = slots.map((slot) => {

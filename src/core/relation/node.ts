@@ -10,8 +10,11 @@ export interface SourceTable {
   readonly isSample?: boolean | undefined
   /** Roughly how many bytes it holds, so that a join can hash its smaller side. */
   readonly size: number
-  /** Something to select from, with the fields as its columns, in order. Absent until the source has been read. */
-  readonly scan?: (() => Sql) | undefined
+  /**
+   * Something to select from, with the fields as its columns, in order. `used` has the places of those that the
+   * statement reads, if that is known. Absent until the source has been read.
+   */
+  readonly scan?: ((used?: ReadonlySet<number>) => Sql) | undefined
   /** Advice on a value that no step can read, such as a setting that would make it null. */
   readonly adviseOn?: ((value: string) => string | undefined) | undefined
 }
