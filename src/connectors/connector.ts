@@ -80,6 +80,8 @@ export interface Load {
    * For a rewrite, these are the old rows and the new together, and the mode is `replace`.
    */
   readonly rows: Relation
+  /** Set when `rows` are the whole of this source, in order, and at most converted to the target's types. */
+  readonly untouched?: SourceTable | undefined
   readonly mode: LoadMode
   readonly key: readonly string[]
   /** What `describe` gave. It is not asked for a `replace` that does not keep the columns. */

@@ -20,8 +20,19 @@ export interface RegularCsv {
 
 export const ENGINE_LINE_LIMIT = 2_000_000
 
+const SCANNED = new WeakMap<Sql, RegularCsv>()
+
+/** The file, if this is a scan of all its text and nothing else, so that it can be read without the engine too. */
+export const csvBehind = (scan: Sql): RegularCsv | undefined => SCANNED.get(scan)
+
+export function scanCsv(csv: RegularCsv): Sql {
+  const scan = readCsv(csv)
+  SCANNED.set(scan, csv)
+  return scan
+}
+
 /** Every option is stated: left to itself, the engine guesses, and its guesses change values and drop lines. */
-export function scanCsv({
+function readCsv({
   path,
   width,
   hasHeader,
