@@ -3,9 +3,9 @@ import { describe, expect, test } from 'vitest'
 import {
   fragmentAt,
   insertItems,
-  moveItem,
   parseFragment,
   readValue,
+  removeItems,
   removeValue,
   renameKey,
   setValue,
@@ -16,6 +16,8 @@ import { holds } from '../support/property.ts'
 import { changedLines, commentsIn, plain, styles, written } from './edit-texts.ts'
 
 const value = (yaml) => readValue(yaml)
+const moveItem = (text, path, from, to) =>
+  insertItems(removeItems(text, path, from, 1), path, to, [fragmentAt(text, [...path, from])])
 
 describe('setting a value', () => {
   test.each([
@@ -39,6 +41,20 @@ describe('setting a value', () => {
       ['a'],
       '{b: 1, d: 3}',
       'a:\n  b: 1 # b\n  d: 3 # c\n',
+    ],
+    [
+      'moves a key with its comment',
+      'm:\n  a: 1 # a\n  b: 2 # b\n',
+      ['m'],
+      '{b: 2, a: 1}',
+      'm:\n  b: 2 # b\n  a: 1 # a\n',
+    ],
+    [
+      'keeps the comments of a map that it has to write again',
+      'a: &x {k: 1}\nb:\n  <<: *x # shared\n  m: 2\n',
+      ['b'],
+      '{m: 2}',
+      'a: &x {k: 1}\nb:\n  # shared\n  m: 2\n',
     ],
     ['keeps an anchor that it does not touch', 'a: &x [1]\nb: *x\nc: 1\n', ['c'], '2', 'a: &x [1]\nb: *x\nc: 2\n'],
     ['leaves an alias its old value', 'a: &x {k: 1}\nb: *x\n', ['a', 'k'], '2', 'a: &x {k: 2}\nb: {k: 1}\n'],

@@ -1,4 +1,5 @@
 import { isCollection, isScalar, isSeq } from 'yaml'
+import type { Range } from './comments.ts'
 import { indented, type NewEntry, printBlock, printBlockEntry, printFlow, type Style } from './print.ts'
 import type { Writable } from './values.ts'
 import type { Change, Collection, Slot, YamlText } from './yaml-text.ts'
@@ -11,7 +12,7 @@ const commentColumn = (line: string): number => /^\s*(?=#)/.exec(line)?.[0].leng
  * The lines of an entry, with the comments that are indented below it. An item of a list, or a whole section, also
  * has those right above it. A comment above a single setting is as often another setting, switched off.
  */
-export function linesOf(yaml: YamlText, slot: Slot): { start: number; end: number } {
+export function linesOf(yaml: YamlText, slot: Slot): Range {
   const column = yaml.column(slot.start)
   let [start, end] = [yaml.lineStart(slot.start), yaml.lineEnd(slot.end)]
   while (yaml.nextLine(end) < yaml.text.length && commentColumn(yaml.lineAt(yaml.nextLine(end))) > column)

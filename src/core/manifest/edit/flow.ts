@@ -1,5 +1,6 @@
 import { isScalar } from 'yaml'
 import { insertion } from './block.ts'
+import type { Range } from './comments.ts'
 import { type NewEntry, printFlow, printFlowEntry, type Style } from './print.ts'
 import type { Writable } from './values.ts'
 import type { Change, Collection, Slot, YamlText } from './yaml-text.ts'
@@ -45,13 +46,19 @@ export function insertInFlow(
     : [insertion(yaml.lineEnd(comma), place(`${gap}${text},`))]
 }
 
+/** An entry with its comma and, if it has its lines to itself, the comment that ends them. */
+export function rangeInFlow(yaml: YamlText, slot: Slot): Range & { hasOwnLines: boolean } {
+  const end = (commaAfter(yaml, slot) ?? slot.end - 1) + 1
+  const hasOwnLines = yaml.startsLine(slot.start) && endsLine(yaml, end)
+  return { start: slot.start, end: hasOwnLines ? yaml.lineEnd(end) : end, hasOwnLines }
+}
+
 export function removeFromFlow(yaml: YamlText, parent: Collection, index: number, count: number): Change[] {
   const slots = yaml.slots(parent)
   const deletion = (start: number, end: number): Change => ({ start, end, text: '' })
   const changes = slots.slice(index, index + count).map((slot) => {
-    const end = (commaAfter(yaml, slot) ?? slot.end - 1) + 1
-    if (yaml.startsLine(slot.start) && endsLine(yaml, end))
-      return deletion(yaml.lineEnd(yaml.lineStart(yaml.lineStart(slot.start) - 1)), yaml.lineEnd(end))
+    const { end, hasOwnLines } = rangeInFlow(yaml, slot)
+    if (hasOwnLines) return deletion(yaml.lineEnd(yaml.lineStart(yaml.lineStart(slot.start) - 1)), end)
     const spaces = (text: string, pattern: RegExp): number => pattern.exec(text)?.[0].length ?? 0
     const isTail = index + count === slots.length || endsLine(yaml, end)
     return isTail && !yaml.startsLine(slot.start)

@@ -3,18 +3,15 @@
  * JSON style. Each takes a text and gives a text, and throws a `HydraError` if the text does not parse.
  */
 export {
-  fragmentAt,
-  fragmentOf,
   inBlockStyle,
   insertEntries,
   insertItems,
-  moveItem,
-  parseFragment,
   readValue,
   removeItems,
   removeValue,
   renameKey,
 } from './entries.ts'
+export { fragmentAt, fragmentOf, parseFragment } from './fragments.ts'
 export { setValue } from './set-value.ts'
 export {
   entriesOf,

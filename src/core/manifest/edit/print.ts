@@ -1,5 +1,6 @@
 import { Scalar } from 'yaml'
 import { DocumentNumber } from '../../settings/fields.ts'
+import { commentsIn } from './comments.ts'
 import { Fragment, meaningOf, plainValue, type Writable } from './values.ts'
 
 /** How the text around a new value is written. */
@@ -58,7 +59,10 @@ const isCollection = (value: Writable): boolean => value instanceof Map || Array
 /** A value in block style: what follows its key on the same line, and the lines below, not yet indented. */
 export function printBlock(value: Writable, style: Style, like?: Scalar.Type): { head: string; body: string[] } {
   if (value instanceof Fragment) {
-    if (!isCollection(value.value)) return printBlock(value.value, style)
+    if (!isCollection(value.value)) {
+      const { head, body } = printBlock(value.value, style)
+      return { head: [head, ...commentsIn(value.text).slice(-1)].join(' '), body }
+    }
     return /^[[{].*$/.test(value.text) ? { head: value.text, body: [] } : { head: '', body: value.text.split('\n') }
   }
   if (typeof value === 'string') {

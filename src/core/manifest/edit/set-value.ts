@@ -1,7 +1,8 @@
 import { isCollection } from 'yaml'
 import type { Document } from '../../settings/fields.ts'
 import { applyEdit, replacement } from './apply.ts'
-import { fragmentAt, insertEntries, insertItems, readValue, removeItems, removeValue, renameKey } from './entries.ts'
+import { insertEntries, insertItems, readValue, removeItems, removeValue, renameKey } from './entries.ts'
+import { fragmentAt } from './fragments.ts'
 import { entriesOf, isSame, meaningOf, type Path, valueIn, type Writable, withValue } from './values.ts'
 import { indexIn, YamlText } from './yaml-text.ts'
 
@@ -34,7 +35,10 @@ export function setValue(text: string, path: Path, value: Writable): string {
     const whole = valueIn(withValue(yaml.value, path, meaning), path.slice(0, depth + 1)) ?? null
     return insertEntries(text, path.slice(0, depth), inherited, new Map([[inherited, whole]]))
   }
-  return applyEdit(yaml, path, meaning, (slot) => [replacement(yaml, slot, value)])
+  const going = trail
+    .slice(path.length)
+    .flatMap(({ node, end }) => (isCollection(node) ? { start: node.range?.[0] ?? end, end } : []))
+  return applyEdit(yaml, path, meaning, (slot) => [replacement(yaml, slot, value)], { going, coming: value })
 }
 
 function setItems(original: string, path: Path, old: readonly Document[], items: readonly Writable[]): string {
