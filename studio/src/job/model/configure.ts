@@ -1,9 +1,10 @@
 import { entriesOf, type Path, readValue, renameKey, setValue } from '../../../../src/core/manifest/edit/index.ts'
 import { shapeOf } from '../../../../src/core/settings/fields.ts'
 import { schemaOf } from './content.ts'
-import { type Draft, type DraftNode, draftOf, drawnNodes, looseContent, withNode } from './draft.ts'
+import { type Draft, type DraftNode, draftOf, drawnNodes, looseContent, sourcesOf, withNode } from './draft.ts'
 import { edit } from './edits.ts'
 import { readManifests } from './manifests.ts'
+import { queryOf, withSourceRenamed } from './query-sources.ts'
 import { respelled } from './settings.ts'
 import type { JobDocument, NodeId, Settings } from './types.ts'
 
@@ -44,6 +45,18 @@ export function configureNode(document: JobDocument, id: NodeId, settings: Setti
   return edit(document, configure, id)
 }
 
+/** The new query of each `sql` step that reads a source which is being renamed. */
+function queriesAfterRename(draft: Draft, source: DraftNode, name: string): Map<DraftNode, string | undefined> {
+  const sources = [...sourcesOf(draft).keys()]
+  const queries = new Map<DraftNode, string | undefined>()
+  for (const node of source.content.kind === 'source' ? draft.nodes.values() : []) {
+    const query = queryOf(node.content)
+    const renamed = query && withSourceRenamed(query, sources, source.name, name)
+    if (renamed !== query) queries.set(node, renamed)
+  }
+  return queries
+}
+
 /** Why a node cannot take this name, if it cannot. */
 export function nameProblem(document: JobDocument, id: NodeId, name: string): string | undefined {
   const draft = draftOf(document)
@@ -52,7 +65,9 @@ export function nameProblem(document: JobDocument, id: NodeId, name: string): st
   if (name.trim() === '') return 'A node needs a name.'
   if (name.length > 200) return 'A name can have up to 200 characters.'
   if (/\{\{|\$\{|\p{Cc}/u.test(name)) return 'A name cannot hold a placeholder or a line break.'
-  return drawnNodes(draft).some((other) => other.name === name) ? 'Another node has this name.' : undefined
+  if (drawnNodes(draft).some((other) => other.name === name)) return 'Another node has this name.'
+  const [step] = [...queriesAfterRename(draft, node, name)].find(([, query]) => query === undefined) ?? []
+  return step && `This name means something else in the query of ${step.name}.`
 }
 
 /** What refers to a source or a destination follows it. */
@@ -60,10 +75,15 @@ export function renameNode(document: JobDocument, id: NodeId, name: string): Job
   return edit(document, (draft) => {
     const node = draft.nodes.get(id)
     if (!node || node.name === name || nameProblem(document, id, name)) return undefined
-    const renamed = withYaml(draft, node, (text, path) => {
+    let renamed = withYaml(draft, node, (text, path) => {
       if (node.content.kind === 'transformation') return setValue(text, [...path, 'name'], name)
       return node.written ? renameKey(text, path, name) : text
     })
+    for (const [step, query = ''] of queriesAfterRename(draft, node, name)) {
+      renamed = withYaml(renamed, renamed.nodes.get(step.id) as DraftNode, (text, path) =>
+        setValue(text, [...path, step.content.key ?? '', 'query'], query),
+      )
+    }
     return withNode(renamed, { ...(renamed.nodes.get(id) as DraftNode), name })
   })
 }

@@ -88,6 +88,11 @@ export function drawnNodes({ nodes }: Draft): DraftNode[] {
   return [...nodes.values()].filter(({ isUnresolved }) => !isUnresolved)
 }
 
+/** By name. */
+export function sourcesOf(draft: Draft): Map<string, DraftNode> {
+  return new Map(drawnNodes(draft).flatMap((node) => (node.content.kind === 'source' ? [[node.name, node]] : [])))
+}
+
 export function drawnLinks({ nodes, links }: Draft): Link[] {
   return links.filter(({ from, to }) => !nodes.get(from)?.isUnresolved && !nodes.get(to)?.isUnresolved)
 }

@@ -1,9 +1,8 @@
 import type { Span } from '../../../../src/core/diagnostics/diagnostic.ts'
 import { sourceAddress, stepAddress } from '../../../../src/core/manifest/outline.ts'
-import { OPERATIONS_BY_NAME } from '../../../../src/core/operations/index.ts'
-import { documentToJson } from '../../../../src/core/settings/fields.ts'
-import { type DraftNode, draftOf, drawnLinks, drawnNodes } from './draft.ts'
+import { type DraftNode, draftOf, drawnLinks, drawnNodes, sourcesOf } from './draft.ts'
 import { readManifests } from './manifests.ts'
+import { queryOf, sourcesIn } from './query-sources.ts'
 import { destinationOf, feederOf, nodesIn, streamTo } from './streams.ts'
 import type { Graph, GraphEdge, GraphNode, JobDocument, Link, NodeId, NodeTarget } from './types.ts'
 import { writeTexts } from './write.ts'
@@ -24,11 +23,9 @@ function draw(document: JobDocument): Graph {
   const destination = destinationOf(draft)
   const connected = new Set([destination, ...nodesIn(streamTo(draft, destination && feederOf(draft, destination.id)))])
   // A `sql` step reads sources by their names, with no edge.
-  const queries = [...connected].flatMap((node) =>
-    node && OPERATIONS_BY_NAME.get(node.content.type)?.readsAnySource ? documentToJson(node.content.settings) : [],
-  )
-  for (const node of draft.nodes.values())
-    if (node.content.kind === 'source' && queries.some((query) => query.includes(node.name))) connected.add(node)
+  const sources = sourcesOf(draft)
+  const queries = [...connected].flatMap((node) => (node && queryOf(node.content)) ?? [])
+  for (const name of queries.flatMap((query) => sourcesIn(query, [...sources.keys()]))) connected.add(sources.get(name))
   const nodes = drawnNodes(draft).map((node): GraphNode => {
     const { id, name, position, content, written } = node
     const { kind, type, settings, isReady, capacity } = content
