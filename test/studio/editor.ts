@@ -97,15 +97,15 @@ export class Editor {
   }
 
   async open(name: string): Promise<void> {
+    // A node out of sight must fail here: the driver would scroll to it, and the canvas scroll back between the clicks.
+    await this.page.waitForFunction(
+      (node) => {
+        const { x, y, width, height } = node.getBoundingClientRect()
+        return node.contains(node.ownerDocument.elementFromPoint(x + width / 2, y + height / 2))
+      },
+      await this.node(name).elementHandle(),
+    )
     await this.node(name).dblclick()
-    // On a busy machine the view may still be settling, and move the node from under the second click.
-    const isOpen = await this.dialog()
-      .waitFor({ timeout: 10_000 })
-      .then(
-        () => true,
-        () => false,
-      )
-    if (!isOpen && !(await this.dialog().isVisible())) await this.node(name).dblclick()
     await this.dialog().waitFor()
   }
 

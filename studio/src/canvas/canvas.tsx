@@ -34,7 +34,7 @@ import {
   type Wiring,
 } from './types.ts'
 import { useFlowNodes } from './use-flow-nodes.ts'
-import { firstViewOf, useStayInView } from './use-stay-in-view.ts'
+import { firstViewOf, useLateFirstView, useStayInView } from './use-stay-in-view.ts'
 import { FIT, ViewControls } from './view-controls.tsx'
 import { DropEdgeContext, edgeUnder, Wire } from './wire.tsx'
 import '@xyflow/react/dist/base.css'
@@ -92,6 +92,7 @@ export function Canvas(props: CanvasProps) {
   const nodeTypes = useMemo(() => ({ card: Card, ...props.nodeTypes }), [props.nodeTypes])
   const frame = useStayInView(props.opened)
   const [firstView] = useState(() => firstViewOf(nodes))
+  useLateFirstView(nodes)
   const [dropEdge, setDropEdge] = useState<string>()
   const [holdsFile, setHoldsFile] = useState(false)
 

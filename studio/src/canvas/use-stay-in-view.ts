@@ -1,5 +1,5 @@
 import { useReactFlow, type Viewport } from '@xyflow/react'
-import { type RefObject, useEffect, useRef } from 'react'
+import { type RefObject, useEffect, useLayoutEffect, useRef } from 'react'
 import type { CanvasNode } from './types.ts'
 import { FIT } from './view-controls.tsx'
 
@@ -13,6 +13,20 @@ export function firstViewOf(nodes: readonly CanvasNode[]): Viewport | undefined 
   const [first = { x: 0, y: 0 }] = places
   const fits = places.length > 0 && (places.at(-1)?.x ?? 0) - first.x < WIDEST_FITTED * innerWidth
   return fits ? undefined : { x: 48 - first.x, y: 120 - first.y, zoom: 1 }
+}
+
+/** A canvas that opened empty, as it does while its text does not parse, shows a graph that comes all at once. */
+export function useLateFirstView(nodes: readonly CanvasNode[]): void {
+  const flow = useReactFlow()
+  const hasShown = useRef(nodes.length > 0)
+  useLayoutEffect(() => {
+    if (hasShown.current || nodes.length === 0) return
+    hasShown.current = true
+    // A first node stays where it was dropped.
+    if (nodes.length === 1) return
+    const view = firstViewOf(nodes)
+    void (view ? flow.setViewport(view) : flow.fitView(FIT))
+  }, [nodes, flow])
 }
 
 /** Keeps nodes from going under what opens beside the canvas. Gives the ref for the canvas's own element. */
