@@ -1,6 +1,7 @@
 import { readdirSync, statSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { parse } from 'yaml'
+import { startHttp } from '../support/servers/http.ts'
 import { centreOf } from './editor.ts'
 import { describeStudio, eventually, jobFiles, PRODUCTS } from './support.ts'
 
@@ -117,6 +118,33 @@ describeStudio('editing a job', (studio) => {
     await editor.canvas().dispatchEvent('drop', { dataTransfer, clientX: x, clientY: y })
     await eventually(() => editor.rows()).toEqual([['Lyon', '007']])
     expect(project.read('data/my cities.csv')).toBe('city;n\nLyon;007\n')
+  })
+
+  test('a token typed as text goes to .env, and to no half-typed address', async () => {
+    const api = await startHttp(() => [{ id: 7 }])
+    const { project, editor } = await studio.edit(jobFiles('job'))
+    const source = (path) =>
+      `sources:\n  products:\n    type: web_api\n    connection: {url: "${api.url}/${path}"}\n    auth: {type: bearer, token: s3cret} # ours\n`
+    await editor.node('products').click()
+    const text = await editor.manifest('Sources')
+    await text.fill(`${source('ord')}  other: [`)
+    await editor.page.keyboard.press('ControlOrMeta+S')
+    await editor.sees(/^Not saved\. A password or token stands in clear/)
+    await text.fill(source('ord'))
+    await editor.sees(/^No server is called until/)
+    // The disk is looked at less often than the text is checked.
+    for (const _ of [1, 2]) await editor.page.waitForResponse(/\/jobs\/job$/)
+    await text.fill(source('orders'))
+    await editor.page.keyboard.press('ControlOrMeta+S')
+    await editor.sees('Saved ✓')
+    expect(project.read('jobs/job/sources.yaml')).toBe(
+      source('orders').replace('s3cret', '"${ENV:JOB_PRODUCTS_TOKEN}"'),
+    )
+    expect(project.read('.env')).toBe('JOB_PRODUCTS_TOKEN=s3cret\n')
+    await eventually(() => editor.rows()).toEqual([['7']])
+    expect(new Set(api.seen.map(({ path, headers }) => `${path} ${headers.authorization}`))).toEqual(
+      new Set(['/orders Bearer s3cret']),
+    )
   })
 
   test('the text and the canvas follow each other, and a broken manifest opens as text', async () => {

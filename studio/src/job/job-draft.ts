@@ -1,7 +1,7 @@
 import type { StoredJob } from '../../../src/core/api/routes/index.ts'
 import { call } from '../api/client.ts'
 import type { Draft, DraftSource } from '../saving/draft.ts'
-import { type JobDocument, openDocument } from './model/index.ts'
+import { type JobDocument, mapEndpoints, openDocument } from './model/index.ts'
 
 export type JobDraft = Draft<JobDocument, StoredJob>
 
@@ -15,6 +15,7 @@ export function jobSource(project: string, job: string): DraftSource<JobDocument
     open: ({ texts, layout }, before) => openDocument(texts, layout ?? before?.layout),
     write: ({ texts, layout }, version) => call('saveJob', { project, job, body: { texts, layout, version } }),
     create: ({ texts, layout }) => call('createJob', { project, body: { texts, layout, name: job } }),
+    mapYaml: mapEndpoints,
   }
 }
 

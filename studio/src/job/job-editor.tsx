@@ -17,6 +17,7 @@ import { type DockTab, JobDock } from './job-dock.tsx'
 import type { JobDraft } from './job-draft.ts'
 import { JobToolbar } from './job-toolbar.tsx'
 import { useChecks } from './live/checks.ts'
+import { useTyping } from './live/use-typing.ts'
 import { configureNode, graphOf, type NodeId, type Settings } from './model/index.ts'
 import { NodeDialog } from './node-form/node-dialog.tsx'
 import { useRunMarks } from './run/run-marks.ts'
@@ -39,7 +40,8 @@ export function JobEditor({ draft }: { draft: JobDraft }) {
   const paused = useDebounced(form, KEYSTROKE_MILLISECONDS)
   const typed = isFollowed && paused?.id === formNode.id ? paused : undefined
   const document = useMemo(() => (typed ? configureNode(saved, typed.id, typed.settings) : saved), [saved, typed])
-  const checks = useChecks(draft, document)
+  const typing = useTyping(draft, document)
+  const checks = useChecks(draft, document, typing.asked)
 
   const run = useJobRun(draft, {
     onStart() {
@@ -81,8 +83,8 @@ export function JobEditor({ draft }: { draft: JobDraft }) {
           {!problems[0] && checks.elsewhere[0] && <Notice tone="warning">{explained(checks.elsewhere[0])}</Notice>}
         </>
       }
-      dock={<JobDock {...{ draft, document, run, tab }} node={chosen} onTab={setTab} onOpen={open} />}
-      side={(isDslOpen || unreadable) && <DslPanel {...{ draft, document, checks }} />}
+      dock={<JobDock {...{ draft, run, tab }} document={typing.asked} node={chosen} onTab={setTab} onOpen={open} />}
+      side={(isDslOpen || unreadable) && <DslPanel {...{ draft, document, checks, typing }} />}
     >
       <JobCanvas
         {...{ draft, document, checks, marks, selection }}

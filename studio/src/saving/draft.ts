@@ -1,5 +1,7 @@
 import { createStore, type StoreApi } from 'zustand'
 import { failedWith } from '../api/client.ts'
+import { type Replace, type Secret, withSecretsReplaced } from './clear-secrets.ts'
+import { storeSecrets } from './secrets.ts'
 
 /** A document as the server holds it. */
 export interface Stored {
@@ -18,6 +20,8 @@ export interface DraftSource<Content, File extends Stored> {
   write(content: Content, version: string): Promise<File>
   /** Writes it anew, when it has been deleted from the disk. */
   create(content: Content): Promise<File>
+  /** Changes each YAML text that can hold a secret. `node` names the one that the text is of, if it does not itself. */
+  mapYaml(content: Content, change: (yaml: string, node?: string) => string): Content
   /** The jobs that it places, for a workflow. */
   jobsIn?(content: Content): readonly string[]
 }
@@ -70,6 +74,18 @@ export class Draft<Content = unknown, File extends Stored = Stored> {
     if (where) this.#typing = { where, at }
   }
 
+  /** An edit after which no secret stands in clear: each goes to `.env` first. Says whether there were any. */
+  async editSafely(change: (content: Content) => Content): Promise<boolean> {
+    const { project, name, mapYaml } = this.source
+    const changed = (content: Content, replace: Replace): Content =>
+      mapYaml(change(content), (yaml, node) => withSecretsReplaced(yaml, replace, node))
+    const secrets: Secret[] = []
+    const edited = changed(this.state.content, (secret) => void secrets.push(secret))
+    const replace = secrets.length > 0 ? await storeSecrets(project, name, secrets) : undefined
+    this.edit((now) => (replace ? changed(now, replace) : edited))
+    return replace !== undefined
+  }
+
   undo(): void {
     const { content, past, future } = this.state
     if (past.length > 0) this.#show(past.at(-1) as Content, { past: past.slice(0, -1), future: [...future, content] })
@@ -110,6 +126,8 @@ export class Draft<Content = unknown, File extends Stored = Stored> {
 
   async #write(): Promise<boolean> {
     await this.#look()
+    // Again, since the user may type on while the server stores them.
+    while (this.state.isDirty && !this.state.theirs && (await this.editSafely((same) => same)));
     const { content, isDirty, isDeleted, theirs } = this.state
     if (theirs) return false
     if (!isDirty && !isDeleted) return true

@@ -6,7 +6,6 @@ import { explained } from '../code/marks.ts'
 import { FormContext } from '../forms/context.ts'
 import { Fields, type FormField, formFields, More } from '../forms/fields.tsx'
 import { NodeSheet } from '../forms/node-sheet.tsx'
-import { withSecretsMoved } from '../forms/secrets.ts'
 import { Notice, Prose } from '../ui/feedback.tsx'
 import { lookOf } from './catalog.ts'
 import type { Checks } from './checks.ts'
@@ -55,10 +54,8 @@ export function StepDialog({ draft, step, checks, settings, onChange, onClose }:
       .flatMap((key) => all.filter((field) => field.key === key))
   const isAction = schema.shape.params instanceof z.ZodObject
   const problems = checks.byNode.get(step.id)?.filter(({ code }) => code !== 'incomplete' || settings !== untouched)
-  const save = async (name: string): Promise<void> => {
-    const safe = await withSecretsMoved(project, `${draft.source.name}_${name}`, schema, settings)
-    draft.edit((now) => model.renameNode(model.configureStep(now, step.id, safe), step.id, name))
-  }
+  const save = (name: string) =>
+    draft.editSafely((now) => model.renameNode(model.configureStep(now, step.id, settings), step.id, name))
   const look = lookOf(step)
   return (
     <NodeSheet

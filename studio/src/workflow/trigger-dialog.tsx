@@ -3,7 +3,6 @@ import { triggerSettings } from '../../../src/core/manifest/workflow-settings.ts
 import { useApi } from '../api/queries.ts'
 import { Field, Fields, type FormField, formFields } from '../forms/fields.tsx'
 import { SelectControl } from '../forms/scalars.tsx'
-import { withSecretsMoved } from '../forms/secrets.ts'
 import { textOf } from '../forms/values.ts'
 import { type Trigger, TriggerFields } from '../home/trigger-fields.tsx'
 import { ActionDialog } from '../ui/ask.tsx'
@@ -30,10 +29,7 @@ export function TriggerDialog({ draft, onDone }: { draft: WorkflowDraft; onDone:
     )
   const change = (next: Trigger): void =>
     setSettings(new Map(Object.entries({ ...next, env: env ?? '' }).filter(([, value]) => value !== '')))
-  const save = async (): Promise<void> => {
-    const safe = await withSecretsMoved(project, name, triggerSettings, settings)
-    draft.edit((now) => setTrigger(now, safe))
-  }
+  const save = () => draft.editSafely((now) => setTrigger(now, settings))
   return (
     <ActionDialog title={`What starts ${name}`} action="Save" run={save} onDone={onDone}>
       <TriggerFields trigger={trigger} onChange={change} />

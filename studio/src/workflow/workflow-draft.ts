@@ -18,6 +18,10 @@ export function workflowSource(project: string, workflow: string): DraftSource<W
     open: ({ text, layout }, before) => openDocument(text, layout ?? before?.layout),
     write: (document, version) => call('saveWorkflow', { project, workflow, body: { ...document, version } }),
     create: (document) => call('createWorkflow', { project, body: { ...document, name: workflow } }),
+    mapYaml(document, change) {
+      const text = change(document.text)
+      return text === document.text ? document : { ...document, text }
+    },
     jobsIn,
   }
 }

@@ -21,8 +21,9 @@ export const manifestOf = ({ span }: Diagnostic): string | undefined => span?.fi
 
 const NONE: readonly Diagnostic[] = []
 
-export function useChecks(draft: JobDraft, document: JobDocument): Checks {
-  const settled = useDebounced(document, TYPING_PAUSE_MILLISECONDS)
+/** `asked` is the document, or an earlier one while that must not be checked yet. */
+export function useChecks(draft: JobDraft, document: JobDocument, asked: JobDocument): Checks {
+  const settled = useDebounced(asked, TYPING_PAUSE_MILLISECONDS)
   const { data } = useQuery({
     queryKey: ['checks', jobOf(draft), settled.texts],
     gcTime: 0,

@@ -19,6 +19,20 @@ export function replaceText(document: JobDocument, manifest: ManifestName, text:
   return readManifests(next.texts).broken.length > 0 ? { ...next, drawn: document.drawn ?? document.texts } : next
 }
 
+/** Changes the YAML of the sources and destinations: the two manifests, and the nodes that wait in the layout. */
+export function mapEndpoints(document: JobDocument, change: (yaml: string, node?: string) => string): JobDocument {
+  const { layout, texts } = document
+  const nodes = layout.nodes.map((node) => {
+    const yaml = node.yaml && node.kind !== 'transformation' ? change(node.yaml, node.name) : node.yaml
+    return yaml === node.yaml ? node : { ...node, yaml }
+  })
+  const isSame = nodes.every((node, index) => node === layout.nodes[index])
+  return (['sources', 'destinations'] as const).reduce(
+    (now, manifest) => replaceText(now, manifest, change(texts[manifest])),
+    isSame ? document : { ...document, layout: { ...layout, nodes } },
+  )
+}
+
 /** Finds each written node in a layout that may be older than the texts: by the best likeness first. */
 function recognise(written: readonly Written[], stored: readonly LayoutNode[]): Map<Written, LayoutNode> {
   const likenesses: ((one: Written, node: LayoutNode, digest: string) => boolean)[] = [

@@ -4,9 +4,8 @@ import { isSame } from '../../../../src/core/manifest/edit/index.ts'
 import { explained } from '../../code/marks.ts'
 import { FormContext } from '../../forms/context.ts'
 import { NodeSheet } from '../../forms/node-sheet.tsx'
-import { withSecretsMoved } from '../../forms/secrets.ts'
 import { lookOf } from '../catalog.ts'
-import { type JobDraft, jobOf } from '../job-draft.ts'
+import type { JobDraft } from '../job-draft.ts'
 import type { Checks } from '../live/checks.ts'
 import { useInputColumns } from '../live/input-columns.ts'
 import { schemaOf } from '../model/content.ts'
@@ -47,11 +46,8 @@ export function NodeDialog({ checks, onClose, ...form }: NodeDialogProps) {
   const schema = schemaOf(node.kind, node.type)
   const Form = node.kind === 'transformation' ? StepForm : EndpointForm
 
-  const save = async (name: string): Promise<void> => {
-    const { project, job } = jobOf(draft)
-    const safe = schema ? await withSecretsMoved(project, `${job}_${name}`, schema, settings) : settings
-    draft.edit((now) => renameNode(configureNode(now, node.id, safe), node.id, name))
-  }
+  const save = (name: string) =>
+    draft.editSafely((now) => renameNode(configureNode(now, node.id, settings), node.id, name))
   return (
     <NodeSheet
       look={lookOf(node)}

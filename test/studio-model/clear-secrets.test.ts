@@ -1,0 +1,34 @@
+import { expect, test } from 'vitest'
+import { withSecretsReplaced } from '../../studio/src/saving/clear-secrets.ts'
+
+const marked = (yaml) => withSecretsReplaced(yaml, ({ label, value }) => `<${label}=${value}>`, 'n')
+
+test.each([
+  ['\uFEFFconnection:\r\n  password: 007 # ours\r\n', '\uFEFFconnection:\r\n  password: "<n_password=007>" # ours\r\n'],
+  ['connection: {user: ada, password: ada}', 'connection: {user: ada, password: "<n_password=ada>"}'],
+  ['auth: {type: api_key, value: k}', 'auth: {type: api_key, value: "<n_value=k>"}'],
+  ['headers: {Authorization: Bearer k}', 'headers: {Authorization: "<n_Authorization=Bearer k>"}'],
+  ['params: {api_key: k, page: 2}', 'params: {api_key: "<n_api_key=k>", page: 2}'],
+  ['url: postgres://ada:p%40s+s@db/shop', 'url: "postgres://ada:<n_password=p@s+s>@db/shop"'],
+  ['url: postgres://${ENV:USER}:a/b@db', 'url: "postgres://${ENV:USER}:<n_password=a/b>@db"'],
+  ['url: https://a:b@h/?to=c@d&api_key=k%21', 'url: "https://a:<n_password=b>@h/?to=c@d&api_key=<n_api_key=k!>"'],
+  [
+    'a: {connection: &c {password: p}}\nb: {connection: {<<: *c}}',
+    'a: {connection: &c {password: "<n_password=p>"}}\nb: {connection: {<<: *c}}',
+  ],
+])('%j is moved', (yaml, expected) => expect(marked(yaml)).toBe(expected))
+
+test.each([
+  'connection: {password: "${ENV:P}"}',
+  'connection: {password: MASKED-0123456789ab}',
+  'url: https://host:8080/users/@me',
+  'url: postgres://${ENV:USER}@db',
+  'body: {max_tokens: 100}',
+  'mapping: {password: str}',
+  'params: {code: "get(\'https://a:b@h\')"}',
+  'connection: [',
+])('%j stays', (yaml) => expect(marked(yaml)).toBe(yaml))
+
+test('a secret in a text that does not parse is refused', () => {
+  expect(() => marked('connection:\n  password: p\nextract: [')).toThrow('does not parse')
+})
