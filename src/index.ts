@@ -16,6 +16,7 @@ export { type ColumnSummary, type Explanation, explainJob } from './job/explain-
 export type { JobOptions } from './job/options.ts'
 export { listRuns, readRun } from './job/past-runs.ts'
 export { type Preview, type PreviewOptions, previewJob } from './job/preview-job.ts'
+export { KeptFiles, type KeptFilesOptions } from './job/reuse/kept-files.ts'
 export { type RunOptions, runJob } from './job/run-job.ts'
 export { type TestReport, testJob } from './job/test-job.ts'
 export { type JobOutline, validateJob } from './job/validate-job.ts'

@@ -1,14 +1,26 @@
 import assert from 'node:assert/strict'
-import { spawn } from 'node:child_process'
+import { execFileSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { appendFileSync, mkdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { type RouteInput, type RouteReply, requestFor } from '../../src/core/api/routes/index.ts'
-import { dataPath, duckdb, fileSource, generated, HDRCTL, ordersCsv, ordersQuery } from '../harness.ts'
+import {
+  dataPath,
+  duckdb,
+  fileSource,
+  fileTarget,
+  generated,
+  HDRCTL,
+  hydra,
+  ordersCsv,
+  ordersQuery,
+} from '../harness.ts'
 import { customersCsv } from '../workloads.ts'
 
 const ROWS = 5_000_000
 const SHOWN = 200
 const ROUNDS = 7
+const TYPING_MILLISECONDS = 2500
 const TOKEN = 'benchmark'
 const CAST = { cast: { mapping: { amount: 'float' } } }
 const FILTER = { filter: { expr: 'amount >= 100' } }
@@ -50,6 +62,79 @@ async function cases() {
     ['CSV, union', job('csv', csv, { union: { right: 'customers' } }), 'true'],
     ['CSV, deduplicate', job('csv', csv, { deduplicate: { columns: 'order_id' } }), 'true'],
   ] as const
+}
+
+const TOTAL = { total: { func: 'sum', col: 'amount' } }
+
+/** Jobs whose previews need every row, each with the edits that its last step goes through. */
+const EDITS: [name: string, steps: object[], lastSteps: object[]][] = [
+  [
+    'sort',
+    [CAST],
+    ['order_date', 'amount', 'city', ['status', 'amount']].map((by) => ({ sort: { by, ascending: false } })),
+  ],
+  [
+    'aggregate',
+    [CAST],
+    ['status', 'city', 'order_date', ['city', 'status']].map((by) => ({ aggregate: { by, agg: TOTAL } })),
+  ],
+  [
+    'deduplicate',
+    [CAST],
+    ['city', 'customer_id', 'order_date', 'amount'].map((columns) => ({ deduplicate: { columns, keep: 'last' } })),
+  ],
+  [
+    'join, aggregate',
+    [CAST, { join: { right: 'customers', key: 'customer_id' } }],
+    ['city', 'country', 'segment', ['country', 'segment']].map((by) => ({ aggregate: { by, agg: TOTAL } })),
+  ],
+  [
+    'aggregate, filter',
+    [CAST, { aggregate: { by: 'customer_id', agg: TOTAL } }],
+    [5000, 6000, 7000, 8000].map((least) => ({ filter: { expr: `total > ${least}` } })),
+  ],
+]
+
+export async function afterAnEdit(ask: (body: Body) => Promise<RouteReply<'previewJob'>>): Promise<void> {
+  const [orders, output] = [await copied('edited.csv', 'FORMAT csv'), dataPath('preview-edited.csv')]
+  const sources = { orders: fileSource('csv', orders), customers: fileSource('csv', await customersCsv()) }
+  console.log(`\nA preview that needs all 5,000,000 rows: the first, then the median of three edits to its last step`)
+  for (const [name, before, lastSteps] of EDITS) {
+    // A new date on the file voids what the last case has kept.
+    utimesSync(orders, new Date(), new Date())
+    const times: { preview: number; job: number }[] = []
+    for (const last of lastSteps) {
+      const steps = [...before, last]
+      const texts = {
+        sources: JSON.stringify({ sources }),
+        transformations: JSON.stringify({ steps }),
+        destinations: '',
+        pipeline: 'pipeline: {from: orders}',
+      }
+      const [preview, { rows }] = await timed(() => ask({ texts, node: `step:${before.length}` }))
+      // The file is kept after the first reply, in about the time that an edit takes.
+      if (times.length === 0) await sleep(TYPING_MILLISECONDS)
+      const [program = '', ...args] = hydra('preview-edited', { sources, steps, to: fileTarget('csv', output) })
+      const [job] = await timed(async () => execFileSync(program, args, { stdio: 'ignore' }))
+      assert.deepEqual(rows, await duckdb(`FROM read_csv('${output}', all_varchar = true) LIMIT ${SHOWN}`))
+      times.push({ preview, job })
+    }
+    const [first, ...edits] = times
+    const median = edits.sort((a, b) => a.job / a.preview - b.job / b.preview)[edits.length >> 1]
+    for (const [label, { preview = 0, job = 0 } = {}] of [
+      ['first', first],
+      ['edited', median],
+    ] as const)
+      console.log(
+        `  ${`${name}, ${label}`.padEnd(30)}${preview.toFixed(0).padStart(6)} ms; the job takes${job.toFixed(0).padStart(6)} ms${(job / preview).toFixed(1).padStart(7)}×`,
+      )
+  }
+}
+
+async function timed<Result>(work: () => Promise<Result>): Promise<[number, Result]> {
+  const start = performance.now()
+  const result = await work()
+  return [performance.now() - start, result]
 }
 
 export default async function preview(): Promise<void> {
@@ -107,6 +192,7 @@ export default async function preview(): Promise<void> {
     const dropped = (): Promise<void> =>
       assert.rejects(ask({ texts: sorted, node: 'step:0' }, AbortSignal.timeout(200)))
     await measure('CSV source, just after a dropped sort', source, 'true', dropped)
+    await afterAnEdit(ask)
   } finally {
     server.kill()
   }

@@ -4,25 +4,60 @@ import { listRuns, newRunId } from '../../src/index.ts'
 import { RunRecords } from '../../src/project/run-records.ts'
 import { compare, dataPath, fileSource, fileTarget, generated, HDRCTL, hydra, ordersCsv } from '../harness.ts'
 
+import { REPORTS } from '../reports.ts'
+import { customersCsv, handWritten, requireSameRows } from '../workloads.ts'
+
 const JOBS = 200
 
 export default async function workflows(): Promise<void> {
+  await fourReports()
   await manySmallJobs()
   await listing()
+}
+
+/** A command that runs these one after another. */
+const inTurn = (commands: readonly (readonly string[])[]): string[] => [
+  'sh',
+  '-ec',
+  commands.map((words) => words.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(' ')).join('\n'),
+]
+
+function workflowOf(name: string, commands: readonly (readonly string[])[]): string[] {
+  const steps = commands.map((command, index) => ({ name: `job-${index}`, job: command.at(-1) }))
+  writeFileSync(dataPath(`${name}.yaml`), JSON.stringify({ workflow: { steps } }))
+  return [process.execPath, HDRCTL, 'workflow', 'run', dataPath(`${name}.yaml`)]
+}
+
+export async function fourReports(): Promise<void> {
+  const [orders, customers] = [await ordersCsv(5_000_000), await customersCsv()]
+  const sources = { orders: fileSource('csv', orders), customers: fileSource('csv', customers) }
+  const output = (name: string, way: string): string => dataPath(`report-${name}-${way}.csv`)
+  const jobs = (way: string): string[][] =>
+    REPORTS.map(({ name, steps }) =>
+      hydra(`report-${name}-${way}`, { sources, steps, to: fileTarget('csv', output(name, way)) }),
+    )
+  const scripts = REPORTS.map(({ name, sql }) => handWritten(sql(orders, customers), output(name, 'duckdb')))
+  await compare(
+    'Four reports over 5,000,000 orders',
+    [
+      { name: 'four hand-written DuckDB scripts', command: inTurn(scripts) },
+      { name: 'one workflow', command: workflowOf('reports', jobs('workflow')) },
+      { name: 'four commands', command: inTurn(jobs('alone')) },
+    ],
+    async () => {
+      for (const { name } of REPORTS)
+        await requireSameRows(['duckdb', 'workflow', 'alone'].map((way) => output(name, way)))
+    },
+  )
 }
 
 async function manySmallJobs(): Promise<void> {
   const sources = { orders: fileSource('csv', await ordersCsv(7)) }
   const steps = [{ cast: { mapping: { amount: 'float' } } }, { filter: { expr: 'amount >= 100' } }]
-  const folders = Array.from(
-    { length: JOBS },
-    (_, index) => hydra(`small-${index}`, { sources, steps, to: fileTarget('csv', 'out.csv') }).at(-1) as string,
+  const commands = Array.from({ length: JOBS }, (_, index) =>
+    hydra(`small-${index}`, { sources, steps, to: fileTarget('csv', 'out.csv') }),
   )
-  const file = dataPath('small-jobs.yaml')
-  writeFileSync(
-    file,
-    JSON.stringify({ workflow: { steps: folders.map((job, index) => ({ name: `job-${index}`, type: 'job', job })) } }),
-  )
+  const folders = commands.map((command) => command.at(-1) as string)
 
   const outputs: string[] = []
   const collect = (): void => {
@@ -31,16 +66,11 @@ async function manySmallJobs(): Promise<void> {
       rmSync(path)
     }
   }
-  const oneByOne = 'node=$1 hdrctl=$2; shift 2; for job; do "$node" "$hdrctl" run "$job" || exit; done'
   await compare(
     `${JOBS} jobs of 7 rows`,
     [
-      { name: 'one workflow', command: [process.execPath, HDRCTL, 'workflow', 'run', file] },
-      {
-        name: `${JOBS} commands`,
-        command: ['sh', '-c', oneByOne, 'sh', process.execPath, HDRCTL, ...folders],
-        before: collect,
-      },
+      { name: 'one workflow', command: workflowOf('small-jobs', commands) },
+      { name: `${JOBS} commands`, command: inTurn(commands), before: collect },
     ],
     () => {
       collect()

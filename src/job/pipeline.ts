@@ -5,6 +5,8 @@ import type { Session } from './session.ts'
 
 export type Ends = NonNullable<Job['pipeline']>
 
+export const mainStream = ({ pipeline, steps }: Job): MainStream => ({ from: pipeline?.from.name ?? '', steps })
+
 export function planContext({ bindings, emit }: Session, isQuiet = false): PlanContext {
   return { bindings, notify: (notice) => (isQuiet ? undefined : emit({ kind: 'notice', ...notice })) }
 }

@@ -25,6 +25,22 @@ function onFirstRows(step: DraftStep): DraftStep | undefined {
   return { ...step, settings, operation: operation.appendsInputs ? { ...operation, plan } : operation }
 }
 
+/** The steps that give a stream's first rows from the start of its source. Undefined if it needs the whole. */
+function stepsFromTheStart(opened: OpenedDraft, stream: DraftStream): DraftStep[] | undefined {
+  const steps = stream.steps.flatMap((step) => onFirstRows(step) ?? [])
+  const readers = streamsIn(stream).filter(
+    (other) => other.from === stream.from || other.steps.some(({ operation }) => operation.readsAnySource),
+  )
+  const isReadOnce = readers.length === 1 && !hasEffect(opened, stream.from)
+  return isReadOnce && steps.length === stream.steps.length ? steps : undefined
+}
+
+/** The streams whose sources a preview is sure to read in full. */
+export function readInFull(opened: OpenedDraft, stream: DraftStream): DraftStream[] {
+  if (!stepsFromTheStart(opened, stream)) return streamsIn(stream)
+  return stream.steps.flatMap(({ operation, rights }) => (operation.appendsInputs ? [] : rights.flatMap(streamsIn)))
+}
+
 function passOverFailure(error: unknown): undefined {
   if (!(error instanceof HydraError || error instanceof EngineError)) throw error
 }
@@ -40,15 +56,10 @@ export async function fromTheStart(
   const { from } = stream
   const { sources, signal } = session
   const { endpoint } = opened.job.sources.get(from) ?? {}
-  const steps = stream.steps.flatMap((step) => onFirstRows(step) ?? [])
-  const readers = streamsIn(stream).filter(
-    (other) => other.from === from || other.steps.some(({ operation }) => operation.readsAnySource),
-  )
-  const isReadOnce = readers.length === 1 && !hasEffect(opened, from)
+  const steps = stepsFromTheStart(opened, stream)
   session.hasData = true
-  let sampledRows =
-    isReadOnce && steps.length === stream.steps.length ? Math.max(FIRST_SAMPLE, limit + 1) : Number.POSITIVE_INFINITY
-  while (sampledRows <= LARGEST_SAMPLE) {
+  let sampledRows = Math.max(FIRST_SAMPLE, limit + 1)
+  while (steps && sampledRows <= LARGEST_SAMPLE) {
     sources.requests.set(from, { limit: sampledRows })
     const sample = await sources.read(from)
     if ((await sample.count()) < sampledRows) return read(stream)

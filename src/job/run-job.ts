@@ -32,6 +32,8 @@ export interface RunOptions extends JobOptions, Pick<MoveOptions, 'beforeCommit'
   mayHaveCommitted?: boolean | undefined
   /** With `false`, the caller keeps the record. */
   isRecorded?: boolean | undefined
+  /** Opens the job's session. A workflow's may take large files from those that it keeps. */
+  inSession?: typeof Session.run | undefined
   /** Told of the error behind a failed run, with its stack and its cause. */
   onError?: ((error: unknown) => void) | undefined
 }
@@ -82,7 +84,8 @@ export async function runJob(folder: string, options: RunOptions = {}): Promise<
     void record?.save(describe('running'))
     const rejectsPath = (index: number): string => records.path(id, `rejected-${index}.csv`)
     const move: MoveOptions = { tally, beforeCommit, fullRefresh, rejectsPath }
-    if (ends) await Session.run(opened, { ...options, onEvent }, (session) => moveRows(job, ends, session, move))
+    const { inSession = Session.run } = options
+    if (ends) await inSession(opened, { ...options, onEvent }, (session) => moveRows(job, ends, session, move))
   } catch (thrown) {
     options.onError?.(thrown)
     error = failureOf(signal?.aborted ? new Error('the run was stopped, and the destination is unchanged') : thrown)

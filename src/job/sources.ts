@@ -23,6 +23,8 @@ export class Sources {
   takesSamples = true
   /** What to ask of each source, where that is less than everything. */
   readonly requests = new Map<string, ReadRequest>()
+  /** Asked before a source is read. It may have the rows at hand. */
+  standIn: ((name: string) => Promise<SourceRows | undefined>) | undefined
 
   readonly #job: Job
   readonly #context: ConnectorContext
@@ -51,7 +53,8 @@ export class Sources {
     const opened = await this.#open(name)
     const { declared, source } = opened
     opened.read ??= this.#placing(declared, async () => {
-      const rows = await source.read(this.#requestFor(opened))
+      const request = this.#requestFor(opened)
+      const rows = (request.limit === undefined && (await this.standIn?.(name))) || (await source.read(request))
       const { verify, findDamage } = rows
       return {
         ...rows,

@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events'
 import { existsSync } from 'node:fs'
 import { type Diagnostic, diagnosticsOf, HydraError, placed, problem } from '../core/diagnostics/diagnostic.ts'
 import { childOf } from '../core/manifest/entries.ts'
@@ -8,17 +7,18 @@ import { upstreamOf } from '../core/manifest/workflow-graph.ts'
 import type { TRIGGER_TYPES } from '../core/manifest/workflow-settings.ts'
 import type { Bindings } from '../core/placeholders/placeholder.ts'
 import type { Secrets } from '../core/placeholders/secrets.ts'
-import { openJob } from '../job/open-job.ts'
+import type { ParsedFiles } from '../job/reuse/parsed-files.ts'
+import { Slots } from '../job/slots.ts'
 import { validateJob } from '../job/validate-job.ts'
 import { checkBindingOptions } from '../project/bindings.ts'
 import { loadParameters, undeclaredParameter } from '../project/environments.ts'
 import { placesOf } from '../project/places.ts'
 import { compileTest } from './evaluate.ts'
 import type { RunFacts } from './executor.ts'
-import { itemsOf } from './for-each.ts'
 import { type OpenedWorkflow, type OpenOptions, openWorkflow } from './open-workflow.ts'
-import { Slots } from './slots.ts'
-import { jobFolderOf, jobOptionsOf, stepBindings } from './step-bindings.ts'
+import { filesToShare, type StepFiles } from './shared-files.ts'
+import { jobFolderOf } from './step-bindings.ts'
+import { openJobsOf } from './step-jobs.ts'
 
 export interface WorkflowOutline {
   readonly name: string
@@ -30,10 +30,9 @@ const valueAt = (step: WorkflowStep, key: string): Node => childOf(step.node, ke
 
 /** Throws a `HydraError` with the workflow's own problems, and all that `check` finds in its steps. */
 async function checkSteps({ workflow }: OpenedWorkflow, check: (step: WorkflowStep) => Promise<void>): Promise<void> {
-  const [slots, { signal }] = [new Slots(8), new AbortController()]
-  setMaxListeners(0, signal)
+  const slots = new Slots(8)
   const found = await Promise.all(
-    [...workflow.steps.values()].map((step) => slots.run(() => check(step), signal).then(() => [], diagnosticsOf)),
+    [...workflow.steps.values()].map((step) => slots.run(() => check(step)).then(() => [], diagnosticsOf)),
   )
   const distinct = new Map<string, Diagnostic>(
     [...workflow.diagnostics, ...found.flat()].map((one) => [JSON.stringify(one), one]),
@@ -81,31 +80,19 @@ export async function checkParameterNames(
 
 /**
  * Everything that `validateWorkflow` checks, and that each step has the values that it needs. A step that a test may
- * skip, or that waits for a value from another, is judged when its turn comes.
+ * skip, or that waits for a value from another, is judged when its turn comes. Gives the files that the jobs read.
  */
 export async function checkBeforeRun(
   opened: OpenedWorkflow,
   facts: RunFacts,
   bindings: Bindings,
   secrets: Secrets,
-): Promise<void> {
+): Promise<StepFiles> {
   const { workflow, places } = opened
   const all = [...workflow.steps.values()]
   const gates = all.filter((step) => step.node.entries.has('when') || step.action?.name === 'condition')
   const setters = all.filter((step) => step.action?.name === 'set_param')
-
-  async function bind(step: WorkflowStep): Promise<void> {
-    const { for_each } = step.policies(bindings)
-    const [item] = for_each?.values ? await itemsOf(for_each, places) : []
-    const own = item ? { ...facts, parameters: { ...facts.parameters, ...item.parameters } } : facts
-    const bound = item ? await stepBindings(places, own, secrets) : bindings
-    if (step.action) return void step.params(bound)
-    const opened = await openJob(jobFolderOf(step, places), {
-      ...(await jobOptionsOf(step, places, own, bound)),
-      secrets,
-    })
-    for (const end of Object.values(opened.job.pipeline ?? {})) end.bind(opened.bindings)
-  }
+  const read = new Map<string, ParsedFiles[][]>()
 
   await checkSteps(opened, async (step) => {
     if (!step.enabled) return
@@ -119,8 +106,8 @@ export async function checkBeforeRun(
     if (when.kind === 'scalar' && when.text && !waitsForValues && !follows(gates))
       at(when, () => compileTest(when.text, bindings))
     // Binding also meets the step's secrets, before the run's record is first saved.
-    const failure = await bind(step).then(
-      () => undefined,
+    const failure = await openJobsOf(step, places, facts, secrets, bindings).then(
+      (jobs) => void read.set(step.name, jobs.map(filesToShare)),
       (error: unknown) => placed(error, { span: spanOf(valueAt(step, 'name')) }),
     )
     if (!failure) return
@@ -132,6 +119,7 @@ export async function checkBeforeRun(
     for (const { placeholder, node } of step.placeholders)
       if (placeholder.kind !== 'param' || !(forEach || follows(setters))) at(node, () => bindings.resolve(placeholder))
   })
+  return read
 }
 
 function at(node: Node, check: () => unknown): void {

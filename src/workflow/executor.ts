@@ -30,6 +30,8 @@ export interface StepRequest extends RunFacts {
   readonly mayHaveCommitted?: boolean | undefined
   readonly threads?: number | undefined
   readonly memory?: string | undefined
+  /** The job's sources that are worth keeping in memory, and the steps that have yet to read them. */
+  readonly shares?: { readonly sources: readonly string[]; readonly with: readonly string[] } | undefined
 }
 
 export interface StepHooks {
@@ -53,7 +55,12 @@ export interface StepOutcome extends Omit<TaskRun, 'attempts' | 'startedAt' | 'e
 /** Where steps run. Each executor has `runStep` called somewhere, and decides how many run at once. */
 export interface StepExecutor {
   /** How many items of a `for_each` it is given at a time. By default, 64. */
-  readonly mostItemsAtOnce?: number
+  readonly mostItemsAtOnce?: number | undefined
   /** A rejection counts as a failed attempt. */
   run(request: StepRequest, hooks: StepHooks): Promise<StepOutcome>
+  /**
+   * An executor that has this gets requests with `shares`, one at a time. It gives `runStep` the same `KeptFiles` for
+   * all those of a run, and closes them here.
+   */
+  release?(runId: string): Promise<void> | void
 }

@@ -1,12 +1,13 @@
 import { availableParallelism, totalmem } from 'node:os'
+import { KeptFiles } from '../job/reuse/kept-files.ts'
+import { Slots } from '../job/slots.ts'
 import type { StepExecutor } from './executor.ts'
 import { runStep } from './run-step.ts'
-import { Slots } from './slots.ts'
 
 const MEGABYTE = 2 ** 20
 const LEAST_MEGABYTES_FOR_A_JOB = 512
 
-/** Runs steps in this process: jobs within the machine's cores and memory, and actions freely. */
+/** Runs the steps of one run in this process: jobs within the machine's cores and memory, and actions freely. */
 export function localExecutor(): StepExecutor {
   const megabytes = (0.8 * Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY)) / MEGABYTE
   // A running statement holds one of Node's pool threads, and files need one too.
@@ -18,10 +19,13 @@ export function localExecutor(): StepExecutor {
   )
   const share = `${Math.floor(megabytes / count)}MiB`
   const slots = new Slots(count)
+  // The run has judged which files are large enough.
+  const kept = new KeptFiles({ leastBytes: 0 })
   return {
+    release: () => kept.close(),
     run: (request, hooks) =>
       request.jobRun === undefined
         ? runStep(request, hooks)
-        : slots.run(() => runStep({ ...request, memory: request.memory ?? share }, hooks), hooks.signal),
+        : slots.run(() => runStep({ ...request, memory: request.memory ?? share }, hooks, kept), hooks.signal),
   }
 }

@@ -6,15 +6,19 @@ import { isInDoubt, problem } from '../core/diagnostics/diagnostic.ts'
 import { counted } from '../core/diagnostics/wording.ts'
 import type { WorkflowStep } from '../core/manifest/read-workflow-step.ts'
 import { Secrets } from '../core/placeholders/secrets.ts'
+import { mainStream } from '../job/pipeline.ts'
+import type { KeptFiles, Reader } from '../job/reuse/kept-files.ts'
 import { type RunOptions, runJob } from '../job/run-job.ts'
+import type { BoundJob } from '../job/session.ts'
 import { rootOf } from '../project/settings-files.ts'
 import { runAction } from './actions/index.ts'
 import type { StepHooks, StepOutcome, StepRequest } from './executor.ts'
-import { reopenWorkflow } from './open-workflow.ts'
+import { type OpenedWorkflow, reopenWorkflow } from './open-workflow.ts'
 import { jobFolderOf, jobOptionsOf, stepBindings } from './step-bindings.ts'
+import { openJobsOf } from './step-jobs.ts'
 
 /** Runs one attempt at one step, in this process, whichever executor asked for it. Never rejects. */
-export async function runStep(request: StepRequest, hooks: StepHooks): Promise<StepOutcome> {
+export async function runStep(request: StepRequest, hooks: StepHooks, kept?: KeptFiles): Promise<StepOutcome> {
   if (hooks.signal.aborted) return { status: 'cancelled' }
   const { step: name, item, attempt } = request
   hooks.onEvent({ kind: 'step-started', step: name, item, attempt, startedAt: new Date().toISOString() })
@@ -25,7 +29,8 @@ export async function runStep(request: StepRequest, hooks: StepHooks): Promise<S
   let timer: NodeJS.Timeout | undefined
   let outcome: StepOutcome
   try {
-    const { workflow, places } = await reopenWorkflow(request)
+    const opened = await reopenWorkflow(request)
+    const { workflow, places } = opened
     const step = workflow.steps.get(name) as WorkflowStep
     const bindings = await stepBindings(places, request, secrets)
     const { timeout } = step.policies(bindings)
@@ -45,6 +50,7 @@ export async function runStep(request: StepRequest, hooks: StepHooks): Promise<S
         onEvent: (event) => emit(event as TaskEvent),
         onError: hooks.onError,
         beforeCommit: hooks.beforeCommit,
+        inSession: kept && sharedSession(kept, request, opened),
       })
     }
   } catch (error) {
@@ -58,6 +64,21 @@ export async function runStep(request: StepRequest, hooks: StepHooks): Promise<S
   if (outcome.status === 'succeeded' || isInDoubt(outcome.error) || !stop.signal.aborted) return outcome
   if (hooks.signal.aborted) return { status: 'cancelled', jobRun: outcome.jobRun }
   return { ...outcome, status: 'failed', error: failureOf(stop.signal.reason) }
+}
+
+function sharedSession(kept: KeptFiles, request: StepRequest, opened: OpenedWorkflow): RunOptions['inSession'] {
+  const { shares } = request
+  if (!shares) return undefined
+  const readerOf = (bound: BoundJob): Reader => ({ bound, stream: mainStream(bound.job) })
+  // A step whose values are not known yet is left out, and reads its columns when its turn comes.
+  const later = (name: string): Promise<Reader[]> =>
+    openJobsOf(opened.workflow.steps.get(name) as WorkflowStep, opened.places, request, new Secrets()).then(
+      (jobs) => jobs.slice(0, 1).map(readerOf),
+      () => [],
+    )
+  const laterReaders = async (): Promise<Reader[]> => (await Promise.all(shares.with.map(later))).flat()
+  return (bound, options, work) =>
+    kept.session({ ...readerOf(bound), sources: shares.sources, laterReaders }, options, work)
 }
 
 async function runJobStep(folder: string, request: StepRequest, options: RunOptions): Promise<StepOutcome> {

@@ -13,6 +13,7 @@ import { localDate } from '../core/placeholders/dates.ts'
 import type { Bindings } from '../core/placeholders/placeholder.ts'
 import { MASKED, Secrets } from '../core/placeholders/secrets.ts'
 import { checkEngineOptions } from '../job/options.ts'
+import { LEAST_KEPT_BYTES } from '../job/reuse/parsed-files.ts'
 import type { RunOptions } from '../job/run-job.ts'
 import { LiveRecord } from '../project/live-record.ts'
 import { type Places, placesOf, stateFolder } from '../project/places.ts'
@@ -27,16 +28,22 @@ import type { QueueClient } from './queue/client.ts'
 import { runToResume, valuesOf } from './resume.ts'
 import { RunningWorkflow } from './running-workflow.ts'
 import { notRun, scheduleSteps } from './schedule-steps.ts'
+import { SharingExecutor, type StepFiles } from './shared-files.ts'
 import { asText, stepBindings } from './step-bindings.ts'
 
 export interface WorkflowOptions
-  extends Omit<RunOptions, 'texts' | 'secrets' | 'inherited' | 'fullRefresh' | 'mayHaveCommitted' | 'isRecorded'> {
+  extends Omit<
+    RunOptions,
+    'texts' | 'secrets' | 'inherited' | 'fullRefresh' | 'mayHaveCommitted' | 'isRecorded' | 'inSession' | 'lendEngine'
+  > {
   /** Runs only what had not succeeded in that run, or with `true` in the last, with its parameters and date. */
   resume?: string | boolean | undefined
   /** Where the steps run. By default, in this process. */
   executor?: StepExecutor | undefined
   /** The URL of a Redis. The steps then run on its workers, unless there is an `executor`. */
   queue?: string | undefined
+  /** A file that several jobs read is parsed once if it has this many bytes. By default 32 MB; `Infinity` is never. */
+  leastKeptBytes?: number | undefined
 }
 
 const SAVE_DELAY_MILLISECONDS = 100
@@ -68,11 +75,13 @@ class WorkflowLaunch {
   readonly #records: RunRecords
   readonly #record: LiveRecord
   #facts: RunFacts
+  #read: StepFiles = new Map()
   #progress = noProgress()
   #opened: OpenedWorkflow | undefined
   #resumed: WorkflowRun | undefined
   #bindings: Bindings | undefined
   #running: RunningWorkflow | undefined
+  #executor: SharingExecutor | undefined
   #saveTimer: NodeJS.Timeout | undefined
 
   constructor(file: string, options: WorkflowOptions) {
@@ -110,6 +119,7 @@ class WorkflowLaunch {
       error = failureOf(masked)
       await this.#alert(error).catch((cause: unknown) => onError?.(this.#secrets.maskError(cause)))
     }
+    await this.#executor?.close()
     clearTimeout(this.#saveTimer)
     const isCancelled =
       signal?.aborted && [...(this.#running?.steps.values() ?? [])].some(({ status }) => status === 'cancelled')
@@ -131,7 +141,7 @@ class WorkflowLaunch {
     const bindings = await stepBindings(this.#places, this.#facts, this.#secrets)
     this.#bindings = bindings
     await checkParameterNames(opened, [...Object.keys(this.#options.parameters ?? {}), ...(this.#resumed?.given ?? [])])
-    await checkBeforeRun(opened, this.#facts, bindings, this.#secrets)
+    this.#read = await checkBeforeRun(opened, this.#facts, bindings, this.#secrets)
     return bindings
   }
 
@@ -163,7 +173,14 @@ class WorkflowLaunch {
   }
 
   async #start(bindings: Bindings): Promise<RunningWorkflow> {
-    const { executor = localExecutor(), beforeCommit, onError, threads, memory } = this.#options
+    const { beforeCommit, onError, threads, memory, leastKeptBytes = LEAST_KEPT_BYTES } = this.#options
+    const executor = new SharingExecutor(
+      this.#options.executor ?? localExecutor(),
+      this.#facts.runId,
+      this.#read,
+      leastKeptBytes,
+    )
+    this.#executor = executor
     const opened = this.#opened as OpenedWorkflow
     const signal = AbortSignal.any(this.#options.signal ? [this.#options.signal] : [])
     setMaxListeners(0, signal)
@@ -207,6 +224,7 @@ class WorkflowLaunch {
   }
 
   #emit(given: RunEvent): void {
+    if (given.kind === 'step-ended') this.#executor?.ended(given.step)
     // A job may have found a secret among the run's parameters that another step does not know for one.
     const event =
       given.kind === 'log' || given.kind === 'notice' ? { ...this.#secrets.maskData(given), step: given.step } : given

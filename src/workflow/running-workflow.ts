@@ -3,6 +3,7 @@ import { failureOf, type RunFailure, type StepRun, type TaskRun } from '../core/
 import { quoted } from '../core/diagnostics/wording.ts'
 import type { WorkflowStep } from '../core/manifest/read-workflow-step.ts'
 import type { Bindings } from '../core/placeholders/placeholder.ts'
+import { Slots } from '../job/slots.ts'
 import { isTrue } from './evaluate.ts'
 import type { RunFacts, StepRequest } from './executor.ts'
 import { type Item, itemsOf } from './for-each.ts'
@@ -10,7 +11,6 @@ import { type Progress, taskKey } from './journal.ts'
 import type { OpenedWorkflow } from './open-workflow.ts'
 import { combined, runTask, type TaskContext } from './run-task.ts'
 import { notRun, type StepRunner } from './schedule-steps.ts'
-import { Slots } from './slots.ts'
 import { stepBindings, withResults } from './step-bindings.ts'
 
 const MOST_ITEMS_AT_ONCE = 64

@@ -2,13 +2,12 @@ import { type ChildProcess, fork } from 'node:child_process'
 import { getPriority, setPriority } from 'node:os'
 import type { RunEvent } from '../../core/api/events.ts'
 import { HydraError } from '../../core/diagnostics/diagnostic.ts'
+import { Scratch } from '../../storage/scratch.ts'
 import { killGroup } from './kill-group.ts'
 import { DESERTION, type FromChild, type TaskInput, type TaskName, type TaskResult, type ToChild } from './messages.ts'
 
 /** How long a cancelled task has to stop by itself. */
 const GRACE_MILLISECONDS = 1200
-/** The engine keeps memory that it has freed, so a process that has grown past this is replaced. */
-const MOST_IDLE_BYTES = 512 * 2 ** 20
 
 export interface TaskOptions {
   signal?: AbortSignal | undefined
@@ -55,6 +54,7 @@ export class Child {
     this.#process.on('exit', (code, signal) =>
       this.#died(signal === 'SIGKILL' ? 'was killed, perhaps for lack of memory' : `crashed (${signal ?? code})`),
     )
+    this.#process.on('exit', () => void Scratch.clearAbandoned())
     if (this.#process.pid) setPriority(this.#process.pid, Math.min(19, getPriority() + niceness))
   }
 
@@ -90,7 +90,7 @@ export class Child {
         clearTimeout(deadline)
         signal?.removeEventListener('abort', abort)
         if (message instanceof ChildDied) return reject(message)
-        if (message.memory > MOST_IDLE_BYTES && this.#tasks.size === 0) this.kill()
+        if (message.isSpent && this.#tasks.size === 0) this.kill()
         if (message.kind === 'done') resolve(message.result as TaskResult<Name>)
         else reject(new HydraError(message.diagnostics))
       })

@@ -2,13 +2,17 @@
 import { diagnosticsOf } from '../../core/diagnostics/diagnostic.ts'
 import { killGroup } from './kill-group.ts'
 import { DESERTION, type FromChild, type TaskContext, type ToChild } from './messages.ts'
-import { TASKS } from './tasks.ts'
+import { keepsFiles, TASKS } from './tasks.ts'
+
+/** The engine keeps memory that it has freed, so a process that has grown past this is replaced. */
+const MOST_IDLE_BYTES = 512 * 2 ** 20
 
 const running = new Map<number, { controller: AbortController; commit?: () => void }>()
 const committing = new Set<number>()
 let missedPulses = 0
 
 const send = (message: FromChild): void => void process.send?.(message, () => undefined)
+const isSpent = (): boolean => !keepsFiles() && process.memoryUsage.rss() > MOST_IDLE_BYTES
 
 async function start({ id, task, input }: Extract<ToChild, { kind: 'start' }>): Promise<void> {
   const controller = new AbortController()
@@ -27,9 +31,9 @@ async function start({ id, task, input }: Extract<ToChild, { kind: 'start' }>): 
   }
   try {
     const result = await TASKS[task](input as never, context)
-    send({ id, kind: 'done', result, memory: process.memoryUsage.rss() })
+    send({ id, kind: 'done', result, isSpent: isSpent() })
   } catch (error) {
-    send({ id, kind: 'failed', diagnostics: diagnosticsOf(error), memory: process.memoryUsage.rss() })
+    send({ id, kind: 'failed', diagnostics: diagnosticsOf(error), isSpent: isSpent() })
   }
   running.delete(id)
   committing.delete(id)

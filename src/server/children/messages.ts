@@ -25,6 +25,6 @@ export const DESERTION = { pulses: 5, signal: 'SIGHUP' } as const
 export type FromChild = { readonly id: number } & (
   | { readonly kind: 'event'; readonly event: RunEvent }
   | { readonly kind: 'claim' }
-  | { readonly kind: 'done'; readonly result: unknown; readonly memory: number }
-  | { readonly kind: 'failed'; readonly diagnostics: readonly Diagnostic[]; readonly memory: number }
+  | { readonly kind: 'done'; readonly result: unknown; readonly isSpent: boolean }
+  | { readonly kind: 'failed'; readonly diagnostics: readonly Diagnostic[]; readonly isSpent: boolean }
 )

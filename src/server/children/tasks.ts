@@ -5,6 +5,7 @@ import { countJobRows } from '../../job/count-rows.ts'
 import type { DataOptions } from '../../job/open-draft.ts'
 import type { JobOptions } from '../../job/options.ts'
 import { type Preview, type PreviewOptions, previewJob } from '../../job/preview-job.ts'
+import { KeptFiles } from '../../job/reuse/kept-files.ts'
 import { type RunOptions, runJob } from '../../job/run-job.ts'
 import { type ConnectionOptions, testConnection } from '../../job/test-connection.ts'
 import { validateWorkflow } from '../../workflow/check-workflow.ts'
@@ -15,6 +16,12 @@ import type { TaskContext } from './messages.ts'
 
 type OnJob<Options> = Omit<Options, keyof TaskContext | 'secrets' | 'onError'> & { readonly folder: string }
 
+// A process has one owner at most: a run, which has judged what is large enough, or an editor.
+const keptForRun = new KeptFiles({ leastBytes: 0 })
+const keptForEditor = new KeptFiles({ mostBytes: 1_000_000_000 })
+
+export const keepsFiles = (): boolean => !keptForRun.isEmpty || !keptForEditor.isEmpty
+
 /** All the work that needs the engine. Inputs and results cross between processes as JSON. */
 export const TASKS = {
   /** Loads what most jobs need, before the first one comes. */
@@ -23,7 +30,7 @@ export const TASKS = {
   run: ({ folder, ...options }: OnJob<RunOptions>, context: TaskContext) =>
     runJob(folder, { ...options, ...context, reusesEngine: true }),
 
-  step: (request: StepRequest & OpenOptions, context: TaskContext) => runStep(request, context),
+  step: (request: StepRequest & OpenOptions, context: TaskContext) => runStep(request, context, keptForRun),
 
   validate: ({ file, ...options }: OpenOptions & { file: string }): Promise<readonly Diagnostic[]> =>
     validateWorkflow(file, options).then(() => [], diagnosticsOf),
@@ -32,13 +39,13 @@ export const TASKS = {
     checkLive(folder, { ...options, ...context }),
 
   count: ({ folder, ...options }: OnJob<DataOptions>, context: TaskContext) =>
-    countJobRows(folder, { ...options, ...context }),
+    countJobRows(folder, { ...options, ...context, kept: keptForEditor }),
 
   connect: ({ folder, ...options }: OnJob<ConnectionOptions>, context: TaskContext) =>
     testConnection(folder, { ...options, ...context }),
 
   preview: ({ folder, ...options }: OnJob<PreviewOptions>, context: TaskContext): Promise<Preview> =>
-    previewJob(folder, { ...options, ...context }),
+    previewJob(folder, { ...options, ...context, kept: keptForEditor }),
 
   /** The first rows of a file of rejected rows, read as any CSV source is. */
   rejected: ({ path, limit }: { path: string; limit: number }, context: TaskContext): Promise<Preview> => {

@@ -1,5 +1,6 @@
 import type { designRoutes } from '../../core/api/routes/design.ts'
 import { draftOf, jobFolder, readStoredJob } from '../../project/job-files.ts'
+import type { PoolTaskOptions } from '../children/pool.ts'
 import type { Call, Handlers, Services } from '../services.ts'
 
 /** The options with which a child opens the job, from its unsaved texts if there are any. */
@@ -13,13 +14,19 @@ async function draftOptions<Body extends Call<'checkJob'>['body']>(
   return { ...rest, folder, workingFolder: project.root, texts: texts && draftOf(project, folder, texts), env }
 }
 
+/** Previews and counts reach the process that keeps the project's large files, which serves no other environment. */
+const inProjectsProcess = ({ project, body, signal }: Call<'countRows'>, { env }: Services): PoolTaskOptions => ({
+  signal,
+  owner: JSON.stringify([project.root, body.env ?? env]),
+})
+
 export const designHandlers: Handlers<keyof typeof designRoutes> = {
   checkJob: async (call, services) =>
     services.editor.run('check', await draftOptions(call, services), { signal: call.signal }),
   previewJob: async (call, services) =>
-    services.editor.run('preview', await draftOptions(call, services), { signal: call.signal }),
+    services.editor.run('preview', await draftOptions(call, services), inProjectsProcess(call, services)),
   countRows: async (call, services) =>
-    services.editor.run('count', await draftOptions(call, services), { signal: call.signal }),
+    services.editor.run('count', await draftOptions(call, services), inProjectsProcess(call, services)),
   testConnection: async (call, services) =>
     services.editor.run('connect', await draftOptions(call, services), { signal: call.signal }),
 }

@@ -47,7 +47,10 @@ export async function startWorkflow(
     (step) => ({ name: step, status: 'pending', attempts: 0 }) as const,
   )
   return new LiveRun(project, { ...begun, steps }, ({ controller: { signal }, onEvent }) => {
-    const executor: StepExecutor = { run: (step, hooks) => children.runStep({ ...step, text }, hooks) }
+    const executor: StepExecutor = {
+      run: (step, hooks) => children.runStep({ ...step, text }, hooks),
+      release: (runId) => children.jobs.release(runId),
+    }
     const options = { ...request, date, workingFolder, runId: begun.id, signal, onEvent, executor }
     return (queue ? runOnQueue(queue, path, options) : runWorkflow(path, options)).catch((error: unknown) => ({
       ...begun,

@@ -8,8 +8,8 @@ export class Slots {
   }
 
   /** Once `signal` is aborted, a task waits no longer: it is expected to see that, and end at once. */
-  async run<Result>(task: () => Promise<Result>, signal: AbortSignal): Promise<Result> {
-    if (this.#free <= 0 && !signal.aborted) await this.#turn(signal)
+  async run<Result>(task: () => Promise<Result>, signal?: AbortSignal): Promise<Result> {
+    if (this.#free <= 0 && !signal?.aborted) await this.#turn(signal)
     else this.#free--
     try {
       return await task()
@@ -19,16 +19,16 @@ export class Slots {
     }
   }
 
-  #turn(signal: AbortSignal): Promise<void> {
+  #turn(signal: AbortSignal | undefined): Promise<void> {
     return new Promise((resolve) => {
       const start = (): void => {
         this.#free--
         this.#waiting.delete(start)
-        signal.removeEventListener('abort', start)
+        signal?.removeEventListener('abort', start)
         resolve()
       }
       this.#waiting.add(start)
-      signal.addEventListener('abort', start)
+      signal?.addEventListener('abort', start)
     })
   }
 }
