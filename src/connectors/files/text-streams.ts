@@ -1,4 +1,5 @@
 import { createReadStream, createWriteStream } from 'node:fs'
+import { open } from 'node:fs/promises'
 import { pipeline as pipeStreams } from 'node:stream'
 import { pipeline } from 'node:stream/promises'
 import { createGunzip, createGzip } from 'node:zlib'
@@ -9,12 +10,28 @@ import { type DataFile, isGzip } from './format.ts'
 export type TextFile = Pick<DataFile, 'path' | 'name'>
 
 const CHUNK_BYTES = 1 << 18
+const PASSING_BYTES = 1 << 19
 
 /** A file's bytes, uncompressed if its name ends in `.gz`. */
 export function byteChunks(path: string, signal: AbortSignal): AsyncIterable<Buffer> {
   const bytes = createReadStream(path, { highWaterMark: CHUNK_BYTES, signal })
   // A failure of either stream reaches whoever iterates over the last.
   return isGzip(path) ? pipeStreams(bytes, createGunzip({ chunkSize: CHUNK_BYTES }), () => undefined) : bytes
+}
+
+/** As `byteChunks`, for a reader that keeps none: each may be overwritten by the next, which spares the collector. */
+export async function* passingChunks(path: string, signal: AbortSignal): AsyncGenerator<Buffer> {
+  if (isGzip(path)) return yield* byteChunks(path, signal)
+  const file = await open(path)
+  try {
+    const buffer = Buffer.allocUnsafe(PASSING_BYTES)
+    for (let read = await file.read(buffer); read.bytesRead > 0; read = await file.read(buffer)) {
+      signal.throwIfAborted()
+      yield buffer.subarray(0, read.bytesRead)
+    }
+  } finally {
+    await file.close()
+  }
 }
 
 /** A file's text, with no byte-order mark. */

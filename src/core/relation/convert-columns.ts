@@ -1,7 +1,7 @@
 import { counted, quoted } from '../diagnostics/wording.ts'
 import { anyOf, deferred, joined, literal, type Sql, sql } from '../sql/sql.ts'
 import { type Conversion, type ConversionOptions, conversion } from '../values/convert.ts'
-import { sameType, typeName, type ValueType } from '../values/types.ts'
+import { sameType, sqlType, typeName, type ValueType } from '../values/types.ts'
 import { adviceOnBadValue } from './bad-value.ts'
 import { offenders, setAside, tripwire } from './checks.ts'
 import { judgeSpellings, longForm } from './local-spellings.ts'
@@ -20,6 +20,8 @@ const MOST_READ_CAREFULLY = 16
 class Converting {
   readonly from: Column
   readonly to: Column
+  /** What the engine's own cast gives. In a slot, it is computed once however often it is tested. */
+  readonly cast: Column
   options: ConversionOptions
   advice: string | undefined
   isPlainOnly = false
@@ -27,6 +29,7 @@ class Converting {
   constructor(from: Column, { type, ...options }: Target) {
     this.from = from
     this.to = newColumn(from.name, type)
+    this.cast = newColumn(from.name, type)
     this.options = options
   }
 
@@ -35,7 +38,12 @@ class Converting {
   }
 
   get value(): Sql {
-    return deferred(() => this.conversion?.convert(valueIn(this.from)) ?? sql`NULL`)
+    return deferred(() => {
+      const [value, { convert, isCastRight } = {}] = [valueIn(this.from), this.conversion]
+      const careful = convert?.(value) ?? sql`NULL`
+      const cast = valueIn(this.cast)
+      return isCastRight ? sql`CASE WHEN ${isCastRight(value, cast)} THEN ${cast} ELSE ${careful} END` : careful
+    })
   }
 
   get isBad(): Sql {
@@ -67,7 +75,11 @@ export function convertColumns(
   const fallible = changes.filter((change) => change.conversion?.isFault)
   if (fallible.length === 0) return project(input, { computed, columns })
 
-  const both = project(input, { computed, columns: [...input.columns, ...replacements.values()] })
+  const withCasts = project(input, {
+    computed: new Map(fallible.map(({ cast, from }) => [cast.slot, sql`TRY_CAST(${valueIn(from)} AS ${sqlType(cast.type)})`])),
+    columns: [...input.columns, ...fallible.map(({ cast }) => cast)],
+  })
+  const both = project(withCasts, { computed, columns: [...input.columns, ...replacements.values()] })
   const isBad = anyOf(fallible.map((change) => change.isBad))
   let areFaultsHandled = false
   const check: Check = {

@@ -17,6 +17,20 @@ export interface Conversion {
   convert(value: Sql): Sql
   /** Whether a value that was converted to null is at fault. Absent when none can be. */
   isFault?: ((value: Sql) => Sql) | undefined
+  /** Whether the engine's own cast of a text, which is much cheaper, has given what `convert` would. */
+  isCastRight?: CastTest | undefined
+}
+
+type CastTest = (text: Sql, cast: Sql) => Sql
+
+const readsBack: CastTest = (text, cast) => sql`CAST(${cast} AS VARCHAR) = ${text}`
+
+/** The engine's cast also reads `1_000`, `nan` and `infinity`, rounds `2.6` to an int, and takes `1e-999` for zero. */
+const CAST_TESTS: Partial<Record<Kind, CastTest>> = {
+  int: readsBack,
+  float: (text, cast) =>
+    sql`strlen(${text}) <= 15 AND NOT contains(${text}, '_') AND abs(${cast}) BETWEEN 1e-300 AND 1e300`,
+  date: (text, cast) => sql`strlen(${text}) = 10 AND ${readsBack(text, cast)}`,
 }
 
 export interface ConversionOptions extends Spelling {
@@ -68,7 +82,13 @@ const checked = (convert: (value: Sql) => Sql): Conversion => ({
 export function conversion(from: ValueType, to: ValueType, options: ConversionOptions = {}): Conversion | undefined {
   if (to.kind === 'str') return safe((value) => stripped(asText(value, from), options))
   if (from.kind === 'str') {
-    return { convert: (text) => readText(text, to, options), isFault: (text) => sql`NOT ${isBlank(text)}` }
+    const { decimal, thousands, format, strip, isPlainOnly } = options
+    const isStandard = (decimal ?? thousands ?? format ?? strip) === undefined
+    return {
+      convert: (text) => readText(text, to, options),
+      isFault: (text) => sql`NOT ${isBlank(text)}`,
+      isCastRight: isStandard && !isPlainOnly ? CAST_TESTS[to.kind] : undefined,
+    }
   }
   if (sameType(from, to)) return safe((value) => value)
   if (from.kind === 'json') {

@@ -35,10 +35,16 @@ export function asText(value: Sql, type: ValueType): Sql {
   if (type.kind === 'str' || type.kind === 'json') return value
   if (type.kind === 'bytes') return sql`to_base64(${value})`
   const text = sql`CAST(${value} AS VARCHAR)`
+  if (type.kind === 'float') return once(value, floatText)
   if (type.kind === 'instant') return sql`regexp_replace(${text}, '\\d$', '\\0+00:00')`
   // The engine writes `.5` for a decimal that has no room for a whole part.
   if (type.kind === 'decimal' && type.precision === type.scale) return sql`replace(${text}, '.', '0.')`
   return text
+}
+
+/** The engine's JSON writer finds the same digits three times as fast, but has other limits for using an exponent. */
+function floatText(value: Sql): Sql {
+  return sql`CASE WHEN abs(${value}) BETWEEN 1e-4 AND 1e15 THEN CAST(to_json(${value}) AS VARCHAR) ELSE CAST(${value} AS VARCHAR) END`
 }
 
 /** A value as JSON text. Null stays SQL's null. */
