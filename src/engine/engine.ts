@@ -31,8 +31,7 @@ export class EngineError extends Error {
 // The planner orders the work itself. These passes would move a filter ahead of a check that must see every row,
 // skip the check where they can prove a later step empty, or choose a join's sides from estimates, which are the
 // same for every CSV.
-const PASSES_OFF = [
-  'filter_pushdown',
+const PASSES_ALWAYS_OFF = [
   'filter_pullup',
   'join_filter_pushdown',
   // Without the pass above, it would read a whole Parquet file for a few rows of it.
@@ -46,6 +45,7 @@ const PASSES_OFF = [
   'common_subplan',
   'statistics_propagation',
 ].join()
+const PASSES_OFF = `filter_pushdown,${PASSES_ALWAYS_OFF}`
 const POLL_MILLISECONDS = 50
 const STREAMING_MEBIBYTES_PER_THREAD = 256
 
@@ -103,6 +103,16 @@ export class Engine {
       return await work()
     } finally {
       await this.run(`SET disabled_optimizers = '${PASSES_OFF}'; SET threads = ${threads}`)
+    }
+  }
+
+  /** For statements in which no check could lose a row to it: filters move down into the scans. */
+  async skippingRows<Result>(work: () => Promise<Result>): Promise<Result> {
+    await this.run(`SET disabled_optimizers = '${PASSES_ALWAYS_OFF}'`)
+    try {
+      return await work()
+    } finally {
+      await this.run(`SET disabled_optimizers = '${PASSES_OFF}'`)
     }
   }
 

@@ -64,7 +64,9 @@ export class Executor {
       signal.throwIfAborted()
       const verifying = Promise.all(Array.from(program.sources, (source) => (source as SourceRows).verify?.(stop)))
       verifying.catch(stop)
-      const [ran, verified] = await Promise.allSettled([this.#run(program, finish, doubt.signal), verifying])
+      const run = (): Promise<Result> => this.#run(program, finish, doubt.signal)
+      const running = program.maySkipRows ? engine.skippingRows(run) : run()
+      const [ran, verified] = await Promise.allSettled([running, verifying])
       signal.throwIfAborted()
       if (verified.status === 'rejected') throw verified.reason
       if (verified.value.includes(true)) return undefined

@@ -304,3 +304,29 @@ test('a number in a local spelling that has too many decimals is told so', async
 test('json may have any kind of space around it', async () => {
   expect(await casted(['\u00a0[1, 2]\u00a0'], 'json')).toEqual(['[1,2]'])
 })
+
+test("the engine's own cast is trusted only where it agrees with the careful one", async () => {
+  const spelt = (pattern) => fc.sample(fc.stringMatching(pattern), { seed: 1, numRuns: 1500 })
+  const texts = [
+    ...spelt(/^[-+ ]{0,2}[019._eExb\t]{1,6}$/),
+    ...spelt(/^[-+ ]?(nan|inf|infinity|epoch|1e-?[349]\d\d|0\d{0,18}|9\d{13,19})[ (]?$/),
+    ...spelt(/^[-0 12][029]{3}[-/ ][01 ]?\d[-/ ][0-3]?[019 T]( \(BC\))?$/),
+    ...spelt(/^[012]\d{3}-[01][129]-[0-3][019]$/),
+  ]
+  for (const type of ['int', 'float', 'date']) {
+    // Stripping what is not there changes nothing, but takes the careful way.
+    const [trusting, careful] = await Promise.all(
+      [type, { type, strip: '~' }].map((to) => lastColumn(columnsJob({ v: texts }, [cast(to, 'set_null')]))),
+    )
+    expect(trusting.values.filter(Boolean).length).toBeGreaterThan(50)
+    expect(trusting).toEqual(careful)
+  }
+})
+
+test('a float is written in its shortest digits, with an exponent only when tiny or huge', async () => {
+  const middling = fc.sample(fc.double({ min: 1e-4, max: 9e15, noNaN: true }), { seed: 1, numRuns: 2000 })
+  expect(await casted([...middling, '0.00009', '1e16', '-0.0', '-260'], 'float', 'str')).toEqual([
+    ...middling.map((value) => (Number.isInteger(value) ? `${value}.0` : `${value}`)),
+    ...['9e-05', '1e+16', '-0.0', '-260.0'],
+  ])
+})

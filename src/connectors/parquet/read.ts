@@ -38,6 +38,7 @@ export async function readParquet(
     return {
       fields: columns.map(({ name, type }) => parquetField(name, type, file)),
       size: file.size * TYPICAL_COMPRESSION_RATIO,
+      isSkippable: true,
       scan: () => (limit === undefined ? scan : sql`(FROM ${scan} LIMIT ${limit})`),
       async findDamage() {
         const everyValue = sql`SELECT max(hash(COLUMNS(*))) FROM ${exactScan(file, [])}`

@@ -46,7 +46,8 @@ const INT96_WRAP = sql`16296451173500583936`
 /** A scan of the file in which a value that the engine would alter is put right, or refused once a job uses it. */
 export function exactScan(file: DataFile, columns: readonly (SchemaColumn & { type: string })[]): Sql {
   const path = exactPath(file.path)
-  const scan = sql`read_parquet(${path}, hive_partitioning = false)`
+  // Most writers leave NaN out of a row group's least and greatest value.
+  const scan = sql`read_parquet(${path}, hive_partitioning = false, can_have_nan = true)`
   const hasInt96 = columns.some(({ isInt96 }) => isInt96)
   if (!hasInt96 && columns.every(({ type, precision }) => precision <= MAX_PRECISION && type !== NO_TYPE)) return scan
   const values = columns.map(({ name, type, isInt96, precision }, index) => {

@@ -25,6 +25,8 @@ export interface Program {
   readonly sources: ReadonlySet<SourceTable>
   /** Whether narrow rows only flow through it, so that it needs little memory however many there are. */
   readonly isStreaming: boolean
+  /** Whether its filters may move down into its sources, since that gains time and no check loses a row by it. */
+  readonly maySkipRows: boolean
 }
 
 export interface Tables {
@@ -82,6 +84,10 @@ export function compileQuery(query: Sql, { kept, newName }: Tables): Program {
     checks,
     sources,
     isStreaming: preparations.length === 0 && needed.every(streams),
+    maySkipRows:
+      sources.size > 0 &&
+      [...sources].every(({ isSkippable }) => isSkippable) &&
+      checks.every(({ mayMissRows }) => mayMissRows),
   }
 }
 

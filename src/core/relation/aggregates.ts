@@ -1,5 +1,5 @@
 import { quoted } from '../diagnostics/wording.ts'
-import { failureReason } from '../sql/failure.ts'
+import { failure, failureReason } from '../sql/failure.ts'
 import type { Slot } from '../sql/slot.ts'
 import { deferred, EMPTY, joined, type Sql, sql } from '../sql/sql.ts'
 import { textOrderKey } from '../values/order.ts'
@@ -65,11 +65,17 @@ export function assumingAmounts(rows: Relation, column: Column): Assumption {
   return assuming(rows, sql`NOT (abs(${value}) < 1e9 AND ${millionths(value)} / 1e6 = ${value})`)
 }
 
+const FLOAT_OVERFLOW = 'overflow, the total is too large for a float'
+
+/** For a sum of finite floats. */
+const inRange = (total: Sql): Sql =>
+  sql`CASE WHEN isfinite(${total}) THEN ${total} ELSE ${failure(FLOAT_OVERFLOW, sqlType(FLOAT))} END`
+
 /** A parallel sum of floats varies from run to run. Amounts are summed as integers; other floats in order of size. */
 function floatSum({ value, type, isAmount }: Operand): Sql {
   if (type.kind !== 'float') return asFloat(sql`sum(${value})`)
   // Compensated summation turns an infinity into NaN, so those sums are left to the plain one.
-  const ordered = sql`CASE WHEN bool_and(isfinite(${value})) THEN fsum(${value} ORDER BY ${value}) ELSE sum(${value}) END`
+  const ordered = sql`CASE WHEN bool_and(isfinite(${value})) THEN ${inRange(sql`fsum(${value} ORDER BY ${value})`)} ELSE sum(${value}) END`
   return deferred(() => (isAmount() ? amountSum(value) : ordered))
 }
 
@@ -89,7 +95,9 @@ export function runningSum(
   { anyhow, repeatably }: Record<'anyhow' | 'repeatably', Sql>,
 ): [Sql, ValueType] {
   const [value, over] = [valueIn(column), sql` OVER (${anyhow})`]
-  const floats = deferred(() => (isAmount?.() ? amountSum(value, over) : sql`sum(${value}) OVER (${repeatably})`))
+  const total = sql`sum(${value}) OVER (${repeatably})`
+  const ordered = sql`CASE WHEN bool_and(isfinite(${value}))${over} THEN ${inRange(total)} ELSE ${total} END`
+  const floats = deferred(() => (isAmount?.() ? amountSum(value, over) : ordered))
   return finishedSum(column.type.kind === 'float' ? floats : sql`sum(${value})${over}`, column.type)
 }
 
@@ -169,19 +177,20 @@ export function groupRows(
 }
 
 export function overflowCheck(input: Relation, sums: readonly Column[], step: StepContext): Check | undefined {
-  const exact = sums.filter(({ type }) => type.kind !== 'float')
-  if (exact.length === 0) return undefined
+  if (sums.length === 0) return undefined
   return {
     kind: 'check',
     isAnonymous: true,
+    mayMissRows: true,
     *investigate(engineMessage) {
-      if (!/INT128|HUGEINT|SUM of DECIMAL/.test(engineMessage)) return false
+      const isFloat = engineMessage.includes(FLOAT_OVERFLOW)
+      const suspects = sums.filter(({ type }) => (type.kind === 'float') === isFloat)
+      if (suspects.length === 0 || !(isFloat || /INT128|HUGEINT|SUM of DECIMAL/.test(engineMessage))) return false
       yield* firstRow(sql`SELECT count(*) FROM ${input.node}`)
+      const wider = suspects.some(({ type }) => type.kind === 'int') ? 'decimal(38,0) or float' : 'float'
       throw step.error(
-        `the sum for ${exact.map(({ name }) => quoted(name)).join(' or ')} failed: ${failureReason(engineMessage)}`,
-        {
-          hint: `Cast the column to ${exact.some(({ type }) => type.kind === 'int') ? 'decimal(38,0) or ' : ''}float first.`,
-        },
+        `the sum for ${suspects.map(({ name }) => quoted(name)).join(' or ')} failed: ${failureReason(engineMessage)}`,
+        { hint: isFloat ? undefined : `Cast the column to ${wider} first.` },
       )
     },
   }

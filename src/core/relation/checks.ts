@@ -36,6 +36,7 @@ export function assuming(input: Relation, isException: Sql): Assumption {
   let holds = true
   const check: Check = {
     kind: 'check',
+    mayMissRows: true,
     // biome-ignore lint/correctness/useYield: losing the bet is all there is to learn
     *investigate() {
       holds = false

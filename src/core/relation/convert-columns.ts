@@ -76,7 +76,9 @@ export function convertColumns(
   if (fallible.length === 0) return project(input, { computed, columns })
 
   const withCasts = project(input, {
-    computed: new Map(fallible.map(({ cast, from }) => [cast.slot, sql`TRY_CAST(${valueIn(from)} AS ${sqlType(cast.type)})`])),
+    computed: new Map(
+      fallible.map(({ cast, from }) => [cast.slot, sql`TRY_CAST(${valueIn(from)} AS ${sqlType(cast.type)})`]),
+    ),
     columns: [...input.columns, ...fallible.map(({ cast }) => cast)],
   })
   const both = project(withCasts, { computed, columns: [...input.columns, ...replacements.values()] })

@@ -15,6 +15,8 @@ export interface SourceTable {
    * statement reads, if that is known. Absent until the source has been read.
    */
   readonly scan?: ((used?: ReadonlySet<number>) => Sql) | undefined
+  /** Set when the engine can leave out parts of it unread, given a filter. */
+  readonly isSkippable?: boolean | undefined
   /** Advice on a value that no step can read, such as a setting that would make it null. */
   readonly adviseOn?: ((value: string) => string | undefined) | undefined
 }
@@ -27,6 +29,8 @@ export interface Check {
   readonly kind: 'check'
   /** Set when a failure does not name this check, so that any unexplained failure must be put to it. */
   readonly isAnonymous?: boolean | undefined
+  /** Set when it is about results alone, so that the rows which a later filter drops need never reach it. */
+  readonly mayMissRows?: boolean | undefined
   /** Throws the user's error, or adapts the plan and returns true, or returns false if nothing here is wrong. */
   investigate(engineMessage: string): Planning<boolean>
 }

@@ -25,11 +25,11 @@ type CastTest = (text: Sql, cast: Sql) => Sql
 
 const readsBack: CastTest = (text, cast) => sql`CAST(${cast} AS VARCHAR) = ${text}`
 
-/** The engine's cast also reads `1_000`, `nan` and `infinity`, rounds `2.6` to an int, and takes `1e-999` for zero. */
+/** The engine's cast also reads `1_000`, `+-1`, `nan` and `infinity`, rounds `2.6` to an int, and takes `1e-999` for zero. */
 const CAST_TESTS: Partial<Record<Kind, CastTest>> = {
   int: readsBack,
   float: (text, cast) =>
-    sql`strlen(${text}) <= 15 AND NOT contains(${text}, '_') AND abs(${cast}) BETWEEN 1e-300 AND 1e300`,
+    sql`strlen(${text}) <= 15 AND ${text} >= '-' AND NOT contains(${text}, '_') AND abs(${cast}) BETWEEN 1e-300 AND 1e300`,
   date: (text, cast) => sql`strlen(${text}) = 10 AND ${readsBack(text, cast)}`,
 }
 
