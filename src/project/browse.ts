@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto'
 import { createWriteStream, existsSync } from 'node:fs'
-import { mkdir, readdir, rm, stat } from 'node:fs/promises'
+import { readdir, rm, stat } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { pipeline } from 'node:stream/promises'
 import type { RouteReply } from '../core/api/routes/index.ts'
 import { MAX_UPLOAD_BYTES } from '../core/api/routes/route.ts'
 import { quoted } from '../core/diagnostics/wording.ts'
-import { beside, commitFile } from '../storage/atomic.ts'
+import { beside, commitFile, makeFolder } from '../storage/atomic.ts'
 import { errorCode, fileError } from '../storage/file-errors.ts'
 import { Refusal } from './refusal.ts'
 import { recordedPath } from './run-records.ts'
@@ -59,8 +59,9 @@ export async function storeUpload(project: Project, given: string, name: string,
       yield chunk
     }
   }
+  let unmake: (() => Promise<void>) | undefined
   try {
-    await mkdir(folder, { recursive: true })
+    unmake = await makeFolder(folder)
     await pipeline(counted, createWriteStream(staged, { flags: 'wx' }))
     return await project.exclusively(async () => {
       let path = join(folder, name)
@@ -70,6 +71,7 @@ export async function storeUpload(project: Project, given: string, name: string,
     })
   } catch (error) {
     await rm(staged, { force: true }).catch(() => undefined)
+    await unmake?.()
     throw fileError(error, 'write', join(given, name))
   }
 }

@@ -1,11 +1,12 @@
 import { lstatSync } from 'node:fs'
-import { appendFile, readFile } from 'node:fs/promises'
-import { join, resolve } from 'node:path'
+import { rm } from 'node:fs/promises'
+import { dirname, join, resolve } from 'node:path'
 import { problem } from '../core/diagnostics/diagnostic.ts'
 import { suggest } from '../core/diagnostics/nearest.ts'
 import { listed, quoted } from '../core/diagnostics/wording.ts'
-import { writeAtomically } from '../storage/atomic.ts'
-import { fileError, undefinedIfMissing } from '../storage/file-errors.ts'
+import { makeFolder, writeAtomically } from '../storage/atomic.ts'
+import { readIfThere } from '../storage/change-together.ts'
+import { fileError } from '../storage/file-errors.ts'
 import { TEMPLATE_NAMES, templateFiles } from './templates.ts'
 
 const PROJECT_VERSION = 1
@@ -17,6 +18,7 @@ export async function createProject(folder: string, given: Readonly<Record<strin
   const root = resolve(folder)
   // The marker comes last: until then the folder is no project.
   const files = { ...given, [MARKER]: `${JSON.stringify({ version: PROJECT_VERSION }, null, 2)}\n` }
+  const undo: (() => Promise<void>)[] = []
   try {
     const taken = Object.keys(files).filter((file) => lstatSync(join(root, file), { throwIfNoEntry: false }))
     if (taken.length > 0)
@@ -26,21 +28,24 @@ export async function createProject(folder: string, given: Readonly<Record<strin
           hint: 'Nothing was changed. Name a new folder.',
         },
       )
-    await ignoreInGit(join(root, '.gitignore'))
-    for (const [file, text] of Object.entries(files))
-      await writeAtomically(join(root, file), text, file === '.env' ? { mode: 0o600 } : {})
+    const ignored = await readIfThere(join(root, '.gitignore'))
+    for (const [file, text] of Object.entries({ '.gitignore': withIgnored(ignored), ...files })) {
+      const path = join(root, file)
+      undo.unshift(await makeFolder(dirname(path)))
+      await writeAtomically(path, text, file === '.env' ? { mode: 0o600 } : {})
+      undo.unshift(() => (file === '.gitignore' && ignored !== null ? writeAtomically(path, ignored) : rm(path)))
+    }
   } catch (error) {
+    // What is left of a project would be in the way of the next try.
+    for (const step of undo) await step().catch(() => undefined)
     throw fileError(error, 'write', root)
   }
   return ['.gitignore', ...Object.keys(files)].sort()
 }
 
-async function ignoreInGit(path: string): Promise<void> {
-  const old = await readFile(path, 'utf8').catch(undefinedIfMissing)
+function withIgnored(old: string | null): string {
   const missing = IGNORED.filter((line) => !old?.split(/\r?\n/).includes(line))
-    .map((line) => `${line}\n`)
-    .join('')
-  await (old === undefined ? writeAtomically(path, missing) : appendFile(path, missing && `\n${missing}`))
+  return (old ?? '') + (old && missing.length > 0 ? '\n' : '') + missing.map((line) => `${line}\n`).join('')
 }
 
 /** Makes a project with one job and one workflow. */

@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto'
 import { existsSync } from 'node:fs'
-import { mkdir, readdir, rename, rm, stat } from 'node:fs/promises'
-import { basename, dirname, join } from 'node:path'
+import { readdir, rm, stat } from 'node:fs/promises'
+import { basename, join } from 'node:path'
 import type { StoredJob } from '../core/api/routes/jobs.ts'
 import { quoted } from '../core/diagnostics/wording.ts'
 import { type JobTexts, MANIFEST_NAMES, type ManifestName } from '../core/manifest/read-job.ts'
-import { beside, writeAtomically } from '../storage/atomic.ts'
+import { beside, move, writeAtomically } from '../storage/atomic.ts'
 import { changeTogether, readTogether } from '../storage/change-together.ts'
-import { undefinedIfMissing } from '../storage/file-errors.ts'
+import { fileError, undefinedIfMissing } from '../storage/file-errors.ts'
 import {
   changeOf,
   type EditedFile,
@@ -81,10 +81,11 @@ export async function createJob(project: Project, name: string, texts = EMPTY_JO
   const folder = await freeJobFolder(project, name)
   for (const text of Object.values(texts)) requireManifestSize(text)
   const staged = beside(folder, `${randomUUID()}.tmp`)
-  await mkdir(dirname(folder), { recursive: true })
   try {
-    await Promise.all(MANIFEST_NAMES.map((file) => writeAtomically(join(staged, `${file}.yaml`), texts[file])))
-    await rename(staged, folder)
+    for (const file of MANIFEST_NAMES) await writeAtomically(join(staged, `${file}.yaml`), texts[file])
+    await move(staged, folder)
+  } catch (error) {
+    throw fileError(error, 'write', folder)
   } finally {
     await rm(staged, { recursive: true, force: true })
   }

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto'
 import { existsSync } from 'node:fs'
-import { readdir, rename, rm } from 'node:fs/promises'
+import { readdir, rm } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
 import { listed, quoted } from '../core/diagnostics/wording.ts'
 import { setValue } from '../core/manifest/edit/index.ts'
 import { MANIFEST_NAMES } from '../core/manifest/read-job.ts'
-import { beside } from '../storage/atomic.ts'
+import { beside, move } from '../storage/atomic.ts'
 import { type Change, changeTogether } from '../storage/change-together.ts'
 import { changeOf } from './edited-file.ts'
 import { ARCHIVE_ENDING, folderNamed, freeJobFolder, jobFolder } from './job-files.ts'
@@ -30,7 +30,7 @@ async function unusedJobFolder(project: Project, name: string): Promise<string> 
   throw new Refusal('in-use', `the job ${quoted(name)} is used by ${subject}: remove it from there first`)
 }
 
-async function move(project: Project, from: string, to: string, more: readonly Change[] = []): Promise<void> {
+async function moveJob(project: Project, from: string, to: string, more: readonly Change[] = []): Promise<void> {
   const [path, moveTo] = [
     await layoutPath(project, 'jobs', basename(from)),
     await layoutPath(project, 'jobs', basename(to)),
@@ -55,7 +55,7 @@ export async function renameJob(project: Project, name: string, newName: string)
     )
     return changeOf(file, edited)
   })
-  await move(project, from, to, changes)
+  await moveJob(project, from, to, changes)
   return users.map((file) => file.name)
 }
 
@@ -68,14 +68,14 @@ export async function archiveJob(project: Project, name: string): Promise<string
       .toISOString()
       .replace(/[-:.Z]/g, '')
       .replace('T', '-')}`
-  await move(project, folder, archive)
+  await moveJob(project, folder, archive)
   return basename(archive)
 }
 
 export async function restoreJob(project: Project, archive: string, name = archive.replace(ARCHIVE_ENDING, '')) {
   const folder = ARCHIVE_ENDING.test(archive) ? await folderNamed(project, archive) : undefined
   if (!folder) throw new Refusal('not-found', `there is no archive ${quoted(archive)}`)
-  await move(project, folder, await freeJobFolder(project, name))
+  await moveJob(project, folder, await freeJobFolder(project, name))
   return name
 }
 
@@ -97,7 +97,7 @@ export async function deleteJob(project: Project, name: string): Promise<void> {
   const folder = await unusedJobFolder(project, name)
   // Were a crash to remove only transformations.yaml, what is left would run as a shorter job.
   const doomed = beside(folder, `${randomUUID()}.deleted`)
-  await rename(folder, doomed)
+  await move(folder, doomed)
   await rm(doomed, { recursive: true })
   await writeLayout(await layoutPath(project, 'jobs', name), null)
 }

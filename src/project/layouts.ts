@@ -1,6 +1,7 @@
 import { rm } from 'node:fs/promises'
 import { writeAtomically } from '../storage/atomic.ts'
 import { readIfThere } from '../storage/change-together.ts'
+import { failedTo } from '../storage/file-errors.ts'
 import type { Project } from './workspace.ts'
 
 export const layoutPath = (project: Project, kind: 'jobs' | 'workflows', name: string): Promise<string> =>
@@ -19,5 +20,6 @@ export async function readLayout(path: string): Promise<unknown> {
 /** Undefined keeps the layout that is there, and null removes it. */
 export async function writeLayout(path: string, layout: unknown): Promise<void> {
   if (layout === undefined || JSON.stringify(layout) === JSON.stringify(await readLayout(path))) return
-  await (layout === null ? rm(path, { force: true }) : writeAtomically(path, `${JSON.stringify(layout, null, 2)}\n`))
+  const text = `${JSON.stringify(layout, null, 2)}\n`
+  await (layout === null ? rm(path, { force: true }) : writeAtomically(path, text)).catch(failedTo('write', path))
 }

@@ -1,17 +1,18 @@
 import { readFileSync } from 'node:fs'
 import { readdir } from 'node:fs/promises'
-import { dirname, isAbsolute, join, relative } from 'node:path'
+import { dirname, join } from 'node:path'
 import { type Diagnostic, diagnosticsOf, HydraError, problem } from '../core/diagnostics/diagnostic.ts'
 import { nearest } from '../core/diagnostics/nearest.ts'
 import { type JobTexts, MANIFEST_NAMES } from '../core/manifest/read-job.ts'
 import { readTogether } from '../storage/change-together.ts'
 import { errorCode, fileError } from '../storage/file-errors.ts'
+import { partsBelow } from '../storage/paths.ts'
 import type { Places } from './places.ts'
 
 /** A path as messages show it: from where the command runs, if it lies below that. */
 export function displayPath(path: string, workingFolder: string): string {
-  const short = relative(workingFolder, path)
-  return short.startsWith('..') || isAbsolute(short) ? path : short || '.'
+  const parts = partsBelow(workingFolder, path)
+  return parts ? join(...parts) : path
 }
 
 export async function readManifestText(path: string, shownAs: string): Promise<string> {

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs'
-import { dirname, join, resolve } from 'node:path'
+import { join, resolve } from 'node:path'
+import { upFrom } from '../storage/paths.ts'
 
 /** The folders from which a job's relative paths start. All are absolute. */
 export interface Places {
@@ -9,13 +10,10 @@ export interface Places {
   readonly workingFolder: string
 }
 
-/** The nearest folder at or above `folder` that holds `.hydra/project.json`. */
-export function findProjectRoot(folder: string): string | undefined {
-  for (let candidate = resolve(folder); ; candidate = dirname(candidate)) {
-    if (existsSync(join(candidate, '.hydra', 'project.json'))) return candidate
-    if (dirname(candidate) === candidate) return undefined
-  }
-}
+export const isProject = (folder: string): boolean => existsSync(join(folder, '.hydra', 'project.json'))
+
+/** The nearest project at or above `folder`. */
+export const findProjectRoot = (folder: string): string | undefined => [...upFrom(resolve(folder))].find(isProject)
 
 export function placesOf(job: string, workingFolder = process.cwd()): Places {
   const jobFolder = resolve(workingFolder, job)

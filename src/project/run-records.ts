@@ -6,10 +6,10 @@ import { RUN_RECORD_VERSION, type RunRecord, type RunStatus } from '../core/api/
 import { problem } from '../core/diagnostics/diagnostic.ts'
 import { quoted } from '../core/diagnostics/wording.ts'
 import { writeAtomically } from '../storage/atomic.ts'
-import { undefinedIfMissing } from '../storage/file-errors.ts'
+import { failedTo, undefinedIfMissing } from '../storage/file-errors.ts'
 import { isRunning, processSpace } from '../storage/scratch.ts'
 
-const RUN_ID = /^\d{8}-\d{9}-[0-9a-f]{6}$/
+export const RUN_ID = /^\d{8}-\d{9}-[0-9a-f]{6}$/
 /** A day, an hour, a minute, a record: no folder on the way to the latest runs is large. */
 const LEVELS = [/^\d{8}$/, /^\d\d$/, /^\d\d$/, /^\d{8}-\d{9}-[0-9a-f]{6}\.json$/]
 const MOST_READ_FOR_A_PAGE = 5000
@@ -73,7 +73,9 @@ export class RunRecords {
     const stored: StoredRun = isUnfinished(run)
       ? { ...run, owner: { space: await processSpace(), pid: process.pid } }
       : run
-    await writeAtomically(this.path(run.id, 'json'), `${JSON.stringify(stored, null, 2)}\n`, { isDurable: false })
+    await writeAtomically(this.path(run.id, 'json'), `${JSON.stringify(stored, null, 2)}\n`, {
+      isDurable: false,
+    }).catch(failedTo('write', this.#folder))
     if (isNewDay) await this.prune().catch(() => undefined)
   }
 

@@ -1,19 +1,17 @@
-import { existsSync } from 'node:fs'
 import { readdir, realpath, stat } from 'node:fs/promises'
-import { basename, isAbsolute, join, relative, resolve, sep } from 'node:path'
+import { basename, join, resolve } from 'node:path'
 import { problem } from '../core/diagnostics/diagnostic.ts'
 import { quoted } from '../core/diagnostics/wording.ts'
 import { writeTarget } from '../storage/atomic.ts'
 import { settle } from '../storage/change-together.ts'
-import { fileError } from '../storage/file-errors.ts'
+import { failedTo } from '../storage/file-errors.ts'
+import { partsBelow } from '../storage/paths.ts'
 import { Turns } from '../storage/turns.ts'
-import { findProjectRoot, type Places } from './places.ts'
+import { findProjectRoot, isProject, type Places } from './places.ts'
 import { Refusal } from './refusal.ts'
 import { RunRecords } from './run-records.ts'
 
 export const byName = new Intl.Collator('en', { numeric: true }).compare
-
-const isProject = (folder: string): boolean => existsSync(join(folder, '.hydra', 'project.json'))
 
 /** A project of a workspace. Every path that comes from a request goes through `locate`. */
 export class Project {
@@ -56,13 +54,12 @@ export class Project {
 
   async #partsInWorkspace(path: string, shown: string): Promise<string[]> {
     const partsOf = (target: string): string[] => {
-      const short = relative(this.workspaceRoot, target)
-      if (isAbsolute(short) || short.split(sep)[0] === '..' || short.includes('\0'))
-        throw new Refusal('forbidden', `${quoted(shown)} is outside the workspace`)
-      return short.split(sep)
+      const parts = target.includes('\0') ? undefined : partsBelow(this.workspaceRoot, target)
+      if (!parts) throw new Refusal('forbidden', `${quoted(shown)} is outside the workspace`)
+      return parts
     }
     partsOf(path)
-    return partsOf(await writeTarget(path).catch((error) => Promise.reject(fileError(error, 'read', shown))))
+    return partsOf(await writeTarget(path).catch(failedTo('read', shown)))
   }
 }
 

@@ -1,8 +1,9 @@
 import { createHash, createHmac, randomBytes, timingSafeEqual } from 'node:crypto'
-import { chmod } from 'node:fs/promises'
+import { chmod, stat } from 'node:fs/promises'
 import { hostname, networkInterfaces } from 'node:os'
 import { dirname, join } from 'node:path'
 import type { FastifyInstance, FastifyRequest } from 'fastify'
+import { problem } from '../core/diagnostics/diagnostic.ts'
 import { quoted } from '../core/diagnostics/wording.ts'
 import { Refusal } from '../project/refusal.ts'
 import { writeAtomically } from '../storage/atomic.ts'
@@ -43,10 +44,11 @@ export async function loadToken(workspaceRoot: string): Promise<{ token: string;
       await writeAtomically(join(dirname(file), '.gitignore'), '*\n')
       await writeAtomically(file, `${token}\n`, { mode: 0o600 })
     }
-    await chmod(file, 0o600)
+    if ((await stat(file)).mode & 0o077) await chmod(file, 0o600)
     return { token, file }
   } catch (error) {
-    throw fileError(error, 'write', file)
+    const hint = 'To serve a folder that cannot be written to, give a token in HYDRA_TOKEN.'
+    throw problem((fileError(error, 'write', file) as Error).message, { hint }, { cause: error })
   }
 }
 

@@ -2,6 +2,7 @@ import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify'
 import { ERROR_STATUSES, type ErrorCode, type ErrorReply, MAX_BODY_BYTES } from '../core/api/routes/route.ts'
 import { diagnosticsOf, HydraError } from '../core/diagnostics/diagnostic.ts'
 import { Refusal } from '../project/refusal.ts'
+import { fileError } from '../storage/file-errors.ts'
 
 function classify(error: Error): [ErrorCode, string] {
   if (error instanceof Refusal) return [error.code, error.message]
@@ -12,7 +13,11 @@ function classify(error: Error): [ErrorCode, string] {
   return [statusCode === 403 ? 'forbidden' : statusCode < 500 ? 'bad-request' : 'internal', error.message]
 }
 
-export function sendError(error: Error, request: FastifyRequest, reply: FastifyReply): void {
+export function sendError(thrown: NodeJS.ErrnoException, request: FastifyRequest, reply: FastifyReply): void {
+  const place = thrown.path ?? 'to the workspace'
+  const error = thrown.syscall
+    ? (fileError(thrown, request.method === 'GET' ? 'read' : 'write', place) as Error)
+    : thrown
   const [code, message] = classify(error)
   if (code === 'internal' && !request.socket.destroyed) console.error(`${request.routeOptions.url}: ${error.stack}`)
   if (code === 'unauthorized') reply.header('www-authenticate', 'Bearer')

@@ -1,14 +1,30 @@
 import { randomUUID } from 'node:crypto'
-import { constants, type Stats } from 'node:fs'
-import { access, chmod, chown, mkdir, open, readlink, realpath, rename, rm, stat, writeFile } from 'node:fs/promises'
+import { constants, existsSync, type Stats } from 'node:fs'
+import {
+  access,
+  chmod,
+  chown,
+  mkdir,
+  open,
+  readlink,
+  realpath,
+  rename,
+  rm,
+  rmdir,
+  stat,
+  writeFile,
+} from 'node:fs/promises'
 import { basename, dirname, join, resolve } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { problem } from '../core/diagnostics/diagnostic.ts'
 import { errorCode, undefinedIfMissing } from './file-errors.ts'
+import { upFrom } from './paths.ts'
 
 /** The file that a write to `path` should change: the end of its symbolic links, whether or not it exists yet. */
 export async function writeTarget(path: string): Promise<string> {
   const real = await realpath(path).catch(undefinedIfMissing)
   if (real !== undefined) return real
+  if (dirname(path) === path) throw problem(`there is no drive or share ${path}`)
   const folder = await writeTarget(dirname(path))
   const link = await readlink(path).catch(() => undefined)
   return link === undefined ? join(folder, basename(path)) : writeTarget(resolve(folder, link))
@@ -25,10 +41,41 @@ export async function inspectTarget(path: string): Promise<Stats | undefined> {
   if (stats && !stats.isFile())
     throw problem(`cannot write ${path}: it is ${stats.isDirectory() ? 'a folder' : 'not a regular file'}`)
   if (stats) await access(path, constants.W_OK)
-  for (let folder = dirname(path); ; folder = dirname(folder)) {
-    const isThere = await access(folder, constants.W_OK).then(() => true, undefinedIfMissing)
-    if (isThere) return stats
+  for (const folder of upFrom(dirname(path)))
+    if (await access(folder, constants.W_OK).then(() => true, undefinedIfMissing)) break
+  return stats
+}
+
+/** Windows refuses to rename over, or to move, what a reader or a virus scanner has open, which is seldom for long. */
+export async function move(from: string, to: string): Promise<void> {
+  for (let wait = 10; ; wait *= 2) {
+    try {
+      return await rename(from, to)
+    } catch (error) {
+      if (process.platform !== 'win32' || wait > 2000 || !/^E(?:PERM|BUSY|ACCES)$/.test(errorCode(error) ?? ''))
+        throw error
+    }
+    await sleep(wait)
   }
+}
+
+/** Makes a folder with those above it, and gives the means to remove those that it made, unless they hold anything. */
+export async function makeFolder(folder: string): Promise<() => Promise<void>> {
+  const missing = [...upFrom(folder)].filter((path) => !existsSync(path))
+  const unmake = async (): Promise<void> => {
+    for (const path of missing) await rmdir(path).catch(() => undefined)
+  }
+  // Of a recursive `mkdir` that fails, Node says only that the folder is missing.
+  for (const path of missing.toReversed()) {
+    await mkdir(path).catch(async (error: unknown) => {
+      if (errorCode(error) === 'EEXIST') return
+      // Another run has just removed the one above it.
+      if (errorCode(error) === 'ENOENT') return mkdir(path, { recursive: true })
+      await unmake()
+      throw error
+    })
+  }
+  return unmake
 }
 
 async function flush(path: string, flags: string): Promise<void> {
@@ -68,7 +115,7 @@ export async function commitFile(staged: string, path: string): Promise<void> {
       .catch(() => undefined)
     await chmod(staged, old.mode & 0o7777)
   }
-  await rename(staged, path)
+  await move(staged, path)
   // The file is in place by now, and Windows cannot flush a folder.
   await flush(dirname(path), 'r').catch(() => undefined)
 }
@@ -87,13 +134,14 @@ export async function writeAtomically(
   { mode, isDurable = true }: WriteOptions = {},
 ): Promise<void> {
   const target = await writeTarget(path)
-  await mkdir(dirname(target), { recursive: true })
+  const unmake = await makeFolder(dirname(target))
   const staged = beside(target, `${randomUUID()}.tmp`)
   try {
     await writeFile(staged, content, { flag: 'wx', mode })
-    await (isDurable ? commitFile(staged, target) : rename(staged, target))
+    await (isDurable ? commitFile(staged, target) : move(staged, target))
   } catch (error) {
-    if (errorCode(error) !== 'EEXIST') await rm(staged, { force: true })
+    if (errorCode(error) !== 'EEXIST') await rm(staged, { force: true }).catch(() => undefined)
+    await unmake()
     throw error
   }
 }

@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs'
-import { mkdir, readFile, rename, rm, stat } from 'node:fs/promises'
+import { mkdir, readFile, rm, stat } from 'node:fs/promises'
 import { dirname, join, relative, resolve } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { isDeepStrictEqual } from 'node:util'
 import { problem } from '../core/diagnostics/diagnostic.ts'
-import { inspectTarget, writeAtomically } from './atomic.ts'
-import { fileError, undefinedIfMissing } from './file-errors.ts'
+import { inspectTarget, move, writeAtomically } from './atomic.ts'
+import { failedTo, fileError, undefinedIfMissing } from './file-errors.ts'
+import { partsBelow } from './paths.ts'
 import { isRunning } from './scratch.ts'
 
 const JOURNAL = '.saving.json'
@@ -45,7 +46,7 @@ async function apply(change: Change): Promise<void> {
     if ('moveTo' in change) {
       if (!existsSync(path) || existsSync(change.moveTo)) return
       await mkdir(dirname(change.moveTo), { recursive: true })
-      await rename(path, change.moveTo)
+      await move(path, change.moveTo)
     } else if ((await readIfThere(path)) === change.before)
       await (change.after === null ? rm(path, { force: true }) : writeAtomically(path, change.after))
   } catch (error) {
@@ -60,15 +61,14 @@ async function apply(change: Change): Promise<void> {
 export async function changeTogether(folder: string, all: readonly Change[]): Promise<void> {
   const changes = all.filter((change) => 'moveTo' in change || change.before !== change.after)
   for (const change of changes)
-    if ('after' in change)
-      await inspectTarget(change.path).catch((error) => Promise.reject(fileError(error, 'write', change.path)))
+    if ('after' in change) await inspectTarget(change.path).catch(failedTo('write', change.path))
   if (changes.length <= 1) return changes[0] && apply(changes[0])
   const record = (list: readonly Change[]): Promise<void> => {
     const stored = list.map((change) => mapPaths(change, (path) => relative(folder, path)))
     const journal: Journal = { version: JOURNAL_VERSION, pid: process.pid, changes: stored }
     return writeAtomically(join(folder, JOURNAL), JSON.stringify(journal))
   }
-  await record(changes).catch((error) => Promise.reject(fileError(error, 'write', folder)))
+  await record(changes).catch(failedTo('write', folder))
   try {
     for (const change of changes) await apply(change)
   } catch (error) {
@@ -99,7 +99,7 @@ export async function settle(folder: string): Promise<void> {
 /** A journal may come with a folder from elsewhere, so it can change nothing outside its own. */
 function within(folder: string, short: string, journal: string): string {
   const path = resolve(folder, short)
-  if (relative(folder, path).split(/[\\/]/)[0] === '..') throw problem(`${journal} is damaged`)
+  if (!partsBelow(folder, path)) throw problem(`${journal} is damaged`)
   return path
 }
 

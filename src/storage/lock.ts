@@ -1,10 +1,11 @@
-import { type FileHandle, mkdir, open, rm, stat } from 'node:fs/promises'
+import type { BigIntStats } from 'node:fs'
+import { mkdir, open, rm, stat } from 'node:fs/promises'
 import { dirname } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { problem } from '../core/diagnostics/diagnostic.ts'
 import { identifier, literal, sql } from '../core/sql/sql.ts'
 import { type Engine, EngineError } from '../engine/engine.ts'
-import { undefinedIfMissing } from './file-errors.ts'
+import { isOutOfRoom, undefinedIfMissing } from './file-errors.ts'
 
 export interface Lock {
   /** Set if its last holder never let go of it, and so may have left other things behind. */
@@ -51,7 +52,7 @@ export async function acquireLock(
 /** A lock that comes at the first try had its file there already. */
 async function tryLock(path: string, engine: Engine, isFirstTry: boolean): Promise<Lock | 'busy' | 'again'> {
   // A holder removes the file as it leaves. Only a file that was at the path before and after locking counts.
-  const file = await open(path, 'r').catch(undefinedIfMissing)
+  const file = await pin(path).catch(undefinedIfMissing)
   // A holder that wrote nothing also removes the folder, if it made it.
   if (!file) await mkdir(dirname(path), { recursive: true })
   const name = identifier(`lock_${++attachments}`)
@@ -62,8 +63,11 @@ async function tryLock(path: string, engine: Engine, isFirstTry: boolean): Promi
   try {
     await engine.run(sql`ATTACH ${literal(path)} AS ${name} (TYPE duckdb)`.render())
   } catch (error) {
-    const age = Date.now() - ((await file?.stat())?.mtimeMs ?? Date.now())
+    const age = Date.now() - Number(file?.stats.mtimeMs ?? Date.now())
     await file?.close()
+    // The file that it began is no lock, and nobody can hold it.
+    if (!file && isOutOfRoom(error) && (await stat(path).catch(() => undefined))?.size === 0)
+      await rm(path, { force: true })
     if (!(error instanceof EngineError)) throw error
     if (
       /Could not set lock.*Conflicting lock|Resource temporarily unavailable|used by another process|already open/is.test(
@@ -84,7 +88,7 @@ async function tryLock(path: string, engine: Engine, isFirstTry: boolean): Promi
     },
     async release() {
       try {
-        // Windows refuses to remove an open file, which then stays for the next run to use.
+        // One that cannot be removed stays for the next run to use.
         if (await isAt(file, path)) await rm(path).catch(() => undefined)
         await detach()
       } finally {
@@ -94,10 +98,18 @@ async function tryLock(path: string, engine: Engine, isFirstTry: boolean): Promi
   }
 }
 
-async function isAt(file: FileHandle, path: string): Promise<boolean> {
-  const [ours, there] = await Promise.all([
-    file.stat({ bigint: true }),
-    stat(path, { bigint: true }).catch(undefinedIfMissing),
-  ])
-  return ours.ino === there?.ino
+interface Pinned {
+  readonly stats: BigIntStats
+  close(): Promise<void>
+}
+
+/** Keeps a file open, so that no other gets its number. Windows reuses none, and would not lock a file that is open. */
+async function pin(path: string): Promise<Pinned> {
+  if (process.platform === 'win32') return { stats: await stat(path, { bigint: true }), close: async () => undefined }
+  const handle = await open(path, 'r')
+  return { stats: await handle.stat({ bigint: true }), close: () => handle.close() }
+}
+
+async function isAt({ stats }: Pinned, path: string): Promise<boolean> {
+  return stats.ino === (await stat(path, { bigint: true }).catch(undefinedIfMissing))?.ino
 }

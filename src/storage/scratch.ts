@@ -1,7 +1,9 @@
-import { mkdtempSync } from 'node:fs'
+import { existsSync, mkdtempSync, statfsSync } from 'node:fs'
 import { readdir, readFile, readlink, rm } from 'node:fs/promises'
 import { hostname, tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { HydraError } from '../core/diagnostics/diagnostic.ts'
+import { isOutOfRoom, temporaryFolderError } from './file-errors.ts'
 
 export function isRunning(pid: number): boolean {
   try {
@@ -43,7 +45,11 @@ export class Scratch {
 
   static async create(): Promise<Scratch> {
     await Scratch.clearAbandoned()
-    return new Scratch(mkdtempSync(join(tmpdir(), `${await folderPrefix()}${process.pid}-`)))
+    try {
+      return new Scratch(mkdtempSync(join(tmpdir(), `${await folderPrefix()}${process.pid}-`)))
+    } catch (error) {
+      throw temporaryFolderError(error)
+    }
   }
 
   /** Removes the folders of processes that were killed. */
@@ -61,7 +67,17 @@ export class Scratch {
     return join(this.folder, `${++this.#count}.${extension}`)
   }
 
+  /** A failure as it is, or else put down to the lack of room here. Python, for one, can then not even say why it ended. */
+  explain(error: unknown): unknown {
+    if (!(error instanceof HydraError)) return isOutOfRoom(error) ? temporaryFolderError(error) : error
+    if (!existsSync(this.folder) || statfsSync(this.folder).bavail > 0) return error
+    const [full] = temporaryFolderError(error, 'ENOSPC').diagnostics
+    if (!full || error.diagnostics.some(({ message }) => message === full.message)) return error
+    return new HydraError([...error.diagnostics, full], { cause: error.cause })
+  }
+
+  /** Never fails, since the run may have committed by now. What stays is cleared by a later run. */
   async remove(): Promise<void> {
-    await rm(this.folder, { recursive: true, force: true })
+    await rm(this.folder, { recursive: true, force: true, maxRetries: 3 }).catch(() => undefined)
   }
 }

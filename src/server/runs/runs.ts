@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs'
 import type { RunRecord } from '../../core/api/run-record.ts'
 import { grouped, quoted } from '../../core/diagnostics/wording.ts'
 import { Refusal } from '../../project/refusal.ts'
-import { isUnfinished } from '../../project/run-records.ts'
+import { isUnfinished, RUN_ID } from '../../project/run-records.ts'
 import type { Project } from '../../project/workspace.ts'
 import { Turns } from '../../storage/turns.ts'
 import type { LiveRun } from './live-run.ts'
@@ -40,8 +40,11 @@ export class Runs {
 
   async read(project: Project, id: string): Promise<RunRecord> {
     const live = this.live(project, id)
-    if (!/^\d{8}-\d{9}-[0-9a-f]{6}$/.test(id) || !existsSync(await project.locate(project.records.path(id, 'json'))))
+    if (!RUN_ID.test(id) || !existsSync(await project.locate(project.records.path(id, 'json')))) {
+      // Its record could not be written.
+      if (live) return live.record
       throw new Refusal('not-found', `there is no run ${quoted(id)}`)
+    }
     const run = await project.records.read(id)
     // The record is final a moment before the log is, and a dead child's a moment before its cause is known.
     return live && !isUnfinished(run) ? live.ended : run

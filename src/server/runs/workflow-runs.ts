@@ -40,7 +40,8 @@ export async function startWorkflow(
       await checkBindingOptions(opened.places, { env, parameters: own })
   }
   const begun = unstartedRun(opened, now, { status: 'running', trigger, environment: env, date, resumes })
-  await project.records.save(begun)
+  // The run itself warns if it cannot be recorded.
+  await project.records.save(begun).catch(() => undefined)
   // A client that follows the run sees every step from the start.
   const steps = Array.from(
     opened.workflow.steps.keys(),

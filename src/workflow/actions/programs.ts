@@ -29,7 +29,9 @@ async function runProgram(
 
 export const bash: ActionRunner<'bash'> = ({ command, working_dir }, context) => {
   const { script, values } = bindPosix(command, context.bindings)
-  return runProgram(['bash', '-c', script], working_dir, values, context)
+  // The Bash that comes with Windows runs in WSL, which lets in only the variables that are listed.
+  const listed = IS_WINDOWS && { WSLENV: [process.env.WSLENV ?? [], Object.keys(values)].flat().join(':') }
+  return runProgram(['bash', '-c', script], working_dir, { ...values, ...listed }, context)
 }
 
 export const powershell: ActionRunner<'powershell'> = ({ command, working_dir }, context) => {

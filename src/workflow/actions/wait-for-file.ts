@@ -1,16 +1,14 @@
 import { stat } from 'node:fs/promises'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { matchFiles } from '../../connectors/files/find-files.ts'
-import { fileError, undefinedIfMissing } from '../../storage/file-errors.ts'
+import { failedTo, undefinedIfMissing } from '../../storage/file-errors.ts'
 import type { ActionRunner } from './action-context.ts'
 
 // Polled, since network shares, where exports often land, send no notice of a change.
 const POLL_MILLISECONDS = 200
 
 async function stateOf(path: string): Promise<string | undefined> {
-  const stats = await stat(path)
-    .catch(undefinedIfMissing)
-    .catch((error: unknown) => Promise.reject(fileError(error, 'read', path)))
+  const stats = await stat(path).catch(undefinedIfMissing).catch(failedTo('read', path))
   return stats && `${stats.ino} ${stats.size} ${stats.mtimeMs}`
 }
 

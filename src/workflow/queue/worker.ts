@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto'
 import { realpath } from 'node:fs/promises'
 import { hostname } from 'node:os'
-import { isAbsolute, relative, sep } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { type Job, Worker } from 'bullmq'
 import type { Redis } from 'ioredis'
 import type { WorkerState } from '../../core/api/routes/queue.ts'
 import { RunRecords } from '../../project/run-records.ts'
+import { partsBelow } from '../../storage/paths.ts'
 import type { QueueAddress } from './address.ts'
 import { Delivery, type Perform } from './delivery.ts'
 import { connect, Link } from './link.ts'
@@ -112,8 +112,7 @@ export class QueueWorker {
   async #keyFor({ version, stateFolder, runId }: Ticket): Promise<RunKey> {
     const { root } = this.#options
     if (version !== MESSAGE_VERSION) throw new Error('it is of another release')
-    const path = relative(root, await realpath(stateFolder).catch(() => stateFolder))
-    if (isAbsolute(path) || path.split(sep)[0] === '..')
+    if (!partsBelow(root, await realpath(stateFolder).catch(() => stateFolder)))
       throw new Error(`${stateFolder} is outside its workspace, ${root}`)
     return RunKey.read(new RunRecords(stateFolder), runId).catch(({ message }: Error) =>
       Promise.reject(new Error(`it must see the workspace at the same path, as the same user (${message})`)),

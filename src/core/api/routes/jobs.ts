@@ -1,5 +1,5 @@
 import * as z from 'zod'
-import { done, layout, name, type Route, version } from './route.ts'
+import { done, layout, newName, type Route, version } from './route.ts'
 
 /** A manifest that has no file is empty text. */
 export const jobTexts = z.strictObject({
@@ -24,7 +24,7 @@ export const jobRoutes = {
     method: 'POST',
     path: '/api/projects/:project/jobs',
     summary: 'Create a job. By default, its manifests declare nothing',
-    body: z.strictObject({ name, texts: jobTexts.optional(), layout: layout.optional() }),
+    body: z.strictObject({ name: newName, texts: jobTexts.optional(), layout: layout.optional() }),
     reply: job,
     status: 201,
   },
@@ -40,7 +40,7 @@ export const jobRoutes = {
     method: 'POST',
     path: '/api/projects/:project/jobs/:job/rename',
     summary: 'Rename a job, also in the workflows that use it',
-    body: z.strictObject({ name }),
+    body: z.strictObject({ name: newName }),
     reply: z.object({ name: z.string(), workflows: z.array(z.string()) }),
   },
   archiveJob: {
@@ -53,7 +53,7 @@ export const jobRoutes = {
     method: 'POST',
     path: '/api/projects/:project/archives/:archive/restore',
     summary: 'Bring an archived job back, by default under its old name',
-    body: z.strictObject({ name: name.optional() }),
+    body: z.strictObject({ name: newName.optional() }),
     reply: named,
   },
   inspectJob: {

@@ -1,5 +1,5 @@
 import * as z from 'zod'
-import { name, type Route } from './route.ts'
+import { newName, type Route } from './route.ts'
 
 const project = z.object({ name: z.string() })
 const path = z.string().max(4096)
@@ -20,7 +20,7 @@ export const projectRoutes = {
     method: 'POST',
     path: '/api/projects',
     summary: 'Create a project, empty or from a template',
-    body: z.strictObject({ name, template: z.string().optional() }),
+    body: z.strictObject({ name: newName, template: z.string().optional() }),
     reply: project,
     status: 201,
   },
@@ -48,7 +48,7 @@ export const projectRoutes = {
     method: 'POST',
     path: '/api/projects/:project/files',
     summary: 'Copy a file into the project. If the name is taken, a number is added to it',
-    query: z.strictObject({ name, folder: path.default('data') }),
+    query: z.strictObject({ name: newName, folder: path.default('data') }),
     takesFile: true,
     reply: z.object({ path, size: z.number() }),
     status: 201,

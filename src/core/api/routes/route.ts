@@ -31,6 +31,12 @@ export const name = z
     'must not hold / \\ : * ? " < > |, or start or end with . or a space',
   )
 
+/** For what is being made. Windows keeps these names for devices, whatever their ending, and could not clone them. */
+export const newName = name.refine(
+  (text) => !/^(?:con|prn|aux|nul|com\d|lpt\d) *(?:\.|$)/i.test(text),
+  'must not be a name that Windows keeps for a device',
+)
+
 /** A schema for replies whose type is declared elsewhere. Later releases may add keys. */
 export const shapeOf = <Type>(shape: { [Key in keyof Type]?: z.ZodType }): z.ZodType<Type> =>
   z.looseObject(shape as z.ZodRawShape) as unknown as z.ZodType<Type>

@@ -1,5 +1,5 @@
 import * as z from 'zod'
-import { diagnostic, done, layout, name, type Route, version } from './route.ts'
+import { diagnostic, done, layout, newName, type Route, version } from './route.ts'
 
 const workflow = z.object({ name: z.string(), text: z.string(), layout, version })
 export type StoredWorkflow = z.output<typeof workflow>
@@ -26,7 +26,7 @@ export const workflowRoutes = {
     path: '/api/projects/:project/workflows',
     summary: 'Create a workflow: from its text, or else with a trigger and no steps',
     body: z.strictObject({
-      name,
+      name: newName,
       text: z.string().optional(),
       trigger: z.record(z.string(), z.string()).optional().describe('As in the manifest. By default, manual.'),
       layout: layout.optional(),
