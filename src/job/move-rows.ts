@@ -1,4 +1,3 @@
-import { mkdir } from 'node:fs/promises'
 import { dirname } from 'node:path'
 import type { Load, Staged } from '../connectors/connector.ts'
 import type { InputFile, RejectedRows } from '../core/api/run-record.ts'
@@ -7,7 +6,8 @@ import { countRows } from '../core/relation/checks.ts'
 import { kept } from '../core/relation/order.ts'
 import { type Relation, scanned } from '../core/relation/relation.ts'
 import { needsRewrite, rewrite } from '../load/rewrite.ts'
-import { fileError } from '../storage/file-errors.ts'
+import { makeFolder } from '../storage/atomic.ts'
+import { failedTo } from '../storage/file-errors.ts'
 import { withChecks } from './checks.ts'
 import { IncrementalLoad } from './incremental-load.ts'
 import type { Outlet } from './outlet.ts'
@@ -99,12 +99,10 @@ async function stage(load: Load, outlet: Outlet, session: Session): Promise<Stag
 
 async function writeRejected(rows: Relation, path: string, session: Session): Promise<number> {
   const { headerText, PLAIN_STYLE, writeCsv } = await import('../connectors/csv/write.ts')
-  await mkdir(dirname(path), { recursive: true }).catch((error: unknown) =>
-    Promise.reject(fileError(error, 'write', path)),
-  )
+  await makeFolder(dirname(path)).catch(failedTo('write', path))
   const opening = `${headerText(
     rows.columns.map(({ name }) => name),
     PLAIN_STYLE,
   )}\n`
-  return writeCsv({ rows, columns: rows.columns, opening }, path, PLAIN_STYLE, session)
+  return writeCsv({ rows, columns: rows.columns, opening }, path, PLAIN_STYLE, session).catch(failedTo('write', path))
 }

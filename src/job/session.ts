@@ -83,8 +83,9 @@ export class Session implements ConnectorContext {
       })
       session = new Session(bound, options, loan.engine, scratch)
       return await work(session)
-    } catch (error) {
+    } catch (thrown) {
       isSound = false
+      const error = scratch.explain(thrown)
       throw bound.secrets.maskError(
         error instanceof EngineError ? problem(failureReason(error.message), {}, { cause: error }) : error,
       )

@@ -125,6 +125,9 @@ test.each(['csv', 'json', 'parquet', 'xlsx'])('a %s file that runs out of room l
     files.copying('in.csv', `out/all.${format}`),
   ]
   const { status, stderr } = spawnSync('sh', command, { cwd: files.root, encoding: 'utf8' })
-  expect([status, stderr]).toEqual([1, expect.stringMatching(/cannot write .*all\.\w+: [\w ]*too large[\w ]*\n/)])
+  expect([status, stderr]).toEqual([
+    1,
+    expect.stringMatching(/cannot write .*(?:all\.\w+|temporary folder.*): the file is too large/),
+  ])
   expect([files.read(`out/all.${format}`), readdirSync(files.path('out'))]).toEqual(['old\n', [`all.${format}`]])
 })

@@ -1,12 +1,10 @@
 import { randomBytes } from 'node:crypto'
-import { mkdir, readdir, rm, rmdir, writeFile } from 'node:fs/promises'
+import { readdir, rm, writeFile } from 'node:fs/promises'
 import { dirname, join, resolve, sep } from 'node:path'
-import { getSystemErrorName } from 'node:util'
 import { problem } from '../../core/diagnostics/diagnostic.ts'
 import type { FileDestinationSettings } from '../../core/endpoints/files.ts'
-import { EngineError } from '../../engine/engine.ts'
 import { baseFolder } from '../../project/places.ts'
-import { beside, commitFile, inspectTarget, whileFlushing, writeTarget } from '../../storage/atomic.ts'
+import { beside, commitFile, inspectTarget, makeFolder, whileFlushing, writeTarget } from '../../storage/atomic.ts'
 import { fileError } from '../../storage/file-errors.ts'
 import { acquireLock, type Lock } from '../../storage/lock.ts'
 import type { ConnectorContext, Destination, Load, Staged } from '../connector.ts'
@@ -21,7 +19,7 @@ export class FileDestination implements Destination {
   readonly location: string
   readonly #writer: FormatWriter
   readonly #context: ConnectorContext
-  #claim: { path: string; lock: Lock; madeFolder: string | undefined } | undefined
+  #claim: { path: string; lock: Lock; unmakeFolder(): Promise<void> } | undefined
   #existing: ExistingFile | undefined
 
   constructor(writer: FormatWriter, { connection, load }: FileDestinationSettings, context: ConnectorContext) {
@@ -39,7 +37,7 @@ export class FileDestination implements Destination {
     const { engine, signal, emit } = this.#context
     await this.#writing(async () => {
       const path = await this.#target()
-      const madeFolder = await mkdir(dirname(path), { recursive: true })
+      const unmakeFolder = await makeFolder(dirname(path))
       const onWait = (): void =>
         emit({
           kind: 'notice',
@@ -47,8 +45,14 @@ export class FileDestination implements Destination {
           message: `waiting for another run to finish with ${this.location}`,
           isWaiting: true,
         })
-      this.#claim = { path, madeFolder, lock: await acquireLock(beside(path, 'hydra-lock'), engine, signal, onWait) }
-      if (this.#claim.lock.wasAbandoned) await removeStaged(path)
+      const lock = await acquireLock(beside(path, 'hydra-lock'), engine, signal, onWait).catch(
+        async (error: unknown) => {
+          await unmakeFolder()
+          throw error
+        },
+      )
+      this.#claim = { path, lock, unmakeFolder }
+      if (lock.wasAbandoned) await removeStaged(path)
     })
   }
 
@@ -86,13 +90,9 @@ export class FileDestination implements Destination {
   }
 
   async close(): Promise<void> {
-    if (!this.#claim) return
-    const { path, lock, madeFolder } = this.#claim
-    await lock.release()
-    // A run that wrote nothing leaves no folder behind. One that holds anything refuses to go.
-    for (let folder = dirname(path); madeFolder && folder.length >= madeFolder.length; folder = dirname(folder)) {
-      await rmdir(folder).catch(() => undefined)
-    }
+    await this.#claim?.lock.release()
+    // A run that wrote nothing leaves no folder behind.
+    await this.#claim?.unmakeFolder()
   }
 
   /** The engine takes a backslash for a separator on every system, and so could never lock such a path. */
@@ -122,8 +122,7 @@ export class FileDestination implements Destination {
     try {
       return await work()
     } catch (error) {
-      const isAboutFile = error instanceof EngineError && /^IO Error.*(?:write|\.hydra-)/i.test(error.message)
-      throw isAboutFile ? engineWriteError(error, this.location) : fileError(error, 'write', this.location)
+      throw fileError(error, 'write', this.location)
     }
   }
 }
@@ -132,14 +131,4 @@ export class FileDestination implements Destination {
 async function removeStaged(path: string): Promise<void> {
   const neighbours = (await readdir(dirname(path))).map((name) => join(dirname(path), name))
   for (const left of neighbours) if (left.startsWith(beside(path, STAGED))) await rm(left, { force: true })
-}
-
-/** The engine words a system error its own way, and gives its number. */
-function engineWriteError(error: EngineError, path: string): unknown {
-  const [, number] = /"errno":"(\d+)"/.exec(error.message) ?? []
-  const system = Object.assign(error, { code: number && getSystemErrorName(-number) })
-  const plain = fileError(system, 'write', path)
-  return plain === system
-    ? problem(`cannot write ${path}: ${error.message.split(': ').at(-1)}`, {}, { cause: error })
-    : plain
 }

@@ -8,6 +8,7 @@ import type { FileSourceSettings } from '../../core/endpoints/files.ts'
 import { displayPath } from '../../project/manifests.ts'
 import { baseFolder, type Places } from '../../project/places.ts'
 import { fileError, undefinedIfMissing } from '../../storage/file-errors.ts'
+import { globFor } from '../../storage/paths.ts'
 import type { DataFile } from './format.ts'
 
 const isPattern = (table: string): boolean => /[*?]|\[.+\]/.test(table)
@@ -43,16 +44,13 @@ export async function findFiles({ connection, extract }: FileSourceSettings, pla
 /** Full paths in name order. Only `*`, `?` and `[…]` are special. */
 export async function matchFiles(pattern: string, folder: string): Promise<string[]> {
   const { glob } = await import('tinyglobby')
-  const escaped = (process.platform === 'win32' ? pattern.replaceAll('\\', '/') : pattern).replace(
-    /[(){}|@+]|^!/g,
-    '\\$&',
-  )
+  const { glob: escaped, cwd } = globFor(pattern, folder)
   // Excel keeps a `~$` file beside each open workbook.
-  const paths = await glob(escaped, { cwd: folder, absolute: true, expandDirectories: false })
+  const paths = await glob(escaped, { cwd, absolute: true, expandDirectories: false })
   return paths
     .filter((path) => !basename(path).startsWith('~$'))
-    .map((path) => resolve(path))
     .sort()
+    .map((path) => resolve(path))
 }
 
 async function adviseOnMissing(

@@ -1,11 +1,13 @@
 /** `data/2025/a.csv` as `data/2025` and `a.csv`. A bare name is in `.`. */
 export function splitPath(path: string): { folder: string; name: string } {
   const cut = Math.max(path.lastIndexOf('/'), path.lastIndexOf('\\'))
-  return cut < 0 ? { folder: '.', name: path } : { folder: path.slice(0, cut) || '/', name: path.slice(cut + 1) }
+  return cut < 0
+    ? { folder: '.', name: path }
+    : { folder: path.slice(0, cut).replace(/^(?:[A-Za-z]:)?$/, '$&/'), name: path.slice(cut + 1) }
 }
 
 export function joinPath(folder: string, name: string): string {
-  return folder === '.' || /^(?:\/|[A-Za-z]:[\\/])/.test(name) ? name : `${folder.replace(/\/$/, '')}/${name}`
+  return folder === '.' || /^(?:[A-Za-z]:)?[\\/]/.test(name) ? name : `${folder.replace(/[\\/]$/, '')}/${name}`
 }
 
 export function sizeText(bytes: number): string {
