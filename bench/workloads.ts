@@ -1,9 +1,11 @@
 import { fileURLToPath } from 'node:url'
-import { duckdb, generated } from './harness.ts'
+import { duckdb, generated, ordersQuery } from './harness.ts'
 
 export interface Workload {
   name: string
   title: string
+  /** Of the orders, which are otherwise a CSV. */
+  source?: 'parquet'
   format: 'csv' | 'parquet'
   steps: readonly object[]
   /** The shortest natural SQL for the same output. It guesses types, and checks nothing. */
@@ -78,7 +80,36 @@ export const OTHER_WORKLOADS: readonly Workload[] = [
     steps: [CAST, { pivot: { index: 'customer_id', column: 'status', values: 'amount', aggfunc: 'sum' } }],
     sql: (orders) => `FROM (PIVOT '${orders}' ON status USING sum(amount) GROUP BY customer_id) ORDER BY customer_id`,
   },
+  {
+    name: 'enrich',
+    title: "add each order's customer, in file order, to Parquet",
+    format: 'parquet',
+    steps: [CAST, { join: { right: 'customers', key: 'customer_id', how: 'left' } }],
+    sql: (orders, customers) =>
+      `SELECT * EXCLUDE n FROM (SELECT *, row_number() OVER () AS n FROM '${orders}') LEFT JOIN '${customers}' USING (customer_id) ORDER BY n`,
+  },
+  {
+    name: 'monthly',
+    title: "from Parquet, one year's paid orders by month and city, to CSV",
+    source: 'parquet',
+    format: 'csv',
+    steps: [
+      { filter: { expr: "order_date >= '2025-01-01' and status == 'paid'" } },
+      { derive: { column: 'month', expr: "strftime(order_date, '%Y-%m')" } },
+      {
+        aggregate: {
+          by: ['month', 'city'],
+          agg: { total: { func: 'sum', col: 'amount' }, customers: { func: 'nunique', col: 'customer_id' } },
+        },
+      },
+    ],
+    sql: (orders) =>
+      `SELECT strftime(order_date, '%Y-%m') AS month, city, sum(amount) AS total, count(DISTINCT customer_id) AS customers FROM '${orders}' WHERE order_date >= '2025-01-01' AND status = 'paid' GROUP BY ALL ORDER BY ALL`,
+  },
 ]
+
+export const ordersParquet = (rows: number): Promise<string> =>
+  generated(`orders-${rows}-typed.parquet`, (path) => duckdb(`COPY (${ordersQuery(rows)}) TO '${path}'`))
 
 export const customersCsv = (): Promise<string> =>
   generated('customers.csv', (path) =>

@@ -2,7 +2,9 @@
 const pl = require('nodejs-polars')
 
 const [workload, ordersPath, customersPath, output] = process.argv.slice(2)
-const orders = pl.scanCSV(ordersPath).withColumns(pl.col('amount').cast(pl.Float64))
+const scan = ordersPath.endsWith('.parquet') ? pl.scanParquet(ordersPath) : pl.scanCSV(ordersPath)
+const orders = scan.withColumns(pl.col('amount').cast(pl.Float64))
+const month = pl.col('order_date').cast(pl.Date).date.strftime('%Y-%m').alias('month')
 const workloads = {
   filter: () => orders.filter(pl.col('amount').gtEq(100)),
   join: () =>
@@ -13,6 +15,31 @@ const workloads = {
       .sort(['country', 'segment']),
   sort: () => orders.sort({ by: 'amount', descending: true, maintainOrder: true }),
   last: () => orders.unique({ subset: ['customer_id'], keep: 'last', maintainOrder: true }),
+  tidy: () =>
+    orders
+      .filter(pl.col('status').neq(pl.lit('refunded')))
+      .select(
+        'order_id',
+        pl.col('city').str.strip().str.toUpperCase(),
+        month,
+        pl.when(pl.col('amount').gtEq(250)).then(pl.lit('high')).otherwise(pl.lit('low')).alias('band'),
+      ),
+  pivot: () =>
+    orders
+      .groupBy(['customer_id', 'status'])
+      .agg(pl.col('amount').sum())
+      .collectSync()
+      .pivot('amount', { index: 'customer_id', on: 'status', sortColumns: true })
+      .lazy()
+      .sort('customer_id'),
+  enrich: () => orders.join(pl.scanCSV(customersPath), { on: 'customer_id', how: 'left' }),
+  monthly: () =>
+    orders
+      .filter(pl.col('order_date').gtEq(pl.lit('2025-01-01').cast(pl.Date)).and(pl.col('status').eq(pl.lit('paid'))))
+      .withColumns(month)
+      .groupBy(['month', 'city'])
+      .agg(pl.col('amount').sum().alias('total'), pl.col('customer_id').nUnique().alias('customers'))
+      .sort(['month', 'city']),
 }
 const result = workloads[workload]().collectSync()
 if (output.endsWith('.parquet')) result.writeParquet(output, { compression: 'snappy' })

@@ -16,6 +16,7 @@ import {
   customersCsv,
   handWritten,
   OTHER_WORKLOADS,
+  ordersParquet,
   peer,
   requireSameRows,
   type Workload,
@@ -32,15 +33,15 @@ export default async function jobs(): Promise<void> {
   const customers = await customersCsv()
 
   async function measure(workload: Workload, rows: number, rounds?: number): Promise<Map<string, Measurement>> {
-    const { name, title, format, steps, sql } = workload
-    const orders = await ordersCsv(rows)
+    const { name, title, source, format, steps, sql } = workload
+    const orders = await (source ? ordersParquet : ordersCsv)(rows)
     const outputs: string[] = []
     const contender = (label: string, command: (output: string) => string[]): Contender => {
       const output = dataPath(`out-${outputs.length}.${format}`)
       outputs.push(output)
       return { name: label, command: command(output), before: () => rmSync(output, { force: true }) }
     }
-    const sources = { orders: fileSource('csv', orders), customers: fileSource('csv', customers) }
+    const sources = { orders: fileSource(source ?? 'csv', orders), customers: fileSource('csv', customers) }
     const contenders = [
       contender(HAND_WRITTEN, (output) => handWritten(sql(orders, customers), output)),
       contender('Hydra', (output) => hydra(name, { sources, steps, to: fileTarget(format, output) })),
@@ -49,7 +50,7 @@ export default async function jobs(): Promise<void> {
       contenders.push(
         contender('pandas', (output) => [python, peer('with_pandas.py'), name, orders, customers, output]),
       )
-    if (hasPolars && CORE_WORKLOADS.includes(workload)) {
+    if (hasPolars) {
       contenders.push(
         contender('Polars', (output) => [process.execPath, peer('polars.cjs'), name, orders, customers, output]),
       )
@@ -58,8 +59,14 @@ export default async function jobs(): Promise<void> {
   }
 
   const results: Map<string, Measurement>[] = []
-  for (const workload of CORE_WORKLOADS) results.push(await measure(workload, ROWS))
-  console.log("\nHydra's time over each peer's, as the geometric mean of those four")
+  for (const workload of [...CORE_WORKLOADS, ...OTHER_WORKLOADS]) results.push(await measure(workload, ROWS))
+  printMeans('the first four', results.slice(0, CORE_WORKLOADS.length))
+  printMeans('all eight', results)
+  await measure(CORE_WORKLOADS[0] as Workload, 7, 15)
+}
+
+function printMeans(which: string, results: readonly Map<string, Measurement>[]): void {
+  console.log(`\nHydra's time over each peer's, as the geometric mean of ${which}`)
   for (const name of results[0]?.keys() ?? []) {
     const product = results.reduce(
       (product, times) => (product * (times.get('Hydra')?.seconds ?? 0)) / (times.get(name)?.seconds ?? 0),
@@ -68,6 +75,4 @@ export default async function jobs(): Promise<void> {
     if (name !== 'Hydra')
       console.log(`  ${name.padEnd(34)}${(product ** (1 / results.length)).toFixed(2).padStart(7)}×`)
   }
-  for (const workload of OTHER_WORKLOADS) await measure(workload, ROWS)
-  await measure(CORE_WORKLOADS[0] as Workload, 7, 15)
 }
