@@ -66,8 +66,7 @@ async function tryLock(path: string, engine: Engine, isFirstTry: boolean): Promi
     const age = Date.now() - Number(file?.stats.mtimeMs ?? Date.now())
     await file?.close()
     // The file that it began is no lock, and nobody can hold it.
-    if (!file && isOutOfRoom(error) && (await stat(path).catch(() => undefined))?.size === 0)
-      await rm(path, { force: true })
+    if (!file && isOutOfRoom(error)) await rm(path, { force: true })
     if (!(error instanceof EngineError)) throw error
     if (
       /Could not set lock.*Conflicting lock|Resource temporarily unavailable|used by another process|already open/is.test(

@@ -70,6 +70,8 @@ export class Scratch {
   /** A failure as it is, or else put down to the lack of room here. Python, for one, can then not even say why it ended. */
   explain(error: unknown): unknown {
     if (!(error instanceof HydraError)) return isOutOfRoom(error) ? temporaryFolderError(error) : error
+    if (/^Out of Memory Error: failed to offload/.test((error.cause as Error | undefined)?.message ?? ''))
+      return temporaryFolderError(error.cause, 'ENOSPC')
     if (!existsSync(this.folder) || statfsSync(this.folder).bavail > 0) return error
     const [full] = temporaryFolderError(error, 'ENOSPC').diagnostics
     if (!full || error.diagnostics.some(({ message }) => message === full.message)) return error

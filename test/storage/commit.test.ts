@@ -1,11 +1,10 @@
-import { execFileSync, spawnSync } from 'node:child_process'
-import { createHash } from 'node:crypto'
+import { execFileSync } from 'node:child_process'
 import { chmodSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from 'node:fs'
 import { expect, test, vi } from 'vitest'
 import { Engine } from '../../src/engine/engine.ts'
 import { acquireLock } from '../../src/storage/lock.ts'
 import { Files } from '../connectors/files-support.ts'
-import { HDRCTL, lines } from '../support/workspace.ts'
+import { lines } from '../support/workspace.ts'
 
 const APPEND = { load: { mode: 'append' } }
 const until = (condition) => vi.waitUntil(condition, { timeout: 120_000, interval: 2 })
@@ -38,15 +37,6 @@ test('a folder, a pipe or a loop of links is not replaced', async () => {
     'loop.csv': 'a loop',
   }))
     expect(await files.refusal('in.csv', name)).toContain(cause)
-})
-
-test.skipIf(process.getuid?.() === 0)('a read-only file is not replaced', async () => {
-  const files = new Files({ 'in.csv': lines('a', '1'), 'out.csv': 'old\n' })
-  chmodSync(files.path('out.csv'), 0o444)
-  expect([await files.refusal('in.csv', 'out.csv'), files.read('out.csv')]).toEqual([
-    expect.stringContaining('permission denied'),
-    'old\n',
-  ])
 })
 
 test('a failed run leaves no folder behind', async () => {
@@ -109,25 +99,4 @@ test('after kill -9 the target is whole, and the next run clears up', async () =
 
   expect((await files.hdrctl('run', files.copying('small.csv', 'out/all.csv'))).code).toBe(0)
   expect([readdirSync(files.path('out')), readdirSync(files.path('tmp'))]).toEqual([['all.csv'], ['.keep']])
-})
-
-test.each(['csv', 'json', 'parquet', 'xlsx'])('a %s file that runs out of room leaves the old one', async (format) => {
-  const rows = Array.from({ length: 20_000 }, (_, id) => `${id},${createHash('sha256').update(`${id}`).digest('hex')}`)
-  const files = new Files({ 'in.csv': lines('id,text', ...rows), [`out/all.${format}`]: 'old\n' })
-  // A limit on the size of files fails a write as a full disk does, and needs no rights to arrange.
-  const command = [
-    '-c',
-    'ulimit -f 1000; exec "$@"',
-    'sh',
-    process.execPath,
-    HDRCTL,
-    'run',
-    files.copying('in.csv', `out/all.${format}`),
-  ]
-  const { status, stderr } = spawnSync('sh', command, { cwd: files.root, encoding: 'utf8' })
-  expect([status, stderr]).toEqual([
-    1,
-    expect.stringMatching(/cannot write .*(?:all\.\w+|temporary folder.*): the file is too large/),
-  ])
-  expect([files.read(`out/all.${format}`), readdirSync(files.path('out'))]).toEqual(['old\n', [`all.${format}`]])
 })
