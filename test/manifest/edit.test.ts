@@ -56,12 +56,26 @@ describe('setting a value', () => {
       '{m: 2}',
       'a: &x {k: 1}\nb:\n  # shared\n  m: 2\n',
     ],
+    [
+      'leaves the comments of a list with their items',
+      'l:\n  - a # a\n  - b # b\n  - c # c\n  - d # d\n',
+      ['l'],
+      '[d, b, c, e]',
+      'l:\n  - d # d\n  - b # b\n  - c # c\n  - e\n',
+    ],
     ['keeps an anchor that it does not touch', 'a: &x [1]\nb: *x\nc: 1\n', ['c'], '2', 'a: &x [1]\nb: *x\nc: 2\n'],
     ['leaves an alias its old value', 'a: &x {k: 1}\nb: *x\n', ['a', 'k'], '2', 'a: &x {k: 2}\nb: {k: 1}\n'],
     ['writes out an alias to change it', 'a: &x {k: 1}\nb: *x\n', ['b', 'k'], '2', 'a: &x {k: 1}\nb:\n  k: 2\n'],
     ['overrides a merge', 'a: &x {k: 1}\nb:\n  <<: *x\n', ['b', 'k'], '2', 'a: &x {k: 1}\nb:\n  <<: *x\n  k: 2\n'],
   ])('%s', (_, text, path, given, expected) => {
     expect(setValue(text, path, value(given))).toBe(expected)
+  })
+
+  test('changes many entries, with comments or without', () => {
+    const text = (type, note) =>
+      `m:\n${Array.from({ length: 60 }, (_, index) => `  c${index}: ${type}${note}\n`).join('')}`
+    for (const note of ['', ' # why'])
+      expect(setValue(text('str', note), [], value(text('int', '')))).toBe(text('int', note))
   })
 
   test('refuses a text that does not parse', () => {
@@ -185,6 +199,16 @@ describe('in any style', () => {
       }),
       400,
     ))
+
+  test('one list becomes any other', () => {
+    const lists = fc.array(fc.constantFrom('a', 'b', 'c', 'd', 'e'), { maxLength: 7 })
+    return holds(
+      fc.property(lists, lists, styles, (old, list, style) => {
+        expect(readValue(setValue(written({ list: old }, style), ['list'], list), ['list'])).toEqual(list)
+      }),
+      200,
+    )
+  })
 
   test('one word in place of another changes one line, and no comment', () =>
     holds(

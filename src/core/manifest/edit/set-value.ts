@@ -1,6 +1,7 @@
 import { isCollection } from 'yaml'
 import type { Document } from '../../settings/fields.ts'
 import { applyEdit, replacement } from './apply.ts'
+import { commentsIn, isIn } from './comments.ts'
 import { insertEntries, insertItems, readValue, removeItems, removeValue, renameKey } from './entries.ts'
 import { fragmentAt } from './fragments.ts'
 import { entriesOf, isSame, meaningOf, type Path, valueIn, type Writable, withValue } from './values.ts'
@@ -23,10 +24,12 @@ export function setValue(text: string, path: Path, value: Writable): string {
       ? insertEntries(text, parent, [...holder.keys()].at(-1), entry)
       : setValue(text, parent, entry)
   }
-  if (old instanceof Map && value instanceof Map) return setEntries(text, path, old, value)
-  if (Array.isArray(old) && Array.isArray(value)) return setItems(text, path, old, value)
   const meaning = meaningOf(value)
-  if (isSame(old, meaning)) return text
+  if (!isBestWrittenAnew(yaml, path, old, meaning)) {
+    if (old instanceof Map && value instanceof Map) return setEntries(text, path, old, value)
+    if (Array.isArray(old) && Array.isArray(value)) return setItems(text, path, old, value)
+    if (isSame(old, meaning)) return text
+  }
   const trail = yaml.trail(path)
   const [depth, holder] = [trail.length - 1, trail.at(-1)?.node]
   const inherited = path[depth]
@@ -41,15 +44,57 @@ export function setValue(text: string, path: Path, value: Writable): string {
   return applyEdit(yaml, path, meaning, (slot) => [replacement(yaml, slot, value)], { going, coming: value })
 }
 
+const MOST_SINGLE_EDITS = 50
+
+/** Each edit reads the whole text. A map with no comment in it, is not worth hundreds of them. */
+function isBestWrittenAnew(yaml: YamlText, path: Path, old: Document | undefined, meaning: Document): boolean {
+  const [before, after] = [entriesOf(old), entriesOf(meaning)]
+  if (before.size <= MOST_SINGLE_EDITS) return false
+  const order = [...after.keys()].filter((key) => before.has(key))
+  const edits =
+    [...before].filter(([key, value]) => !isSame(value, after.get(key))).length +
+    [...before.keys()].filter((key) => after.has(key)).filter((key, index) => key !== order[index]).length
+  const slot = yaml.trail(path)[path.length]
+  return edits > MOST_SINGLE_EDITS && !!slot && commentsIn(yaml.text, (offset) => isIn([slot], offset)).length === 0
+}
+
+/** Pairs of places at which two lists have the same item, in the order of both. Their ends are the last pair. */
+function commonItems(old: readonly Document[], items: readonly Document[]): [number, number][] {
+  const pairs: [number, number][] = []
+  for (let [from, to] = [0, 0]; from < old.length && to < items.length; ) {
+    const inOld = old.findIndex((item, index) => index >= from && isSame(item, items[to])) - from
+    const inNew = items.findIndex((item, index) => index >= to && isSame(item, old[from])) - to
+    if (inOld === 0) pairs.push([from++, to++])
+    else if (inOld < 0) to++
+    else if (inNew < 0 || inOld <= inNew) from++
+    else to++
+  }
+  return [...pairs, [old.length, items.length]]
+}
+
+/** An item that stays, or only moves, keeps its own text. */
 function setItems(original: string, path: Path, old: readonly Document[], items: readonly Writable[]): string {
-  const shorter = Math.min(old.length, items.length)
-  let [start, tail] = [0, 0]
-  while (start < shorter && isSame(old[start], meaningOf(items[start] ?? null))) start++
-  while (start + tail < shorter && isSame(old.at(-1 - tail), meaningOf(items.at(-1 - tail) ?? null))) tail++
-  const paired = shorter - tail
-  let text = insertItems(original, path, paired, items.slice(paired, items.length - tail))
-  text = removeItems(text, path, paired, old.length - shorter)
-  for (const [index, item] of items.entries()) text = setValue(text, [...path, index], item)
+  const meanings = items.map(meaningOf)
+  const pairs = commonItems(old, meanings)
+  const [keptOld, keptNew] = [new Set(pairs.map(([from]) => from)), new Set(pairs.map(([, to]) => to))]
+  const moved = new Set<number>()
+  const written = items.map((item, to) => {
+    const isIt = (one: Document, from: number): boolean =>
+      !keptOld.has(from) && !moved.has(from) && isSame(one, meanings[to])
+    const from = keptNew.has(to) ? -1 : old.findIndex(isIt)
+    if (from < 0) return item
+    moved.add(from)
+    return fragmentAt(original, [...path, from])
+  })
+  let [text, from, to] = [original, 0, 0]
+  for (const [oldEnd, end] of pairs) {
+    for (; from < oldEnd && to < end && !moved.has(from) && written[to] === items[to]; from++, to++)
+      text = setValue(text, [...path, to], items[to] ?? null)
+    text = removeItems(insertItems(text, path, to, written.slice(to, end)), path, end, oldEnd - from)
+    // The order of a map's keys may still differ.
+    if (end < items.length) text = setValue(text, [...path, end], items[end] ?? null)
+    ;[from, to] = [oldEnd + 1, end + 1]
+  }
   return text
 }
 
