@@ -2,6 +2,7 @@ import { readdirSync, statSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { parse } from 'yaml'
 import { startHttp } from '../support/servers/http.ts'
+import { expectAccessible } from './accessibility.ts'
 import { centreOf } from './editor.ts'
 import { describeStudio, eventually, jobFiles, PRODUCTS } from './support.ts'
 
@@ -118,6 +119,28 @@ describeStudio('editing a job', (studio) => {
     await editor.canvas().dispatchEvent('drop', { dataTransfer, clientX: x, clientY: y })
     await eventually(() => editor.rows()).toEqual([['Lyon', '007']])
     expect(project.read('data/my cities.csv')).toBe('city;n\nLyon;007\n')
+  })
+
+  test("a wide table's types are searched, and only the edited one changes", async () => {
+    const columns = Array.from({ length: 40 }, (_, index) => `c${index}`)
+    const steps = `steps:\n  - name: typed\n    cast:\n      mapping:\n${columns.map((name) => `        ${name}: str\n`).join('')}`
+    const { project, editor } = await studio.edit({
+      ...jobFiles('job'),
+      'data/products.csv': `${columns}\n`,
+      'jobs/job/transformations.yaml': steps,
+    })
+    await editor.open('typed')
+    await editor.sees('30 of 40 shown')
+    await expectAccessible(editor.page, 'form-wide')
+    await editor.field('Search Column type').fill('C37')
+    await editor.sees('1 of 40 shown')
+    await editor.field('Column type 38 value').fill('int')
+    await editor.field('Column type 38 column').fill('other')
+    await editor.field('Column type 38 column').fill('c37')
+    await editor.field('Step name').click()
+    await editor.submit()
+    await editor.save()
+    expect(project.read('jobs/job/transformations.yaml')).toBe(steps.replace('c37: str', 'c37: int'))
   })
 
   test('a token typed as text goes to .env, and to no half-typed address', async () => {

@@ -14,7 +14,7 @@ describeStudio('the Runs page', (studio) => {
     const project = studio.project({
       ...jobFiles('sales', ['cast: {mapping: {price: float}}']),
       'data/products.csv': PRODUCTS.replace('4.25', 'four'),
-      'workflows/nightly.yaml': workflowOf(
+      'workflows/nightly.yml': workflowOf(
         '{name: fetch, action: bash, params: {command: "echo once >> fetched"}}',
         '{name: load, job: ../jobs/sales, depends_on: [fetch]}',
         '{name: tell, action: log, params: {message: loaded}, depends_on: [load]}',
@@ -24,7 +24,7 @@ describeStudio('the Runs page', (studio) => {
     const { page } = editor
     await editor.sees('No runs yet')
     await expectAccessible(page, 'runs-empty')
-    expect((await project.hdrctl('workflow', 'run', 'workflows/nightly.yaml', '--date', '2025-03-04')).code).toBe(1)
+    expect((await project.hdrctl('workflow', 'run', 'workflows/nightly.yml', '--date', '2025-03-04')).code).toBe(1)
 
     await page.getByRole('table').getByRole('link', { name: 'nightly' }).click()
     const cause = await page.getByRole('alert').innerText()
@@ -65,6 +65,10 @@ describeStudio('the Runs page', (studio) => {
     await page.getByLabel('Status').selectOption('missed')
     await editor.button('Clear filters').click()
     await eventually(async () => (await names()).length).toBe(6)
+    await page.getByLabel('Workflow or job').selectOption({ label: 'nightly' })
+    await eventually(names).toEqual(['nightly', 'nightly', 'nightly'])
+    await page.getByLabel('Trigger').selectOption('Command line')
+    await eventually(names).toEqual(['nightly'])
   })
 
   test('a run is followed and cancelled, and markup in names, logs and rejected rows stays text', async () => {

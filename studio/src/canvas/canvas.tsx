@@ -33,6 +33,7 @@ import {
   type Selection,
   type Wiring,
 } from './types.ts'
+import { type Copying, duplicate, useClipboard } from './use-clipboard.ts'
 import { useFlowNodes } from './use-flow-nodes.ts'
 import { firstViewOf, useLateFirstView, useStayInView } from './use-stay-in-view.ts'
 import { FIT, ViewControls } from './view-controls.tsx'
@@ -60,6 +61,7 @@ export interface CanvasProps {
   onDropItem: (item: string, position: Point, edge: string | undefined) => void
   onDropFiles?: (files: File[], position: Point) => void
   onAutoLayout: () => void
+  copying: Copying<unknown>
   /** Entries that the scene adds to a node's menu. */
   menuOf?: (node: string) => readonly MenuItem[]
   /** Drawn over the canvas. */
@@ -164,10 +166,12 @@ export function Canvas(props: CanvasProps) {
     if (key === 'Enter') onOpen(id)
     else openMenuAt(right + 8, top, wiringsFrom(props, id))
   }
+  useClipboard(props.copying, selection, onDelete)
   const remove = (): void => onDelete(selection)
   useShortcuts({
     Delete: remove,
     Backspace: remove,
+    'Mod+D': () => duplicate(props.copying, selection.nodes),
     Escape: () => onSelect(NO_SELECTION),
     'Mod+A': () => onSelect({ nodes: nodes.map(({ id }) => id), edges: [] }),
   })

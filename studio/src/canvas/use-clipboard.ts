@@ -1,19 +1,28 @@
 import { useEffect, useEffectEvent } from 'react'
 import { isTaken } from '../ui/shortcuts.ts'
+import type { Selection } from './types.ts'
 
-interface ClipboardActions<Copied> {
+export interface Copying<Copied> {
   /** Names what is copied, so that one scene does not take another's nodes. */
-  kind: string
-  /** Plain JSON; undefined if nothing is selected. */
-  copy(): Copied | undefined
-  remove(): void
+  readonly kind: string
+  canCopy(node: string): boolean
+  /** Plain JSON. */
+  copy(nodes: readonly string[]): Copied
   paste(copied: Copied): void
+}
+
+export function duplicate<Copied>({ canCopy, copy, paste }: Copying<Copied>, nodes: readonly string[]): void {
+  if (nodes.some(canCopy)) paste(copy(nodes))
 }
 
 const EVENTS = ['copy', 'cut', 'paste'] as const
 
 /** Copy, cut and paste of nodes through the system's clipboard, and so between jobs and between tabs. */
-export function useClipboard<Copied>({ kind, copy, remove, paste }: ClipboardActions<Copied>): void {
+export function useClipboard<Copied>(
+  { kind, canCopy, copy, paste }: Copying<Copied>,
+  selection: Selection,
+  remove: (selection: Selection) => void,
+): void {
   const handle = useEffectEvent((event: ClipboardEvent) => {
     if (isTaken(event)) return
     const type = `application/x-hydra-${kind}`
@@ -22,11 +31,11 @@ export function useClipboard<Copied>({ kind, copy, remove, paste }: ClipboardAct
       if (text) paste(JSON.parse(text))
       return
     }
-    const copied = getSelection()?.toString() ? undefined : copy()
-    if (!copied) return
+    const nodes = selection.nodes.filter(canCopy)
+    if (nodes.length === 0 || getSelection()?.toString()) return
     event.preventDefault()
-    event.clipboardData?.setData(type, JSON.stringify(copied))
-    if (event.type === 'cut') remove()
+    event.clipboardData?.setData(type, JSON.stringify(copy(nodes)))
+    if (event.type === 'cut') remove({ nodes, edges: [] })
   })
   useEffect(() => {
     for (const type of EVENTS) document.addEventListener(type, handle)

@@ -8,7 +8,7 @@ const MARGIN = 40
 const WIDEST_FITTED = 2.5
 
 /** Where the canvas opens, unless it is to fit the graph: a graph too long for that is shown from its start. */
-export function firstViewOf(nodes: readonly CanvasNode[]): Viewport | undefined {
+export function firstViewOf(nodes: readonly Pick<CanvasNode, 'position'>[]): Viewport | undefined {
   const places = nodes.map(({ position }) => position).sort((one, other) => one.x - other.x)
   const [first = { x: 0, y: 0 }] = places
   const fits = places.length > 0 && (places.at(-1)?.x ?? 0) - first.x < WIDEST_FITTED * innerWidth

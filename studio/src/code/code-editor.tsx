@@ -2,7 +2,7 @@ import { acceptCompletion, autocompletion } from '@codemirror/autocomplete'
 import { defaultKeymap, history, historyKeymap } from '@codemirror/commands'
 import { bracketMatching, HighlightStyle, syntaxHighlighting } from '@codemirror/language'
 import { type Diagnostic as Mark, setDiagnostics } from '@codemirror/lint'
-import { Annotation, Compartment, EditorState, type Extension, Transaction } from '@codemirror/state'
+import { Annotation, type ChangeSpec, Compartment, EditorState, type Extension, Transaction } from '@codemirror/state'
 import { EditorView, keymap, lineNumbers, placeholder as showPlaceholder } from '@codemirror/view'
 import { tags } from '@lezer/highlight'
 import { useEffect, useEffectEvent, useLayoutEffect, useRef } from 'react'
@@ -33,6 +33,15 @@ const COLOURS = HighlightStyle.define([
 const FROM_OUTSIDE = Annotation.define<true>()
 const SETTINGS = new Compartment()
 
+/** Only what differs is replaced, so that the cursor stays where it is. */
+function differenceOf(old: string, text: string): ChangeSpec {
+  const shorter = Math.min(old.length, text.length)
+  let [head, tail] = [0, 0]
+  while (head < shorter && old[head] === text[head]) head++
+  while (head + tail < shorter && old.at(-1 - tail) === text.at(-1 - tail)) tail++
+  return { from: head, to: old.length - tail, insert: text.slice(head, text.length - tail) }
+}
+
 export function CodeEditor({ label, value, onChange, language, marks, placeholder, size }: CodeEditorProps) {
   const parent = useRef<HTMLDivElement>(null)
   const view = useRef<EditorView>(null)
@@ -62,10 +71,10 @@ export function CodeEditor({ label, value, onChange, language, marks, placeholde
 
   useLayoutEffect(() => {
     const editor = view.current as EditorView
-    const text = editor.state.toText(value)
-    if (text.eq(editor.state.doc)) return
+    const [old, text] = [editor.state.doc.toString(), editor.state.toText(value).toString()]
+    if (text === old) return
     editor.dispatch({
-      changes: { from: 0, to: editor.state.doc.length, insert: text },
+      changes: differenceOf(old, text),
       annotations: [FROM_OUTSIDE.of(true), Transaction.addToHistory.of(false)],
     })
   }, [value])

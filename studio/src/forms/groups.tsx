@@ -6,6 +6,7 @@ import { Button } from '../ui/button.tsx'
 import { Segmented } from '../ui/choices.tsx'
 import { Control } from './control.tsx'
 import { Fields, type FieldsProps, fieldValue, formFields, withField } from './fields.tsx'
+import { takesMap } from './respelled.ts'
 import { isCheckable } from './scalars.tsx'
 import { type ControlProps, isMap, orNothing, type Settings, type Value, withValue } from './values.ts'
 
@@ -88,8 +89,6 @@ export function ShorthandControl({ main, ...props }: GroupProps & { main: string
     </>
   )
 }
-
-const takesMap = ({ schema }: FieldShape): boolean => schema instanceof z.ZodObject || schema instanceof z.ZodMap
 
 function nameOf({ schema, label }: FieldShape): string {
   if (label) return label

@@ -108,7 +108,7 @@ function Cell({
   type: string | undefined
   value: string | null
 }) {
-  const text = value?.slice(0, LONGEST_CELL)
+  const text = value && value.length > LONGEST_CELL ? `${value.slice(0, LONGEST_CELL)}…` : value
   return (
     <td
       aria-colindex={index + 2}
@@ -116,7 +116,7 @@ function Cell({
       style={{ width }}
       title={text && text.length * CHARACTER_WIDTH > width - 24 ? text : undefined}
     >
-      {text === undefined ? <span className="grid-null">null</span> : text.replaceAll('\n', '↵')}
+      {text === null ? <span className="grid-null">null</span> : text.replaceAll('\n', '↵')}
     </td>
   )
 }

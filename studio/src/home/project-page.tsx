@@ -4,8 +4,8 @@ import { createJob, jobMenu, restoreJob } from '../job/manage.tsx'
 import { Button } from '../ui/button.tsx'
 import { Empty, Failure, Loading, Pill, Tile } from '../ui/feedback.tsx'
 import { openContextMenu } from '../ui/menu.tsx'
+import { createWorkflow } from '../workflow/new-workflow.tsx'
 import { List, ListLink } from './list.tsx'
-import { createWorkflow } from './new-workflow.tsx'
 
 export function ProjectPage({ project }: { project: string }) {
   const jobList = useJobs(project)

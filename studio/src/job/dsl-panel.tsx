@@ -4,9 +4,9 @@ import { YamlFile } from '../code/yaml-file.tsx'
 import { Tabs } from '../ui/choices.tsx'
 import { Notice } from '../ui/feedback.tsx'
 import type { JobDraft } from './job-draft.ts'
-import { type Checks, manifestOf } from './live/checks.ts'
+import type { Checks } from './live/checks.ts'
 import type { Typing } from './live/use-typing.ts'
-import { graphOf, type JobDocument, replaceText } from './model/index.ts'
+import { graphOf, type JobDocument, manifestOf, replaceText } from './model/index.ts'
 
 const LABELS: Record<ManifestName, string> = {
   sources: 'Sources',
@@ -28,7 +28,7 @@ export function DslPanel({ draft, document, checks, typing }: DslPanelProps) {
   const [manifest, setManifest] = useState(graph.broken[0] ?? 'sources')
   const text = document.texts[manifest]
   const problems = useMemo(
-    () => (graph.isValid ? checks.inTexts : graph.problems).filter((one) => manifestOf(one) === manifest),
+    () => (graph.isValid ? checks.inTexts : graph.problems).filter((one) => manifestOf(one.span) === manifest),
     [graph, checks.inTexts, manifest],
   )
   const choices = MANIFEST_NAMES.map((value) => ({

@@ -1,5 +1,6 @@
 import { call } from '../api/client.ts'
 import { CARD, NO_SELECTION, type Point, type Selection } from '../canvas/types.ts'
+import type { Selecting } from '../canvas/use-selecting.ts'
 import { toast, toastFailure } from '../ui/feedback.tsx'
 import { type NodeType, nodeTypeOf } from './catalog.ts'
 import type { JobDraft } from './job-draft.ts'
@@ -17,11 +18,7 @@ const ONE_DESTINATION = 'A job writes to one destination. For a second one, crea
 export type JobActions = ReturnType<typeof jobActions>
 
 /** The gestures that change both the document and what is selected. */
-export function jobActions(draft: JobDraft, select: (selection: Selection) => void, reveal: (id: string) => void) {
-  const show = (ids: readonly model.NodeId[]): void => {
-    select({ nodes: ids, edges: [] })
-    if (ids[0] !== undefined) reveal(ids[0])
-  }
+export function jobActions(draft: JobDraft, { select, show }: Selecting) {
   const place = (node: NodeType & model.NewNode, edge?: string): void => {
     const { document, id } = model.addNode(draft.state.content, node)
     if (id === undefined) {

@@ -1,10 +1,8 @@
-import { ArrowDownUp, CopyPlus, MousePointerClick } from 'lucide-react'
+import { ArrowDownUp, MousePointerClick } from 'lucide-react'
 import { useMemo } from 'react'
 import { Canvas } from '../canvas/canvas.tsx'
 import type { Selection } from '../canvas/types.ts'
-import { useClipboard } from '../canvas/use-clipboard.ts'
 import { Empty } from '../ui/feedback.tsx'
-import { useShortcuts } from '../ui/shortcuts.ts'
 import { canvasEdges, canvasNodes } from './drawing.ts'
 import type { JobActions } from './job-actions.ts'
 import type { JobDraft } from './job-draft.ts'
@@ -29,11 +27,6 @@ export function JobCanvas({ draft, document, checks, marks, selection, actions, 
   const nodes = useMemo(() => canvasNodes(graph, checks.byNode, marks.activities), [graph, checks.byNode, marks])
   const edges = useMemo(() => canvasEdges(graph, marks.rows), [graph, marks])
   const nodeOf = (id: model.NodeId) => graph.nodes.find((node) => node.id === id)
-  const copy = (ids = selection.nodes) => (ids.length > 0 ? model.copyNodes(document, ids) : undefined)
-  const duplicate = (ids = selection.nodes): void =>
-    void (ids.length > 0 && actions.paste(model.copyNodes(document, ids)))
-  useClipboard({ kind: 'job-nodes', copy, paste: actions.paste, remove: () => actions.remove(selection) })
-  useShortcuts({ 'Mod+D': duplicate })
   return (
     <Canvas
       label="Job canvas"
@@ -49,17 +42,17 @@ export function JobCanvas({ draft, document, checks, marks, selection, actions, 
       onDropItem={actions.add}
       onDropFiles={actions.addFiles}
       onAutoLayout={() => draft.edit(model.autoLayout)}
+      copying={{
+        kind: 'job-nodes',
+        canCopy: () => true,
+        copy: (ids) => model.copyNodes(document, ids),
+        paste: actions.paste,
+      }}
       menuOf={(id) => [
         (nodeOf(id)?.inputs ?? 0) > 1 && {
           label: 'Swap inputs',
           icon: ArrowDownUp,
           run: () => draft.edit((now) => model.swapInputs(now, id)),
-        },
-        {
-          label: 'Duplicate',
-          icon: CopyPlus,
-          shortcut: 'Mod+D',
-          run: () => duplicate(selection.nodes.includes(id) ? selection.nodes : [id]),
         },
       ]}
     >

@@ -1,14 +1,14 @@
 import { useMemo, useState } from 'react'
 import { useStore } from 'zustand'
 import { Palette } from '../canvas/palette.tsx'
-import { NO_SELECTION, type Selection } from '../canvas/types.ts'
-import { useReveal } from '../canvas/use-reveal.ts'
+import type { Selection } from '../canvas/types.ts'
+import { useSelecting } from '../canvas/use-selecting.ts'
 import { explained } from '../code/marks.ts'
+import { useTypedForm } from '../forms/use-typed-form.ts'
 import { DiskNotice } from '../saving/controls.tsx'
 import { Scene } from '../shell/scene.tsx'
 import { prefer, usePreferences } from '../theme/preferences.ts'
 import { Notice } from '../ui/feedback.tsx'
-import { useDebounced } from '../ui/use-debounced.ts'
 import { isFileType, JOB_PALETTE } from './catalog.ts'
 import { DslPanel } from './dsl-panel.tsx'
 import { jobActions } from './job-actions.ts'
@@ -23,22 +23,20 @@ import { NodeDialog } from './node-form/node-dialog.tsx'
 import { useRunMarks } from './run/run-marks.ts'
 import { useJobRun } from './run/use-job-run.ts'
 
-const KEYSTROKE_MILLISECONDS = 100
-
 export function JobEditor({ draft }: { draft: JobDraft }) {
   const saved = useStore(draft.store, ({ content }) => content)
   const isDslOpen = usePreferences((preferences) => preferences.isDslOpen)
-  const [selection, select] = useState(NO_SELECTION)
+  const selecting = useSelecting()
+  const { selection, select } = selecting
   const [form, setForm] = useState<{ id: NodeId; settings: Settings }>()
   const [tab, setTab] = useState<DockTab>('preview')
-  const actions = jobActions(draft, select, useReveal())
+  const actions = jobActions(draft, selecting)
 
   const { nodes, broken, problems } = graphOf(saved)
   const formNode = nodes.find(({ id }) => id === form?.id)
   // The canvas, the checks and the preview follow an open form. Not a server's: its half-typed address would be called.
   const isFollowed = formNode && (formNode.kind === 'transformation' || isFileType(formNode.type))
-  const paused = useDebounced(form, KEYSTROKE_MILLISECONDS)
-  const typed = isFollowed && paused?.id === formNode.id ? paused : undefined
+  const typed = useTypedForm(isFollowed ? form : undefined)
   const document = useMemo(() => (typed ? configureNode(saved, typed.id, typed.settings) : saved), [saved, typed])
   const typing = useTyping(draft, document)
   const checks = useChecks(draft, document, typing.asked)

@@ -5,7 +5,13 @@ import { rowsOfStep } from '../logs/run-status.tsx'
 const MOMENT = new Intl.DateTimeFormat('en-GB', { dateStyle: 'medium', timeStyle: 'medium' })
 export const momentText = (at: string): string => MOMENT.format(new Date(at))
 
-const TRIGGERS = { manual: 'Command line', api: 'Studio or API', webhook: 'Webhook', schedule: 'Schedule' }
+export const TRIGGERS = {
+  manual: 'Command line',
+  api: 'Studio or API',
+  webhook: 'Webhook',
+  schedule: 'Schedule',
+  workflow: 'Step of a workflow',
+}
 export const triggerText = ({ trigger }: RunRecord): string =>
   trigger.type === 'workflow' ? `Step ${trigger.step}` : TRIGGERS[trigger.type]
 

@@ -1,11 +1,13 @@
 import { create } from 'zustand'
-import { RUN_STATUSES, type RunStatus } from '../../../src/core/api/run-record.ts'
+import { RUN_STATUSES, type RunRecord, type RunStatus } from '../../../src/core/api/run-record.ts'
 import { useJobs, useWorkflows } from '../api/queries.ts'
+import { TRIGGERS } from './facts.ts'
 
 export interface Filters {
   readonly kind?: 'job' | 'workflow' | undefined
   readonly path?: string | undefined
   readonly status?: RunStatus | undefined
+  readonly trigger?: RunRecord['trigger']['type'] | undefined
 }
 
 /** By project. They outlast a look at one run. */
@@ -16,13 +18,16 @@ export const useFilters = (project: string): Filters => useAllFilters((all) => a
 export const setFilters = (project: string, filters: Filters): void => useAllFilters.setState({ [project]: filters })
 
 export function FilterBar({ project }: { project: string }) {
-  const { kind, path, status } = useFilters(project)
+  const filters = useFilters(project)
+  const { kind, path, status, trigger } = filters
+  const change = (part: Filters): void => setFilters(project, { ...filters, ...part })
   const workflows = useWorkflows(project).data?.workflows ?? []
   const jobs = useJobs(project).data?.jobs ?? []
   const chooseSubject = (value: string): void =>
-    setFilters(
-      project,
-      value === 'job' || value === 'workflow' ? { kind: value, status } : { path: value || undefined, status },
+    change(
+      value === 'job' || value === 'workflow'
+        ? { kind: value, path: undefined }
+        : { kind: undefined, path: value || undefined },
     )
   return (
     <div className="row filters">
@@ -54,11 +59,24 @@ export function FilterBar({ project }: { project: string }) {
         className="input"
         aria-label="Status"
         value={status ?? ''}
-        onChange={({ target }) => setFilters(project, { kind, path, status: (target.value as RunStatus) || undefined })}
+        onChange={({ target }) => change({ status: (target.value as RunStatus) || undefined })}
       >
         <option value="">Any status</option>
         {RUN_STATUSES.map((one) => (
           <option key={one}>{one}</option>
+        ))}
+      </select>
+      <select
+        className="input"
+        aria-label="Trigger"
+        value={trigger ?? ''}
+        onChange={({ target }) => change({ trigger: (target.value || undefined) as Filters['trigger'] })}
+      >
+        <option value="">Any trigger</option>
+        {Object.entries(TRIGGERS).map(([type, label]) => (
+          <option key={type} value={type}>
+            {label}
+          </option>
         ))}
       </select>
     </div>

@@ -9,11 +9,11 @@ import { durationText, StatusPill, secondsOf } from '../logs/run-status.tsx'
 import { Link } from '../shell/place.tsx'
 import { Button } from '../ui/button.tsx'
 import { Empty, Failure, Loading } from '../ui/feedback.tsx'
-import { Workers } from '../workers/workers.tsx'
 import { RunCharts } from './chart.tsx'
 import { momentText, rowsOf, triggerText } from './facts.ts'
 import { FilterBar, setFilters, useFilters } from './filters.tsx'
 import { RunPage } from './run-page.tsx'
+import { Workers } from './workers.tsx'
 import './runs.css'
 
 const MOST_PAGES_UNASKED = 6

@@ -81,13 +81,16 @@ export function lookOf(node: GraphNode): Look {
   return node.action ? actionLook(node.action) : node.settings.has('action') ? UNKNOWN : JOB
 }
 
+/** More would bury the actions. The search still finds them. */
+const MOST_JOBS_UNFOLDED = 30
+
 /** An item's id is `job/NAME`, `action/NAME` or `container/KIND`. */
 export function paletteOf(project: string, jobs: readonly string[]): PaletteGroup[] {
   return [
     {
       label: 'Jobs',
       isCounted: true,
-      startsOpen: true,
+      startsOpen: jobs.length <= MOST_JOBS_UNFOLDED,
       items: jobs.map((job) => ({ ...JOB, id: `job/${job}`, label: job, menu: jobMenu(project, job) })),
     },
     {

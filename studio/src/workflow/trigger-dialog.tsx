@@ -4,9 +4,9 @@ import { useApi } from '../api/queries.ts'
 import { Field, Fields, type FormField, formFields } from '../forms/fields.tsx'
 import { SelectControl } from '../forms/scalars.tsx'
 import { textOf } from '../forms/values.ts'
-import { type Trigger, TriggerFields } from '../home/trigger-fields.tsx'
 import { ActionDialog } from '../ui/ask.tsx'
 import { setTrigger, triggerOf } from './model/index.ts'
+import { type Trigger, TriggerFields } from './trigger-fields.tsx'
 import type { WorkflowDraft } from './workflow-draft.ts'
 
 const FURTHER_KEYS: Record<string, readonly string[]> = { schedule: ['env', 'catch_up'], webhook: ['token', 'env'] }

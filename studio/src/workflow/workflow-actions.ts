@@ -1,4 +1,5 @@
 import { NO_SELECTION, type Point, type Selection } from '../canvas/types.ts'
+import type { Selecting } from '../canvas/use-selecting.ts'
 import { toast } from '../ui/feedback.tsx'
 import * as model from './model/index.ts'
 import type { WorkflowDraft } from './workflow-draft.ts'
@@ -6,17 +7,8 @@ import type { WorkflowDraft } from './workflow-draft.ts'
 export type WorkflowActions = ReturnType<typeof workflowActions>
 
 /** The gestures that change both the document and what is selected. */
-export function workflowActions(
-  draft: WorkflowDraft,
-  selection: Selection,
-  select: (selection: Selection) => void,
-  reveal: (id: string) => void,
-) {
+export function workflowActions(draft: WorkflowDraft, { selection, select, show }: Selecting) {
   const graph = (): model.Graph => model.graphOf(draft.state.content)
-  const show = (ids: readonly model.NodeId[]): void => {
-    select({ nodes: ids, edges: [] })
-    if (ids[0] !== undefined) reveal(ids[0])
-  }
   /** Selects the nodes that a change adds, and says why if it is refused. */
   const apply = (change: (document: model.WorkflowDocument) => model.WorkflowDocument): void => {
     const before = graph()

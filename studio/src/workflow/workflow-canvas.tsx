@@ -1,9 +1,8 @@
-import { CopyPlus, MousePointerClick, SlidersHorizontal } from 'lucide-react'
+import { MousePointerClick, SlidersHorizontal } from 'lucide-react'
 import { useMemo } from 'react'
 import type { StepRun } from '../../../src/core/api/run-record.ts'
 import { Canvas } from '../canvas/canvas.tsx'
 import type { Selection } from '../canvas/types.ts'
-import { useClipboard } from '../canvas/use-clipboard.ts'
 import { Button } from '../ui/button.tsx'
 import { Empty } from '../ui/feedback.tsx'
 import { useShortcuts } from '../ui/shortcuts.ts'
@@ -36,19 +35,8 @@ export function WorkflowCanvas(props: WorkflowCanvasProps) {
   const nodes = useMemo(() => canvasNodes(graph, checks, runs), [graph, checks, runs])
   const edges = useMemo(() => canvasEdges(graph), [graph])
   const stepOf = (id: string | undefined) => graph.steps.find((step) => step.id === id)
-  const copy = (ids = selection.nodes) => (ids.some(stepOf) ? model.copySteps(document, ids) : undefined)
-  const duplicate = (ids = selection.nodes): void => {
-    const copied = copy(ids)
-    if (copied) actions.paste(copied)
-  }
   const chosen = selection.nodes.length === 1 ? stepOf(selection.nodes[0]) : undefined
-  useClipboard({
-    kind: 'workflow-steps',
-    copy,
-    paste: actions.paste,
-    remove: () => actions.remove({ nodes: selection.nodes.filter(stepOf), edges: [] }),
-  })
-  useShortcuts({ 'Mod+D': duplicate, S: () => chosen && onSettings(chosen.id) })
+  useShortcuts({ S: () => chosen && onSettings(chosen.id) })
   return (
     <ResizeContext value={actions.resize}>
       <Canvas
@@ -62,18 +50,18 @@ export function WorkflowCanvas(props: WorkflowCanvasProps) {
         onDelete={actions.remove}
         onDropItem={actions.add}
         onAutoLayout={() => draft.edit(model.autoLayout)}
+        copying={{
+          kind: 'workflow-steps',
+          canCopy: (id) => stepOf(id) !== undefined,
+          copy: (ids) => model.copySteps(document, ids),
+          paste: actions.paste,
+        }}
         menuOf={(id) => [
           stepOf(id)?.job !== undefined && {
             label: 'Step settings',
             icon: SlidersHorizontal,
             shortcut: 'S',
             run: () => onSettings(id),
-          },
-          stepOf(id) !== undefined && {
-            label: 'Duplicate',
-            icon: CopyPlus,
-            shortcut: 'Mod+D',
-            run: () => duplicate(selection.nodes.includes(id) ? selection.nodes : [id]),
           },
         ]}
       >

@@ -1,6 +1,7 @@
 import { useReactFlow, useViewportStore } from '@xyflow/react'
 import { useEffect, useMemo } from 'react'
 import type { FollowedRun } from '../api/follow-run.ts'
+import { firstViewOf } from '../canvas/use-stay-in-view.ts'
 import { FIT } from '../canvas/view-controls.tsx'
 import { LogView } from '../logs/log-view.tsx'
 import { runLines } from '../logs/run-lines.ts'
@@ -16,10 +17,10 @@ export function WorkflowDock({ project, current }: { project: string; current: F
   const steps = stepsOf(current)
   const progress =
     steps.filter(({ status }) => status !== 'pending' && status !== 'running').length / (steps.length || 1)
-  // The logs take room from the canvas, and every step should stay in sight.
+  // The logs take room from the canvas, and every step should stay in sight if all can be read at once.
   const flow = useReactFlow()
   const room = useViewportStore(({ height }) => height)
-  useEffect(() => void (room > 0 && flow.fitView(FIT)), [flow, room])
+  useEffect(() => void (room > 0 && !firstViewOf(flow.getNodes()) && flow.fitView(FIT)), [flow, room])
   const extra = (
     <>
       <RunSummary current={{ ...current, progress }} />

@@ -2,10 +2,10 @@ import { useMemo, useState } from 'react'
 import { useStore } from 'zustand'
 import { useJobs } from '../api/queries.ts'
 import { Palette } from '../canvas/palette.tsx'
-import { NO_SELECTION } from '../canvas/types.ts'
-import { useReveal } from '../canvas/use-reveal.ts'
+import { useSelecting } from '../canvas/use-selecting.ts'
 import { explained } from '../code/marks.ts'
 import { YamlFile } from '../code/yaml-file.tsx'
+import { useTypedForm } from '../forms/use-typed-form.ts'
 import { stepsOf } from '../runs/facts.ts'
 import { DiskNotice } from '../saving/controls.tsx'
 import { go } from '../shell/place.tsx'
@@ -30,15 +30,23 @@ export function WorkflowEditor({ draft }: { draft: WorkflowDraft }) {
   const saved = useStore(draft.store, ({ content }) => content)
   const isDslOpen = usePreferences((preferences) => preferences.isDslOpen)
   const jobs = useJobs(project).data?.jobs.map((job) => job.name) ?? []
-  const [selection, select] = useState(NO_SELECTION)
+  const selecting = useSelecting()
+  const { selection, select } = selecting
   const [form, setForm] = useState<{ id: NodeId; settings?: Settings }>()
-  const actions = workflowActions(draft, selection, select, useReveal())
+  const actions = workflowActions(draft, selecting)
 
   const graph = graphOf(saved)
   const { fault } = graph
   const formNode = nodeOf(graph, form?.id)
   // The canvas and the checks follow an open form.
-  const document = useMemo(() => (form?.settings ? configureStep(saved, form.id, form.settings) : saved), [saved, form])
+  const typed = useTypedForm(form)
+  const document = useMemo(
+    () => (typed?.settings ? configureStep(saved, typed.id, typed.settings) : saved),
+    [saved, typed],
+  )
+  // While the text is half typed, the canvas keeps the last one that could be drawn.
+  const [drawn, setDrawn] = useState(document)
+  if (drawn !== document && !fault) setDrawn(document)
   const checks = useChecks(draft, document)
   const run = useWorkflowRun(draft, () => prefer({ isDockOpen: true }))
   const shown = run.isBusy || run.text === saved.text ? run.current : undefined
@@ -87,7 +95,8 @@ export function WorkflowEditor({ draft }: { draft: WorkflowDraft }) {
       side={(isDslOpen || fault) && side}
     >
       <WorkflowCanvas
-        {...{ draft, document, checks, runs, selection, actions }}
+        {...{ draft, checks, runs, selection, actions }}
+        document={fault ? drawn : document}
         opened={form?.id}
         onOpen={open}
         onSettings={openForm}

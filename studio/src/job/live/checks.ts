@@ -4,7 +4,7 @@ import type { Diagnostic } from '../../../../src/core/diagnostics/diagnostic.ts'
 import { call } from '../../api/client.ts'
 import { useDebounced } from '../../ui/use-debounced.ts'
 import { type JobDraft, jobOf } from '../job-draft.ts'
-import { type JobDocument, type NodeId, nodeAt } from '../model/index.ts'
+import { type JobDocument, manifestOf, type NodeId, nodeAt } from '../model/index.ts'
 
 export const TYPING_PAUSE_MILLISECONDS = 200
 
@@ -16,8 +16,6 @@ export interface Checks {
   /** All of them, while their places still fit the texts. */
   readonly inTexts: readonly Diagnostic[]
 }
-
-export const manifestOf = ({ span }: Diagnostic): string | undefined => span?.file.match(/(\w+)\.ya?ml$/)?.[1]
 
 const NONE: readonly Diagnostic[] = []
 
@@ -38,7 +36,8 @@ export function useChecks(draft: JobDraft, document: JobDocument, asked: JobDocu
         const id = diagnostic.span && nodeAt(settled, diagnostic.span)
         if (id !== undefined) byNode.set(id, [...(byNode.get(id) ?? []), diagnostic])
         // What the pipeline lacks is an edge, and the canvas shows that by itself.
-        else if (diagnostic.code !== 'incomplete' && manifestOf(diagnostic) !== 'pipeline') elsewhere.push(diagnostic)
+        else if (diagnostic.code !== 'incomplete' && manifestOf(diagnostic.span) !== 'pipeline')
+          elsewhere.push(diagnostic)
       }
       return { key: JSON.stringify(texts), diagnostics, byNode, elsewhere }
     },

@@ -1,11 +1,11 @@
 import { entriesOf, type Path, readValue, renameKey, setValue } from '../../../../src/core/manifest/edit/index.ts'
 import { shapeOf } from '../../../../src/core/settings/fields.ts'
+import { respelled } from '../../forms/respelled.ts'
 import { schemaOf } from './content.ts'
 import { type Draft, type DraftNode, draftOf, drawnNodes, looseContent, sourcesOf, withNode } from './draft.ts'
 import { edit } from './edits.ts'
 import { readManifests } from './manifests.ts'
 import { queryOf, withSourceRenamed } from './query-sources.ts'
-import { respelled } from './settings.ts'
 import type { JobDocument, NodeId, Settings } from './types.ts'
 
 /** Edits a node's YAML where it is, in a way that leaves every node in its place. */

@@ -53,10 +53,13 @@ function draw(document: JobDocument): Graph {
   return { nodes, edges, isValid: broken.length + problems.length === 0, problems, broken }
 }
 
+export const manifestOf = (span: Span | undefined): string | undefined => span?.file.match(/(\w+)\.ya?ml$/)?.[1]
+
 /** The node in whose lines a diagnostic points. */
-export function nodeAt(document: JobDocument, { file, line, column }: Span): NodeId | undefined {
+export function nodeAt(document: JobDocument, span: Span): NodeId | undefined {
   if (document.drawn) return undefined
-  const manifest = /(\w+)\.ya?ml$/.exec(file)?.[1]
+  const { line, column } = span
+  const manifest = manifestOf(span)
   // A step comes after those on its right-hand inputs, so the first that fits is the innermost.
   return drawnNodes(draftOf(document)).find(({ written }) => {
     if (!written || written.manifest !== manifest) return false

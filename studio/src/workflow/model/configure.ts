@@ -6,8 +6,10 @@ import {
   type Path,
   readValue,
   setValue,
+  spelledValue,
   spelling,
 } from '../../../../src/core/manifest/edit/index.ts'
+import { childOf } from '../../../../src/core/manifest/entries.ts'
 import {
   jobParameters,
   stepIdentity,
@@ -15,8 +17,8 @@ import {
   triggerSettings,
 } from '../../../../src/core/manifest/workflow-settings.ts'
 import { type Document, documentToJson, shapeOf } from '../../../../src/core/settings/fields.ts'
-import { respelled } from '../../job/model/settings.ts'
-import { dependsOn, graphOf } from './graph.ts'
+import { respelled } from '../../forms/respelled.ts'
+import { dependsOn, graphOf, sectionOf } from './graph.ts'
 import { nodeOf, nodesOf } from './nesting.ts'
 import { type Box, type NodeId, type Settings, STEPS, type Step, stepId, type WorkflowDocument } from './types.ts'
 import { edit } from './write.ts'
@@ -111,7 +113,8 @@ const TRIGGER = ['workflow', 'trigger']
 
 /** As a map, also where the file has its type alone. */
 export function triggerOf(document: WorkflowDocument): Settings {
-  const written = graphOf(document).fault ? undefined : readValue(document.text, TRIGGER)
+  const node = graphOf(document).fault ? undefined : childOf(sectionOf(document.text), 'trigger')?.value
+  const written = node && spelledValue(node)
   return new Map([['type', spelling(written) ?? 'manual'], ...entriesOf(written)])
 }
 

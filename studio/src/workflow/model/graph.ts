@@ -47,7 +47,19 @@ export function openDocument(text: string, layout: unknown): WorkflowDocument {
 
 const MOST_DRAWN = 500
 
-const sectionOf = (text: string): Node | undefined => childOf(parseManifest('workflow', text), 'workflow')?.value
+/** Keeps the answer to the last question, which a drag, a form and the checks each ask many times. */
+function remembered<Answer>(answer: (question: string) => Answer): (question: string) => Answer {
+  let last: { question: string; answer: Answer } | undefined
+  return (question) => {
+    if (last?.question !== question) last = { question, answer: answer(question) }
+    return last.answer
+  }
+}
+
+export const sectionOf = remembered((text) => childOf(parseManifest('workflow', text), 'workflow')?.value)
+const stepsIn = remembered((text) => Array.from(stepNodes(text), ([name, node]) => readStep(name, node)))
+/** Of a drawing as JSON. */
+const arranged = remembered((drawing) => arrange(JSON.parse(drawing)))
 
 /** Throws a `HydraError` if the steps cannot be told apart. */
 export function stepNodes(text: string): Map<string, Node> {
@@ -95,8 +107,8 @@ export function dependsOn({ settings }: Step): string[] {
 function placed(steps: readonly Step[], edges: readonly Link[], layout: Layout): Step[] {
   const known = new Map(layout.steps.map(({ name, x, y }) => [name, { x, y }]))
   const located = steps.map((step) => ({ ...step, ...known.get(step.name) }))
-  const fresh = steps.filter(({ name }) => !known.has(name))
-  const tidy = arrange({ steps: fresh, containers: [], edges })
+  const fresh = steps.flatMap(({ id, kind, name }) => (known.has(name) ? [] : { id, kind, x: 0, y: 0, ...CARD }))
+  const tidy = arranged(JSON.stringify({ steps: fresh, containers: [], edges }))
   const start = besideAll([...layout.containers, ...located.filter(({ name }) => known.has(name))])
   return located.map((step) => {
     const box = tidy.get(step.id)
@@ -105,7 +117,7 @@ function placed(steps: readonly Step[], edges: readonly Link[], layout: Layout):
 }
 
 function draw({ text, layout }: WorkflowDocument): Graph {
-  const read = Array.from(stepNodes(text), ([name, node]) => readStep(name, node))
+  const read = stepsIn(text)
   const written = read.flatMap((step) =>
     [...new Set(dependsOn(step))].map((name) => ({ from: stepId(name), to: step.id })),
   )

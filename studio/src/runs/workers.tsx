@@ -1,8 +1,8 @@
 import type { QueueState, WorkerState } from '../../../src/core/api/routes/queue.ts'
 import { counted, grouped } from '../../../src/core/diagnostics/wording.ts'
 import { POLL_MILLISECONDS, useApi } from '../api/queries.ts'
-import { momentText } from '../runs/facts.ts'
 import { Notice, Pill } from '../ui/feedback.tsx'
+import { momentText } from './facts.ts'
 import './workers.css'
 
 /** The queue and its workers, which all projects share. Nothing, on a server that runs everything itself. */

@@ -55,7 +55,7 @@ export function TriggerFields({ trigger, onChange }: { trigger: Trigger; onChang
   )
 }
 
-export function NextTimes(query: { cron: string; timezone: string | undefined }) {
+function NextTimes(query: { cron: string; timezone: string | undefined }) {
   const { data, error } = useApi('nextTimes', { query }, { placeholderData: keepPreviousData })
   const format = new Intl.DateTimeFormat('en-GB', { dateStyle: 'full', timeStyle: 'short', timeZone: data?.timezone })
   return (

@@ -1,10 +1,19 @@
 import { useReactFlow } from '@xyflow/react'
+import { useState } from 'react'
+import { NO_SELECTION, type Selection } from './types.ts'
 import { FIT } from './view-controls.tsx'
 
 const FRAMES_TO_WAIT = 30
 
-/** Gives a node the focus, once it is drawn, and brings it into view if it is outside. */
-export function useReveal(): (id: string) => void {
+export interface Selecting {
+  readonly selection: Selection
+  select(selection: Selection): void
+  /** Selects nodes, gives the first the focus once it is drawn, and brings it into view if it is outside. */
+  show(nodes: readonly string[]): void
+}
+
+export function useSelecting(): Selecting {
+  const [selection, select] = useState(NO_SELECTION)
   const flow = useReactFlow()
   const reveal = (id: string, frames = FRAMES_TO_WAIT): void => {
     const node = document.querySelector<HTMLElement>(`.react-flow__node[data-id="${CSS.escape(id)}"]`)
@@ -19,5 +28,10 @@ export function useReveal(): (id: string) => void {
     const isSmall = flow.getNodes().length <= 8
     void flow.fitView(isSmall ? FIT : { nodes: [{ id }], minZoom: flow.getZoom(), maxZoom: flow.getZoom() })
   }
-  return (id) => requestAnimationFrame(() => reveal(id))
+  const show = (nodes: readonly string[]): void => {
+    const [first] = nodes
+    select({ nodes, edges: [] })
+    if (first !== undefined) requestAnimationFrame(() => reveal(first))
+  }
+  return { selection, select, show }
 }
