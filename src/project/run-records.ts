@@ -26,8 +26,10 @@ export interface RunQuery {
   cursor?: string | undefined
   kind?: RunRecord['kind'] | undefined
   name?: string | undefined
+  /** `.yaml` and `.yml` count as the same. */
   path?: string | undefined
   status?: RunStatus | undefined
+  trigger?: RunRecord['trigger']['type'] | undefined
 }
 
 export interface RunPage {
@@ -89,15 +91,20 @@ export class RunRecords {
   }
 
   /** Newest first. A record that cannot be read is left out. */
-  async page({ limit = 20, cursor, kind, name, path, status }: RunQuery = {}): Promise<RunPage> {
-    const wanted = Object.entries({ kind, name, path, status }).filter(([, value]) => value !== undefined)
+  async page({ limit = 20, cursor, kind, name, path, status, trigger }: RunQuery = {}): Promise<RunPage> {
+    const stem = (file?: string): string | undefined => file?.replace(/\.ya?ml$/, '')
+    const wanted = [kind, name, stem(path), status, trigger]
+    const fits = (run: RunRecord): boolean =>
+      [run.kind, run.name, stem(run.path), run.status, run.trigger.type].every(
+        (fact, at) => (wanted[at] ?? fact) === fact,
+      )
     const runs: RunRecord[] = []
     let readCount = 0
     let last = cursor
     for await (const id of idsBefore(this.#folder, 0, cursor === undefined ? undefined : partsOf(cursor))) {
       if (runs.length >= limit || readCount++ >= limit + MOST_READ_FOR_A_PAGE) return { runs, next: last }
       const run = await load(this.path(id, 'json'))
-      if (run && wanted.every(([key, value]) => run[key as keyof RunRecord] === value)) runs.push(run)
+      if (run && fits(run)) runs.push(run)
       last = id
     }
     return { runs, next: undefined }

@@ -4,13 +4,14 @@ import { type JobRun, RUN_STATUSES, type RunRecord, STEP_STATUSES, type Workflow
 import { bindingOptions, diagnostic, name, parameterValues, type Route, shapeOf } from './route.ts'
 
 const kind = z.enum(['job', 'workflow'])
+const trigger = z.enum(['manual', 'api', 'webhook', 'schedule', 'workflow'])
 const failure = z.object({ message: z.string(), diagnostics: z.array(diagnostic) }).optional()
 const common = {
   id: z.string(),
   name: z.string(),
   path: z.string(),
   status: z.enum(RUN_STATUSES),
-  trigger: z.looseObject({ type: z.enum(['manual', 'api', 'webhook', 'schedule', 'workflow']) }),
+  trigger: z.looseObject({ type: trigger }),
   startedAt: z.string(),
   endedAt: z.string().optional(),
   environment: z.string().optional(),
@@ -73,6 +74,7 @@ export const runRoutes = {
       name: z.string().optional(),
       path: z.string().optional().describe('Such as jobs/sales or workflows/nightly.yaml.'),
       status: z.enum(RUN_STATUSES).optional(),
+      trigger: trigger.optional(),
     }),
     reply: z.object({ runs: z.array(run), next: z.string().optional() }),
   },
