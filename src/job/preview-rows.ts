@@ -2,10 +2,9 @@ import type { ColumnProfile } from '../core/api/profile.ts'
 import type { Draft, DraftStep, DraftStream } from '../core/manifest/read-draft.ts'
 import { filter } from '../core/operations/filter.ts'
 import type { Stage } from '../core/plan/plan-job.ts'
-import { orderBy, orderKeys, selectInOrder, stored } from '../core/relation/order.ts'
-import { type Relation, selectNode, slotsOf, textIn } from '../core/relation/relation.ts'
+import { firstOf, isSorted, selectInOrder, stored } from '../core/relation/order.ts'
+import { type Relation, textIn } from '../core/relation/relation.ts'
 import { type Planning, query, type TextRow } from '../core/relation/request.ts'
-import { sql } from '../core/sql/sql.ts'
 import { type ColumnSummary, summaryOf } from './explain-job.ts'
 import { planStream } from './open-draft.ts'
 import { profileOf } from './profile.ts'
@@ -64,18 +63,10 @@ export async function firstRows(
   const { label, rows: relation } = stages[steps.length] as Stage
   const { columns } = relation
   const wanted = Math.max(limit, profile ? Math.min(PROFILED_ROWS, Math.ceil(PROFILED_VALUES / columns.length)) : 0)
-  const statement = selectInOrder(startOf(relation, wanted + 1), columns.map(textIn))
+  // The checks must see every row, so that the preview shows what a run would write.
+  const settled = relation.isGuarded && !isSorted(relation) ? stored(relation, 'always') : relation
+  const statement = selectInOrder(firstOf(settled, wanted + 1), columns.map(textIn))
   return { label, relation, wanted, rows: columns.length > 0 ? await session.drive(query(statement)) : [] }
-}
-
-/** The first rows, once the checks have seen every row, so that a preview shows what a run would write. */
-function startOf(relation: Relation, count: number): Relation {
-  const { order, isGuarded } = relation
-  const terms = order === 'flow' ? [] : order
-  // Sorting reads to the end, unless the engine can skip rows by the first key. Other rows have to be stored.
-  const rows = isGuarded && terms.length === 0 ? stored(relation, 'always') : relation
-  const sorting = isGuarded && terms.length > 0 ? sql` ORDER BY random() < 0, ${orderKeys(terms)}` : orderBy(rows)
-  return { ...rows, node: selectNode(slotsOf(rows), new Map(), sql`FROM ${rows.node}${sorting} LIMIT ${count}`) }
 }
 
 export function previewOf({ label, relation, rows, sampledRows }: FirstRows, limit: number): Preview {

@@ -7,8 +7,8 @@ import { hasEffect, type OpenedDraft, planStream } from './open-draft.ts'
 import type { FirstRows } from './preview-rows.ts'
 import type { Session } from './session.ts'
 
-/** How many rows are tried first. */
-const FIRST_SAMPLE = 2000
+/** How many rows are tried first; of a wide file, about as many as hold this many values. */
+const FIRST_SAMPLE = { rows: 2000, values: 200_000 }
 /** Past this many, the whole of a file is read as quickly. */
 const LARGEST_SAMPLE = 200_000
 const SMALL_FILE_BYTES = 1 << 20
@@ -58,7 +58,11 @@ export async function fromTheStart(
   const { endpoint } = opened.job.sources.get(from) ?? {}
   const steps = stepsFromTheStart(opened, stream)
   session.hasData = true
-  let sampledRows = Math.max(FIRST_SAMPLE, limit + 1)
+  // A mistake in the source is reported when it is read.
+  const header =
+    steps && endpoint?.abilities.typing === 'text' ? await sources.describe(from).catch(passOverFailure) : undefined
+  const fitting = Math.max(2 * limit, Math.ceil(FIRST_SAMPLE.values / (header?.fields.length ?? 1)))
+  let sampledRows = Math.max(Math.min(FIRST_SAMPLE.rows, fitting), limit + 1)
   while (steps && sampledRows <= LARGEST_SAMPLE) {
     sources.requests.set(from, { limit: sampledRows })
     const sample = await sources.read(from)

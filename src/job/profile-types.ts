@@ -1,5 +1,5 @@
 import { type Planning, query } from '../core/relation/request.ts'
-import { joined, literal, sql } from '../core/sql/sql.ts'
+import { literal, sql } from '../core/sql/sql.ts'
 import { readText } from '../core/values/convert.ts'
 import { BOOL, DATE, DATETIME, FLOAT, INSTANT, INT, TIME, typeName, type ValueType } from '../core/values/types.ts'
 
@@ -30,11 +30,13 @@ export function* suggestTypes(columns: readonly (readonly (string | null)[])[]):
   const suggested = columns.map((): string | undefined => undefined)
   for (const [type] of CANDIDATES) {
     const cells = guesses.flatMap((guess, place) =>
-      guess.type === type ? sql`SELECT ${place} AS place, unnest([${joined(guess.values.map(literal))}]) AS cell` : [],
+      guess.type === type ? guess.values.map((cell) => ({ place, cell })) : [],
     )
     if (cells.length === 0) continue
+    // As one text, since the engine is slow to plan thousands of constants.
+    const table = sql`from_json(${literal(JSON.stringify(cells))}, '[{"place": "INTEGER", "cell": "VARCHAR"}]')`
     const isRead = sql`bool_and(${readText(sql`cell`, type)} IS NOT NULL)`
-    const fitting = sql`SELECT place FROM (${joined(cells, sql` UNION ALL `)}) GROUP BY place HAVING ${isRead}`
+    const fitting = sql`SELECT place FROM (SELECT unnest(${table}, recursive := true)) GROUP BY place HAVING ${isRead}`
     for (const [place] of yield* query(fitting)) suggested[Number(place)] = typeName(type)
   }
   return suggested

@@ -96,11 +96,13 @@ export class Session implements ConnectorContext {
     }
   }
 
-  readonly drive = async <Result>(planning: Planning<Result>): Promise<Result> => {
+  /** `own` answers some kinds of request in place of the session. */
+  readonly drive = async <Result>(planning: Planning<Result>, own?: Partial<Answerers>): Promise<Result> => {
+    const answerers = { ...this.#answerers, ...own }
     let step = planning.next()
     while (!step.done) {
       const request = step.value
-      const answer = (this.#answerers[request.kind] as (request: Request) => Promise<unknown>)(request)
+      const answer = (answerers[request.kind] as (request: Request) => Promise<unknown>)(request)
       step = await answer.then(
         (value) => planning.next(value),
         (error: unknown) => planning.throw(error),

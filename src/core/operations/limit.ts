@@ -1,10 +1,8 @@
 import * as z from 'zod'
 import { countRows } from '../relation/checks.ts'
-import { orderBy } from '../relation/order.ts'
-import { selectNode, slotsOf } from '../relation/relation.ts'
+import { firstOf, isSorted } from '../relation/order.ts'
 import { whenDataIsThere } from '../relation/request.ts'
 import { count, field } from '../settings/fields.ts'
-import { sql } from '../sql/sql.ts'
 import { defineOperation } from './operation.ts'
 
 export const limit = defineOperation({
@@ -23,9 +21,9 @@ export const limit = defineOperation({
   reach: 'earlier-rows',
   keepsColumns: true,
   *plan(input, { rows }) {
+    if (isSorted(input) && rows > 0) return firstOf(input, rows)
     // The engine stops reading once it has enough. A count takes every row past the checks first, and stores none.
     if (input.isGuarded) yield* whenDataIsThere(countRows(input))
-    const node = selectNode(slotsOf(input), new Map(), sql`FROM ${input.node}${orderBy(input)} LIMIT ${rows}`)
-    return { ...input, node, isGuarded: false }
+    return firstOf({ ...input, isGuarded: false }, rows)
   },
 })

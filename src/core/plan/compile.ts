@@ -92,7 +92,9 @@ export function compileQuery(query: Sql, { kept, newName }: Tables): Program {
 }
 
 function streams({ node, slots }: Needed): boolean {
-  return slots.length <= WIDEST_STREAM && node.kind !== 'store' && (node.kind !== 'select' || Boolean(node.isRowByRow))
+  return (
+    slots.length <= WIDEST_STREAM && node.kind !== 'store' && (node.kind !== 'select' || Boolean(node.rowByRowFrom))
+  )
 }
 
 export function isKeptAfterwards(node: PlanNode): node is StoreNode {

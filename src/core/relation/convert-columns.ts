@@ -1,9 +1,10 @@
 import { counted, quoted } from '../diagnostics/wording.ts'
+import type { Slot } from '../sql/slot.ts'
 import { anyOf, deferred, joined, literal, type Sql, sql } from '../sql/sql.ts'
 import { type Conversion, type ConversionOptions, conversion } from '../values/convert.ts'
 import { sameType, sqlType, typeName, type ValueType } from '../values/types.ts'
 import { adviceOnBadValue } from './bad-value.ts'
-import { offenders, setAside, tripwire } from './checks.ts'
+import { type Assumption, assuming, offenders, setAside, tripwire } from './checks.ts'
 import { judgeSpellings, longForm } from './local-spellings.ts'
 import type { Check } from './node.ts'
 import { type Column, newColumn, project, type Relation, textIn, valueIn } from './relation.ts'
@@ -71,17 +72,10 @@ export function convertColumns(
   for (const change of changes) change.isPlainOnly = changes.length > MOST_READ_CAREFULLY
   const replacements = new Map(changes.map(({ from, to }) => [from, to]))
   const columns = input.columns.map((column) => replacements.get(column) ?? column)
-  const computed = new Map(changes.map((change) => [change.to.slot, change.value]))
   const fallible = changes.filter((change) => change.conversion?.isFault)
-  if (fallible.length === 0) return project(input, { computed, columns })
+  if (fallible.length === 0) return project(input, { computed: valuesOf(changes), columns })
 
-  const withCasts = project(input, {
-    computed: new Map(
-      fallible.map(({ cast, from }) => [cast.slot, sql`TRY_CAST(${valueIn(from)} AS ${sqlType(cast.type)})`]),
-    ),
-    columns: [...input.columns, ...fallible.map(({ cast }) => cast)],
-  })
-  const both = project(withCasts, { computed, columns: [...input.columns, ...replacements.values()] })
+  const both = withConverted(input, changes)
   const isBad = anyOf(fallible.map((change) => change.isBad))
   let areFaultsHandled = false
   const check: Check = {
@@ -106,6 +100,30 @@ export function convertColumns(
     check,
     where: deferred(() => (areFaultsHandled ? afterwards : tripwire(isBad, check))),
   })
+}
+
+const valuesOf = (changes: readonly Converting[]): Map<Slot, Sql> =>
+  new Map(changes.map((change) => [change.to.slot, change.value]))
+
+/** With the converted columns after the input's own. */
+function withConverted(input: Relation, changes: readonly Converting[]): Relation {
+  const fallible = changes.filter((change) => change.conversion?.isFault)
+  const withCasts = project(input, {
+    computed: new Map(
+      fallible.map(({ cast, from }) => [cast.slot, sql`TRY_CAST(${valueIn(from)} AS ${sqlType(cast.type)})`]),
+    ),
+    columns: [...input.columns, ...fallible.map(({ cast }) => cast)],
+  })
+  return project(withCasts, {
+    computed: valuesOf(changes),
+    columns: [...input.columns, ...changes.map(({ to }) => to)],
+  })
+}
+
+/** Adds a column of text in another type, and bets that every value converts. */
+export function assumingConverted(input: Relation, column: Column, target: Target): Assumption & { converted: Column } {
+  const change = new Converting(column, target)
+  return { ...assuming(withConverted(input, [change]), change.isBad), converted: change.to }
 }
 
 function* countFaults(both: Relation, changes: readonly Converting[]): Planning<Map<Converting, number>> {

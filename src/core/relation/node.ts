@@ -17,6 +17,8 @@ export interface SourceTable {
   readonly scan?: ((used?: ReadonlySet<number>) => Sql) | undefined
   /** Set when the engine can leave out parts of it unread, given a filter. */
   readonly isSkippable?: boolean | undefined
+  /** Set when it is a table of the engine's own, whose rows can be numbered as they are scanned, on every thread. */
+  readonly isTable?: boolean | undefined
   /** Advice on a value that no step can read, such as a setting that would make it null. */
   readonly adviseOn?: ((value: string) => string | undefined) | undefined
 }
@@ -54,8 +56,8 @@ export interface SelectNode extends NodeBase {
   /** `FROM` and what follows it. */
   readonly clauses: Sql
   readonly check?: Check | undefined
-  /** Set when it takes one row at a time, and holds none back. */
-  readonly isRowByRow?: boolean
+  /** Its input, if it takes one row of that at a time, and holds none back. */
+  readonly rowByRowFrom?: PlanNode | undefined
 }
 
 export interface UnionNode extends NodeBase {

@@ -2,7 +2,7 @@ import { newSlot, type Slot } from '../sql/slot.ts'
 import { deferred, EMPTY, joined, type Sql, sql } from '../sql/sql.ts'
 import { numberKeys } from '../values/order.ts'
 import type { StoreNode } from './node.ts'
-import { type Column, type OrderTerm, type Relation, slotsOf, valueIn } from './relation.ts'
+import { type Column, type OrderTerm, type Relation, selectNode, slotsOf, valueIn } from './relation.ts'
 
 export type KeyedRelation = Relation & { readonly order: readonly OrderTerm[] }
 export type NumberedRelation = KeyedRelation & { readonly rowNumber: Slot }
@@ -49,9 +49,32 @@ export function stored(input: Relation, when: StoreNode['when']): NumberedRelati
 /** With one number that gives each row's place. That costs nothing unless the number is used in the end. */
 export function numbered(input: Relation): NumberedRelation {
   const [only, ...others] = input.order === 'flow' ? [] : input.order
-  const isNumbered = input.node.kind === 'store' && only?.slot === input.node.rowNumber && others.length === 0
-  return isNumbered ? { ...input, order: [only], rowNumber: only.slot } : stored(input, 'if-numbered')
+  const rowNumber = input.node.kind === 'store' ? input.node.rowNumber : positionInTable(input)
+  const isInOrder = only ? only.slot === rowNumber && others.length === 0 : input.node.kind !== 'store'
+  return rowNumber && isInOrder
+    ? { ...input, order: [ascendingBy(rowNumber)], rowNumber }
+    : stored(input, 'if-numbered')
 }
+
+/** Rows that come one by one from a table need no second. A check does, or a later step could keep rows from it. */
+function positionInTable({ node, isGuarded }: Relation): Slot | undefined {
+  if (isGuarded) return undefined
+  let source = node
+  while (source.kind === 'select' && source.rowByRowFrom) source = source.rowByRowFrom
+  if (source.kind !== 'scan' || !source.source.isTable) return undefined
+  return source === node || node.slots.includes(source.position) ? source.position : undefined
+}
+
+/** The first rows. The checks before it see every row if the rows are sorted, since a sort has to read them all. */
+export function firstOf(input: Relation, count: number): Relation {
+  const terms = input.order === 'flow' ? [] : input.order
+  // Given a column as the first key, the engine would skip the parts of a table that cannot make the cut.
+  const sorting =
+    input.isGuarded && terms.length > 0 ? sql` ORDER BY random() < 0, ${orderKeys(terms)}` : orderBy(input)
+  return { ...input, node: selectNode(slotsOf(input), new Map(), sql`FROM ${input.node}${sorting} LIMIT ${count}`) }
+}
+
+export const isSorted = ({ order }: Relation): boolean => order !== 'flow' && order.length > 0
 
 /** With an order that survives a join, a grouping or a sort. */
 export function keyed(input: Relation): KeyedRelation {

@@ -88,7 +88,10 @@ export function project(
   { computed = new Map(), columns = input.columns, join, where, check }: Projection,
 ): Relation {
   const clauses = sql`FROM ${input.node}${join ? sql` ${join}` : EMPTY}${where ? sql` WHERE ${where}` : EMPTY}`
-  const node: SelectNode = { ...selectNode(slotsOf(input), computed, clauses, check), isRowByRow: !join }
+  const node: SelectNode = {
+    ...selectNode(slotsOf(input), computed, clauses, check),
+    rowByRowFrom: join ? undefined : input.node,
+  }
   return { ...input, node, columns, isGuarded: input.isGuarded || check !== undefined }
 }
 

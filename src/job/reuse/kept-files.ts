@@ -1,17 +1,10 @@
-import type { Stream } from '../../core/operations/operation.ts'
 import type { JobOptions } from '../options.ts'
 import { type BoundJob, Session } from '../session.ts'
 import { Slots } from '../slots.ts'
 import { KeptSource } from './kept-source.ts'
 import { LEAST_KEPT_BYTES, largeAmong, parsedFilesIn } from './parsed-files.ts'
 import { Shelf } from './shelf.ts'
-import { type Reading, type Wanted, wantedColumns } from './wanted-columns.ts'
-
-/** A job, or the part of one that is previewed. */
-export interface Reader {
-  readonly bound: BoundJob
-  readonly stream: Stream
-}
+import { type Reader, type Reading, type Wanted, wantedColumns } from './wanted-columns.ts'
 
 export interface Reuse extends Reader {
   /** The sources that may come from the kept files. */
@@ -69,7 +62,7 @@ export class KeptFiles {
         if (!files || !state || given.has(files.key)) return undefined
         given.add(files.key)
         const source = new KeptSource(files, state, bound.job, this.#shelf)
-        planning ??= wantedColumns(bound, stream, session.signal)
+        planning ??= wantedColumns(reuse, session)
         source.wanted = (await planning).get(name)
         if (await source.isCovered()) return source.rows(session)
         const readers = await laterReaders?.()
@@ -109,12 +102,11 @@ export class KeptFiles {
   }
 }
 
-async function readingsOf(readers: readonly Reader[], key: string, { signal }: Session): Promise<Reading[]> {
-  const readings: Reading[] = []
-  for (const { bound, stream } of readers) {
-    const names = parsedFilesIn(bound, stream).flatMap((files) => (files.key === key ? files.name : []))
-    const wanted = names.length > 0 ? await wantedColumns(bound, stream, signal) : undefined
-    readings.push(...names.flatMap((name) => wanted?.get(name)?.readings ?? []))
-  }
-  return readings
+async function readingsOf(readers: readonly Reader[], key: string, session: Session): Promise<Reading[]> {
+  const theirs = readers.map(async (reader) => {
+    const wanted = await wantedColumns(reader, session)
+    const same = parsedFilesIn(reader.bound, reader.stream).filter((files) => files.key === key)
+    return same.flatMap(({ name }) => wanted.get(name)?.readings ?? [])
+  })
+  return (await Promise.all(theirs)).flat()
 }

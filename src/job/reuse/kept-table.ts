@@ -1,27 +1,24 @@
 import type { SourceRows } from '../../connectors/connector.ts'
 import type { RunEvent } from '../../core/api/events.ts'
-import { assuming } from '../../core/relation/checks.ts'
+import { assumingConverted } from '../../core/relation/convert-columns.ts'
 import { stored } from '../../core/relation/order.ts'
-import { project, type Relation, scanned } from '../../core/relation/relation.ts'
-import { newSlot } from '../../core/sql/slot.ts'
+import { type Column, type Relation, scanned } from '../../core/relation/relation.ts'
 import { deferred, identifier, joined, NULL, type Sql, sql } from '../../core/sql/sql.ts'
 import { conversion } from '../../core/values/convert.ts'
 import { STR } from '../../core/values/types.ts'
 import type { Session } from '../session.ts'
 import type { Reading, Wanted } from './wanted-columns.ts'
 
-/** Each adds to the depth of the statement that fills a table. Further columns are kept as text. */
-const MOST_CONVERTED = 32
+/** Each takes milliseconds to plan, and may start the filling of a table again. Further columns are kept as text. */
+const MOST_CONVERTED = 16
 
 type Facts = Pick<SourceRows, 'fields' | 'size' | 'files' | 'adviseOn'>
 
 const keyOf = ({ place, target }: Reading): string => JSON.stringify([place, target])
 const fieldAt = (place: number): Sql => identifier(`f${place}`)
 
-/** Null for any value but one in the plainest spelling. */
-function converted(text: Sql, { target }: Reading): { value: Sql; isFault?: Sql | undefined } {
-  const found = target && conversion(STR, target.type, { ...target, isPlainOnly: true })
-  return { value: found?.convert(text) ?? text, isFault: found?.isFault?.(text) }
+function valueFromText({ place, target }: Reading): Sql {
+  return (target && conversion(STR, target.type, target)?.convert(fieldAt(place))) ?? fieldAt(place)
 }
 
 /**
@@ -60,15 +57,12 @@ export class KeptTable {
     const all = readings ?? fields.map((_, place): Reading => ({ place }))
     let room = MOST_CONVERTED
     const bets = [...new Map(all.map((one) => [keyOf(one), one])).values()].map((reading) => {
-      const text = sql`${columns[reading.place]?.slot ?? NULL}`
-      const { value, isFault } = converted(text, reading)
-      if (!isFault || room-- <= 0) return { reading, text, typed: text, holds: () => !isFault }
-      const slot = newSlot()
-      const column = { name: '', type: STR, slot }
-      const both = project(rows, { computed: new Map([[slot, value]]), columns: [...rows.columns, column] })
-      const { relation, holds } = assuming(both, sql`CASE WHEN ${slot} IS NULL THEN ${isFault} END`)
+      const column = columns[reading.place] as Column
+      const text = sql`${column.slot}`
+      if (!reading.target || room-- <= 0) return { reading, text, typed: text, holds: () => !reading.target }
+      const { relation, converted, holds } = assumingConverted(rows, column, reading.target)
       rows = relation
-      return { reading, text, typed: sql`${slot}`, holds }
+      return { reading, text, typed: sql`${converted.slot}`, holds }
     })
     const choose = (): Sql => {
       const values = new Map<string, Sql>()
@@ -106,10 +100,11 @@ export class KeptTable {
     let inFiles: SourceRows | undefined
     return {
       ...this.#facts,
+      isTable: true,
       fields: fields.map((field, place) => ({ ...field, type: given[place]?.target?.type ?? field.type })),
       scan: (used) => {
         if (inFiles) {
-          const values = given.map((reading) => converted(fieldAt(reading.place), reading).value)
+          const values = given.map(valueFromText)
           return sql`(SELECT ${joined(values)} FROM ${inFiles.scan()} AS fields(${joined(given.map(({ place }) => fieldAt(place)))}))`
         }
         isShort ||= columns.some((column, place) => !column && (used?.has(place) ?? true))

@@ -36,16 +36,16 @@ export const TASKS = {
     validateWorkflow(file, options).then(() => [], diagnosticsOf),
 
   check: ({ folder, ...options }: OnJob<JobOptions>, context: TaskContext) =>
-    checkLive(folder, { ...options, ...context }),
+    checkLive(folder, { ...options, ...context, reusesEngine: true }),
 
   count: ({ folder, ...options }: OnJob<DataOptions>, context: TaskContext) =>
-    countJobRows(folder, { ...options, ...context, kept: keptForEditor }),
+    countJobRows(folder, { ...options, ...context, reusesEngine: true, kept: keptForEditor }),
 
   connect: ({ folder, ...options }: OnJob<ConnectionOptions>, context: TaskContext) =>
     testConnection(folder, { ...options, ...context }),
 
   preview: ({ folder, ...options }: OnJob<PreviewOptions>, context: TaskContext): Promise<Preview> =>
-    previewJob(folder, { ...options, ...context, kept: keptForEditor }),
+    previewJob(folder, { ...options, ...context, reusesEngine: true, kept: keptForEditor }),
 
   /** The first rows of a file of rejected rows, read as any CSV source is. */
   rejected: ({ path, limit }: { path: string; limit: number }, context: TaskContext): Promise<Preview> => {
