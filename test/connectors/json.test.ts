@@ -1,10 +1,4 @@
-import { Readable } from 'node:stream'
-import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { JsonCursor } from '../../src/connectors/json/cursor.ts'
-import { Shapes } from '../../src/connectors/json/shapes.ts'
-import { splitRows } from '../../src/connectors/json/split-rows.ts'
-import { holds } from '../support/property.ts'
 import { lines, notices } from '../support/workspace.ts'
 import { casting, Files } from './files-support.ts'
 
@@ -56,8 +50,14 @@ describe('reading', () => {
     ['a page of no rows', '{"total":0,"items":[]}', /json_path: items/],
     ['an array that is cut short', '[{"a":1},\n', /ends too soon/],
     ['a row that is no object', '[{"a":1},\n2]', /line 2: a row must be an object/],
-    ['a bad row', '{"a":1}\n{a:2}', /line 2, is not valid JSON.*double quotes/s],
-    ['a repeated key', '[{"a":1,"a":2}]', /row 1.*key "a" twice/],
+    ['a bad row', '{"a":1}\n{a:2}', /line 2 \(row 2\): this is not valid JSON.*double quotes/s],
+    ['a repeated key', '[{"a":1,"a":2}]', /row 1.*key "a" is given twice/],
+    ['a comma before a brace', '[{"a":1,\n}]', /line 2 \(row 1\).*comma only between/s],
+    ['a comma before a bracket', '{"a":[1,]}', /not valid JSON/],
+    ['half a character', '[{"a":"\\ud83d"}]', /half of a character/],
+    ['a path from Windows', '[{"a":"C:\\Users"}]', /backslash comes before "Users"/],
+    ['deep nesting', `[{"a":${'['.repeat(100_000)}`, /the limit is 200 levels/],
+    ['too many keys', [Object.fromEntries(Array.from({ length: 10_001 }, (_, n) => [n, n]))], /10,000 different keys/],
     ['a comment', '// rows\n[]', /no comments/],
   ])('refuses %s', async (_, text, message) => {
     expect(await new Files({ 'in.json': text }).refusal('in.json', 'out.csv')).toMatch(message)
@@ -101,78 +101,25 @@ test('a float that JSON cannot spell is refused', async () => {
   )
 })
 
-async function rowsIn(text, sizes, path) {
-  const chunks = []
-  for (let at = 0; at < text.length; at += chunks.at(-1).length)
-    chunks.push(text.substr(at, sizes[chunks.length % sizes.length]))
-  const rows = []
-  for await (const batch of splitRows(new JsonCursor('in', Readable.from(chunks)), path)) rows.push(...batch)
-  return rows
-}
-
-const objects = fc.array(fc.dictionary(fc.string(), fc.jsonValue({ maxDepth: 2 }), { maxKeys: 3 }), { maxLength: 4 })
-const sizes = fc.array(fc.integer({ min: 1, max: 9 }), { minLength: 1 })
-
-test('rows are found however the text is laid out and cut', () =>
-  holds(
-    fc.asyncProperty(objects, fc.jsonValue({ maxDepth: 1 }), fc.nat(2), sizes, async (rows, other, indent, sizes) => {
-      const text = JSON.stringify({ before: other, rows, after: other }, null, indent)
-      const found = await rowsIn(text, sizes, ['rows'])
-      expect(found.map((row) => JSON.parse(row.text))).toEqual(JSON.parse(text).rows)
-      expect(found).toEqual(await rowsIn(text, [text.length], ['rows']))
-    }),
-    300,
-  ))
-
-test('an array that is cut anywhere is refused', () =>
-  holds(
-    fc.asyncProperty(objects, fc.nat(), sizes, async (rows, at, sizes) => {
-      const text = JSON.stringify(rows)
-      await expect(rowsIn(text.slice(0, at % text.length), sizes)).rejects.toThrow(/ends too soon|empty/)
-    }),
-    300,
-  ))
-
-const VALID = {
-  null: ['null'],
-  bool: ['true'],
-  string: ['"a,"', '"\\ud83d\\ude00\\""'],
-  int: ['0', '-12'],
-  float: ['1.5', '1e5'],
-  long: ['1234567890123456', '1e100'],
-  array: ['[]', '[1, {"a": ["]"]}]'],
-  object: ['{"b":1}'],
-}
-const INVALID = ['01', '1.', 'nul', '"\\x"', '"\\ud83d"', '[1,]', '[1, ]', '[1 2]', '[{"a"}]', '', '1,']
-
-test('a row is known only if it is valid, and each of its kinds has been seen under that key', () => {
-  const valid = Object.entries(VALID).flatMap(([kind, texts]) => texts.map((text) => ({ kind, text })))
-  const value = fc.constantFrom(...valid)
-  const bad = fc.constantFrom(...INVALID)
-  return holds(
-    fc.property(fc.array(fc.tuple(value, value), { size: 'medium' }), bad, (rows, invalid) => {
-      const [shapes, seen] = [new Shapes(), new Set()]
-      for (const [x, y] of rows) {
-        const [row, kinds] = [`{"x":${x.text},"y": ${y.text}}`, [`x ${x.kind}`, `y ${y.kind}`]]
-        if (shapes.isKnown(row)) expect(kinds.filter((kind) => !seen.has(kind))).toEqual([])
-        else for (const kind of kinds) seen.add(kind)
-        expect(shapes.isKnown(row)).toBe(true)
-      }
-      expect(shapes.isKnown(`{"x":${invalid},"y": null}`)).toBe(false)
-    }),
-    200,
-  )
-})
-
 test('a key that comes twice is found under another spelling', async () => {
   const files = new Files({ 'in.json': String.raw`[{"é":1,"\u00e9":2}]` })
-  expect(await files.refusal('in.json', 'out.csv')).toContain('has the key "é" twice')
+  expect(await files.refusal('in.json', 'out.csv')).toContain('the key "é" is given twice')
 })
 
 describe('a declared column does not depend on the other rows', () => {
   test('as text, a number keeps its spelling', async () => {
     const table = await tableOf('[{"v":1},{"v":1.10},{"v":null}]', { columns: { v: 'text' } })
     expect(table).toEqual([['v:str'], ['1'], ['1.10'], [null]])
+  })
+
+  test('as json, a string stays a string', async () => {
+    const table = await tableOf('[{"v":"12"},{"v":"a b"},{"v":"{}"},{"v":null}]', { columns: { v: 'json' } })
+    expect(table).toEqual([['v:json'], ['"12"'], ['"a b"'], ['"{}"'], [null]])
+  })
+
+  test('as json, an object may have more keys than there can be columns', async () => {
+    const rows = Array.from({ length: 11_000 }, (_, n) => ({ by: { [`k${n}`]: n } }))
+    expect((await tableOf(rows, { columns: { by: 'json' } })).at(-1)).toEqual(['{"k10999":10999}'])
   })
 
   test('a nested one is found though its parent is no object elsewhere, or is declared too', async () => {
@@ -192,4 +139,52 @@ describe('a declared column does not depend on the other rows', () => {
 test('objects with no keys, of which nothing can be written, are reported', async () => {
   const run = await new Files({ 'in.json': '[{},{}]' }).copy('in.json', 'out.csv', { load: { mode: 'append' } })
   expect(notices(run)).toContain('in.json is empty: its objects have no keys')
+})
+
+test('NaN inside a json value becomes a string, so that the value is valid', async () => {
+  expect(await tableOf('[{"v":[NaN, "NaN", -Infinity]}]')).toEqual([['v:json'], ['["NaN","NaN","-Infinity"]']])
+})
+
+describe('a large file of lines', () => {
+  const rows = Array.from({ length: 3000 }, (_, id) => `{"id":${id},"pad":"${'é'.repeat(200)}"}`)
+  test.each([
+    ['nothing odd', '{"id":7}', ['id:int', 'pad:str'], ['7', null]],
+    ['a late key and a late fraction', '{"id":0.5,"z":true}', ['id:float', 'pad:str', 'z:bool'], ['0.5', null, 'true']],
+    ['a late long number', '{"id":1.00000000000000000001}', ['id:str', 'pad:str'], ['1.00000000000000000001', null]],
+    ['a row on two lines', '{"id":\n7}', ['id:int', 'pad:str'], ['7', null]],
+    ['an array', '[{"id":7}]', ['id:int', 'pad:str'], ['7', null]],
+    ['blank lines and CRLF', ' \r\n\r\n\t{"id":7} \r\n', ['id:int', 'pad:str'], ['7', null]],
+  ])('may end in %s', async (_, last, heading, values) => {
+    const files = new Files({ 'in.jsonl': lines(...rows, last) })
+    await files.copy('in.jsonl', 'out.parquet')
+    const table = await files.table('out.parquet')
+    expect([table.length, table[0], table.at(-1)]).toEqual([3002, heading, values])
+  })
+})
+
+describe('several files', () => {
+  test('are one table, in which no number is respelt', async () => {
+    const files = new Files({ 'a.json': '[{"v":1.10},{ }]', 'b.json': '{"v":"x","w":1}', 'c.json': '[]' })
+    expect(await files.table('?.json', { extract: { filename_column: 'file' } })).toEqual([
+      ['v:str', 'w:int', 'file:str'],
+      ['1.10', null, 'a.json'],
+      [null, null, 'a.json'],
+      ['x', '1', 'b.json'],
+    ])
+  })
+
+  test('are lined up by like names', async () => {
+    const files = new Files({ 'a.json': [{ 'Order Id': 1 }], 'b.json': [{ order_id: 2 }] })
+    expect(await files.table('?.json')).toEqual([['Order Id:int'], ['1'], ['2']])
+  })
+
+  test('name the file and the row of a bad value', async () => {
+    const files = new Files({ 'a.json': [{ v: '1' }], 'b.json': [], 'c.json': [{ v: '2' }, { v: 'x' }] })
+    expect(await files.refusal('?.json', 'out.csv', { steps: casting({ v: 'int' }) })).toContain('c.json, row 2')
+  })
+
+  test('must leave the name of the file name column free', async () => {
+    const files = new Files({ 'a.json': [{ file: 1 }] })
+    expect(await files.refusal('?.json', 'out.csv', { extract: { filename_column: 'file' } })).toContain('already')
+  })
 })

@@ -64,3 +64,11 @@ test('refuses a number, and a name that is taken', async () => {
   const steps = ['cast: {mapping: {v.a: int}}', 'explode: {column: v.a}']
   expect(await refusal({ input, steps })).toContain('is int, and only json or text has parts')
 })
+
+test.each([
+  ['[{"a":1},{"b":1,"a":2,"a":3}]', 'a'],
+  ['[{"o":{"x":1,"x":1}}]', 'x'],
+])('refuses %s, which repeats a key', async (value, key) => {
+  const said = await columnsJob({ v: ['[]', value] }, [...EXPLODE, 'select: {columns: row}']).fails()
+  expect(said).toContain(`has the key "${key}" twice`)
+})

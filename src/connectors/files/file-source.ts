@@ -29,9 +29,33 @@ export function fileSource(
     if (empty) throw problem(`${empty.name} is empty`, { hint: 'It has zero bytes. Is it still being written?' })
     return all
   }
-  const requireFreeName = ({ fields }: SourceTable): void => {
+  const requireFreeName = (fields: SourceTable['fields']): void => {
     if (fields.some(({ name }) => name === nameColumn))
       throw problem(`filename_column is ${quoted(nameColumn ?? '')}, and the file has such a column already`)
+  }
+
+  async function readOneByOne(all: readonly DataFile[], limit: number | undefined): Promise<SourceRows> {
+    const parts: SourceRows[] = []
+    let left = limit
+    for (const file of all) {
+      const part = await reading(file, () => reader.read(file, left))
+      parts.push(part)
+      if (left !== undefined) left -= await part.count()
+    }
+    const rows = combineRows(
+      parts,
+      all,
+      nameColumn === undefined ? undefined : { name: nameColumn, of: ({ path }) => basename(path) },
+    )
+    const width = rows.fields.length - (nameColumn === undefined ? 0 : 1)
+    const narrow = all.filter((_, index) => (parts[index]?.fields.length ?? 0) < width)
+    if (narrow[0])
+      emit({
+        kind: 'notice',
+        level: 'info',
+        message: `${narrow.length} of ${all.length} files, such as ${narrow[0].name}, lack some of the columns: null in their rows`,
+      })
+    return rows
   }
 
   return {
@@ -39,33 +63,14 @@ export function fileSource(
       const tables: SourceTable[] = []
       for (const file of await files()) tables.push(await reading(file, () => reader.describe(file)))
       const table = combineTables(tables, await files())
-      requireFreeName(table)
+      requireFreeName(table.fields)
       return nameColumn === undefined ? table : { ...table, fields: [...table.fields, { name: nameColumn, type: STR }] }
     },
 
     async read({ limit }) {
       const all = await files()
-      const parts: SourceRows[] = []
-      let left = limit
-      for (const file of all) {
-        const part = await reading(file, () => reader.read(file, left))
-        requireFreeName(part)
-        parts.push(part)
-        if (left !== undefined) left -= await part.count()
-      }
-      const rows = combineRows(
-        parts,
-        all,
-        nameColumn === undefined ? undefined : { name: nameColumn, of: ({ path }) => basename(path) },
-      )
-      const width = rows.fields.length - (nameColumn === undefined ? 0 : 1)
-      const narrow = all.filter((_, index) => (parts[index]?.fields.length ?? 0) < width)
-      if (narrow[0])
-        emit({
-          kind: 'notice',
-          level: 'info',
-          message: `${narrow.length} of ${all.length} files, such as ${narrow[0].name}, lack some of the columns: null in their rows`,
-        })
+      const rows = (await reader.readTogether?.(all, limit, nameColumn)) ?? (await readOneByOne(all, limit))
+      requireFreeName(rows.fields.slice(0, -1))
       return {
         ...rows,
         files: all.map(({ name, ...file }) => file),

@@ -29,6 +29,15 @@ export interface FormatReader {
   mayBeEmpty?(file: DataFile): boolean
   describe(file: DataFile): Promise<SourceTable>
   read(file: DataFile, limit: number | undefined): Promise<SourceRows>
+  /**
+   * For a format that reads many files faster as one table, with a last column of file names if `nameColumn` is set.
+   * Undefined if these must be read one by one after all.
+   */
+  readTogether?(
+    files: readonly DataFile[],
+    limit: number | undefined,
+    nameColumn: string | undefined,
+  ): Promise<SourceRows | undefined>
 }
 
 export interface FormatWriter {

@@ -42,7 +42,7 @@ export async function* textChunks(file: TextFile, encoding: string, signal: Abor
     yield decoder.decode()
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== 'ERR_ENCODING_INVALID_ENCODED_DATA') throw error
-    throw wrongEncoding(file, encoding, await firstUndecodedLine(file.path, encoding, signal))
+    throw await notEncodedAs(file, encoding, signal)
   }
 }
 
@@ -52,15 +52,16 @@ export function wrongEncoding({ name }: TextFile, encoding: string, line: number
   })
 }
 
-async function firstUndecodedLine(path: string, encoding: string, signal: AbortSignal): Promise<number> {
+/** The error for a file that does not decode, with the first line at fault. */
+export async function notEncodedAs(file: TextFile, encoding: string, signal: AbortSignal): Promise<Error> {
   const decoder = new TextDecoder(encoding)
   let line = 1
-  for await (const bytes of byteChunks(path, signal)) {
+  for await (const bytes of byteChunks(file.path, signal)) {
     const [before = '', after] = decoder.decode(bytes, { stream: true }).split('\ufffd', 2)
     line += before.split('\n').length - 1
     if (after !== undefined) break
   }
-  return line
+  return wrongEncoding(file, encoding, line)
 }
 
 export type Piece = string | Uint8Array

@@ -1,55 +1,61 @@
 import { problem } from '../../core/diagnostics/diagnostic.ts'
 import { grouped, quoted } from '../../core/diagnostics/wording.ts'
+import { decoded } from './byte-text.ts'
+import { Place } from './place.ts'
+import { afterSpace, CUT_SHORT, foundAt, JsonFault, scanValue } from './scanner.ts'
+import type { Survey } from './survey.ts'
 
-export const MAX_VALUE_LENGTH = 200_000_000
-export const MAX_JSON_DEPTH = 200
+const MAX_VALUE_BYTES = 200_000_000
+const BYTE_ORDER_MARK = '\xef\xbb\xbf'
 
-const [LF, CR, TAB, SPACE, QUOTE, BACKSLASH, COMMA] = [10, 13, 9, 32, 34, 92, 44]
-const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [91, 93, 123, 125]
+/** What checks each row. */
+export type RowTaker = Pick<Survey, 'take' | 'isFull'>
 
-/**
- * Moves through JSON text value by value, holding only the current one. It finds where values end, and leaves what
- * is inside them to the engine. A method that returns undefined needs `more()` first.
- */
+/** Moves through byte text value by value, holding only the current one. A method that gives undefined needs more. */
 export class JsonCursor {
-  /** The line of the next character. */
-  line = 1
-  /** Whether any value so far has a number with 16 digits or more, or a long exponent. */
-  hasLongNumbers = false
+  rowCount = 0
+  /** Whether the text so far is nothing but rows, each on a line of its own. */
+  isLines = true
 
   readonly #name: string
-  readonly #chunks: AsyncIterator<string>
+  readonly #chunks: AsyncIterator<string> | Iterator<string>
+  readonly #rows: RowTaker
   #text = ''
   #at = 0
+  #isAtStart = true
+  /** Line breaks are counted up to the one at `#nextBreak`. */
+  #line = 1
+  #nextBreak = 0
+  #lastRowLine = 0
 
-  constructor(name: string, chunks: AsyncIterable<string>) {
+  constructor(name: string, chunks: AsyncIterator<string> | Iterator<string>, rows: RowTaker) {
     this.#name = name
-    this.#chunks = chunks[Symbol.asyncIterator]()
+    this.#chunks = chunks
+    this.#rows = rows
   }
 
-  error(message: string, hint?: string): Error {
-    return problem(`${this.#name}, line ${grouped(this.line)}: ${message}`, { hint })
+  /** Whether no more rows are wanted. */
+  get isFull(): boolean {
+    return this.#rows.isFull
   }
 
-  /** At least doubles the text at hand, so that a long value is not scanned over and over. False at the end. */
-  async more(): Promise<boolean> {
-    const held = this.#text.length - this.#at
-    if (held > MAX_VALUE_LENGTH) {
-      throw this.error(
-        `one value is longer than the limit of ${grouped(MAX_VALUE_LENGTH)} characters`,
-        'If the rows are inside it, point at them with extract.json_path.',
-      )
-    }
-    const pieces = [this.#text.slice(this.#at)]
-    for (let added = 0; added <= held && held + added <= MAX_VALUE_LENGTH; ) {
-      const { done, value } = await this.#chunks.next()
-      if (done) break
-      pieces.push(value)
-      added += value.length
-    }
-    this.#text = pieces.join('')
-    this.#at = 0
-    return this.#text.length > held
+  /** That of the next character. */
+  get line(): number {
+    for (; this.#nextBreak < this.#at; this.#line++) this.#findBreak(this.#nextBreak + 1)
+    return this.#line
+  }
+
+  /** What comes next, for a message. */
+  get found(): string {
+    return foundAt(this.#text, this.#at)
+  }
+
+  error(message: string, hint?: string, place = `line ${grouped(this.line)}`): Error {
+    return problem(`${this.#name}, ${place}: ${message}`, { hint })
+  }
+
+  cutShort(): Error {
+    return this.error('the JSON ends too soon', 'It may be cut short, or a quote or a bracket never closes.')
   }
 
   async close(): Promise<void> {
@@ -58,91 +64,115 @@ export class JsonCursor {
 
   /** The next character that is not white space. */
   peek(): string | undefined {
-    const text = this.#text
-    for (; this.#at < text.length; this.#at++) {
-      const code = text.charCodeAt(this.#at)
-      if (code === LF) this.line++
-      else if (code !== SPACE && code !== CR && code !== TAB) return text[this.#at]
-    }
-    return undefined
+    this.#at = afterSpace(this.#text, this.#at)
+    return this.#at < this.#text.length ? this.#text[this.#at] : undefined
   }
 
   /** As `peek`, reading on as needed. Empty at the end of the text. */
   async next(): Promise<string> {
-    while (this.peek() === undefined) if (!(await this.more())) return ''
+    while (this.peek() === undefined) if (!(await this.#more())) return ''
     return this.peek() ?? ''
   }
 
+  /** Passes a bracket, a comma or a colon. */
   skip(): void {
     this.#at++
+    this.isLines = false
   }
 
   async expect(...characters: string[]): Promise<string> {
     const found = await this.next()
     if (found === '') throw this.cutShort()
     if (!characters.includes(found))
-      throw this.error(`expected ${characters.map(quoted).join(' or ')}, but found ${quoted(found)}`)
+      throw this.error(`expected ${characters.map(quoted).join(' or ')}, but found ${this.found}`)
     this.skip()
     return found
   }
 
-  cutShort(): Error {
-    return this.error('the JSON ends too soon', 'It may be cut short, or a quote or a bracket never closes.')
-  }
-
-  /** The text of the value that starts here, on one line. */
-  value(): string | undefined {
-    const text = this.#text
-    let [depth, lines, digits, hasBreaks] = [0, 0, 0, false]
-    for (let at = this.#at; at < text.length; at++) {
-      let code = text.charCodeAt(at)
-      let end = -1
-      if (code === QUOTE) {
-        for (at++; at < text.length; at++) {
-          code = text.charCodeAt(at)
-          if (code === QUOTE) break
-          if (code === BACKSLASH) at++
-          else if (code < SPACE)
-            throw this.#within(lines, 'a string holds a line break or another control character, or never closes')
-        }
-        if (depth === 0 && at < text.length) end = at + 1
-      } else if (code >= 48 && code <= 57) {
-        if (++digits >= 16) this.hasLongNumbers = true
-      } else if (code === OPEN_OBJECT || code === OPEN_LIST) {
-        if (++depth > MAX_JSON_DEPTH)
-          throw this.#within(lines, `this nests too deeply: the limit is ${MAX_JSON_DEPTH} levels`)
-      } else if (code === CLOSE_OBJECT || code === CLOSE_LIST) {
-        if (--depth <= 0) end = at + 1 + depth
-      } else if (code <= SPACE || code === COMMA) {
-        digits = 0
-        if (depth === 0) end = at
-        else if (code === LF) lines++
-        else if (code < SPACE && code !== CR && code !== TAB)
-          throw this.#within(lines, 'there is a control character here')
-        hasBreaks ||= code === LF || code === CR
-      } else if (digits > 0 && (code === 69 || code === 101)) digits = 13
-      if (end < 0) continue
-      const value = text.slice(this.#at, end)
-      if (value === '') throw this.error(`expected a value, but found ${quoted(text.charAt(at))}`)
-      this.#at = end
-      this.line += lines
-      return hasBreaks ? value.replace(/[\r\n]\s*/g, ' ') : value
+  /** The byte text of the row that starts here, on one line. */
+  row(): string | undefined {
+    const line = this.line
+    const start = this.#at
+    try {
+      this.#at = this.#rows.take(this.#text, start)
+    } catch (error) {
+      return this.#refuse(error, ` (row ${grouped(this.rowCount + 1)})`)
     }
-    return undefined
+    if (this.#nextBreak < this.#at || line === this.#lastRowLine) this.isLines = false
+    this.#lastRowLine = line
+    this.rowCount++
+    let row = ''
+    let from = start
+    for (; this.#nextBreak < this.#at; this.#line++) {
+      row += this.#text.slice(from, this.#nextBreak)
+      from = afterSpace(this.#text, this.#nextBreak)
+      this.#findBreak(this.#nextBreak + 1)
+    }
+    return row + this.#text.slice(from, this.#at)
   }
 
-  /** As `value`, reading on as needed. */
-  async wholeValue(): Promise<string> {
+  /** As `row`, reading on as needed. */
+  wholeRow(): Promise<string> {
+    return this.#whole(() => this.row())
+  }
+
+  /** The text of a value that is no row. */
+  value(): Promise<string> {
+    return this.#whole(() => {
+      const start = this.#at
+      try {
+        this.#at = scanValue(this.#text, start, Place.anywhere())
+      } catch (error) {
+        return this.#refuse(error, '')
+      }
+      return decoded(this.#text.slice(start, this.#at))
+    })
+  }
+
+  async #whole(take: () => string | undefined): Promise<string> {
     await this.next()
     for (;;) {
-      const value = this.value()
+      const value = take()
       if (value !== undefined) return value
-      if (!(await this.more())) throw this.cutShort()
+      if (!(await this.#more())) throw this.cutShort()
     }
   }
 
-  #within(lines: number, message: string): Error {
-    this.line += lines
-    return this.error(message)
+  #refuse(error: unknown, row: string): undefined {
+    if (error === CUT_SHORT) return undefined
+    if (!(error instanceof JsonFault)) throw error
+    this.#at = error.at
+    throw this.error(error.message, error.hint, `line ${grouped(this.line)}${row}`)
+  }
+
+  /** At least doubles the text at hand, so that a long value is not scanned over and over. False at the end. */
+  async #more(): Promise<boolean> {
+    const held = this.#text.length - this.#at
+    if (held > MAX_VALUE_BYTES) {
+      throw this.error(
+        `one value is longer than the limit of ${MAX_VALUE_BYTES / 1e6} MB`,
+        'If the rows are inside it, point at them with extract.json_path.',
+      )
+    }
+    const pieces = held > 0 ? [this.#text.slice(this.#at)] : []
+    const wanted = this.#isAtStart ? BYTE_ORDER_MARK.length : held + 1
+    for (let added = 0; added < wanted && held + added <= MAX_VALUE_BYTES; ) {
+      const { done, value } = await this.#chunks.next()
+      if (done) break
+      pieces.push(value)
+      added += value.length
+    }
+    this.#line = this.line
+    this.#text = pieces.join('')
+    this.#at = 0
+    if (this.#isAtStart && this.#text.startsWith(BYTE_ORDER_MARK)) for (const _ of BYTE_ORDER_MARK) this.skip()
+    this.#isAtStart = false
+    this.#findBreak(0)
+    return this.#text.length > held
+  }
+
+  #findBreak(from: number): void {
+    const at = this.#text.indexOf('\n', from)
+    this.#nextBreak = at < 0 ? this.#text.length : at
   }
 }

@@ -1,112 +1,112 @@
-import { problem } from '../../core/diagnostics/diagnostic.ts'
-import { grouped, quoted } from '../../core/diagnostics/wording.ts'
-import { type JsonValues, jsonColumns } from '../../core/relation/json-columns.ts'
-import { joined, type Sql, sql } from '../../core/sql/sql.ts'
-import { withLongNumbersMarked } from '../../core/values/json.ts'
-import { EngineError } from '../../engine/engine.ts'
+import { randomUUID } from 'node:crypto'
+import { grouped } from '../../core/diagnostics/wording.ts'
+import { type Sql, sql } from '../../core/sql/sql.ts'
+import type { Flattening } from '../../core/values/json-shape.ts'
 import type { ConnectorContext, SourceRows } from '../connector.ts'
-import { scanCsv } from '../csv/scan.ts'
-import { writePieces } from '../files/text-streams.ts'
-import { RepeatedKey, Shapes } from './shapes.ts'
-import type { JsonRow } from './split-rows.ts'
+import type { TextFile } from '../files/text-streams.ts'
+import { byteText, encoded } from './byte-text.ts'
+import { type Declared, flatteningFor, type JsonColumn, jsonColumnsAt } from './columns.ts'
+import { JsonCursor } from './cursor.ts'
+import { Flattener } from './flatten.ts'
+import { canScan, scanLines } from './scan.ts'
+import { type Batch, splitRows } from './split-rows.ts'
+import { Spool } from './spool.ts'
+import { Survey } from './survey.ts'
 
-export interface JsonTableOptions extends Pick<JsonValues, 'staysWhole' | 'declared'> {
-  /** How messages name where the rows came from. */
-  readonly name: string
+export interface JsonTableOptions {
   readonly limit?: number | undefined
-  /** Asked once all the rows have been taken. */
-  hasLongNumbers(): boolean
+  readonly declared?: Declared
+  readonly flattening?: Flattening
+  /** The name of a last column, for the label that rows are added with. */
+  readonly labelColumn?: string | undefined
 }
 
-// JSON text cannot hold this character, so it needs no quoting.
-const SEPARATOR = '\x01'
-const BYTES_PER_CHARACTER = 3
+/** Gathers JSON objects from any number of texts into one table, with the columns and types that all of them have. */
+export class JsonTable {
+  readonly survey: Survey
 
-/** Makes a table of JSON objects, each on one line, with the columns and types that all of them together have. */
-export async function jsonTable(
-  batches: AsyncIterable<readonly JsonRow[]>,
-  options: JsonTableOptions,
-  context: ConnectorContext,
-): Promise<SourceRows> {
-  const { name, limit = Number.POSITIVE_INFINITY } = options
-  const path = context.scratch.file('lines')
-  let [rowCount, size, longest] = [0, 0, 0]
-  const shapes = new Shapes()
-  function isKnown(text: string, line: number): boolean {
-    try {
-      return shapes.isKnown(text)
-    } catch (error) {
-      if (!(error instanceof RepeatedKey)) throw error
-      throw problem(
-        `${placeOf(name, rowCount, line)}, has the key ${quoted(error.message)} twice, and one value would be lost`,
-      )
+  readonly #options: JsonTableOptions
+  readonly #flattening: Flattening
+  readonly #context: ConnectorContext
+  /** Between them they hold the rows, in order. */
+  readonly #files: TextFile[] = []
+  /** For each name that messages use, the number of rows before its first. */
+  readonly #origins: { name: string; before: number }[] = []
+  readonly #labelKey = `"${randomUUID()}"`
+  #isLines = true
+  #size = 0
+
+  constructor(options: JsonTableOptions, context: ConnectorContext) {
+    this.#options = options
+    this.#flattening = options.flattening ?? flatteningFor(options.declared)
+    this.#context = context
+    this.survey = new Survey({ flattening: this.#flattening, limit: options.limit })
+  }
+
+  /** The rows from here on are counted from 1, under this name. */
+  begin(name: string): void {
+    this.#origins.push({ name, before: this.survey.rowCount })
+  }
+
+  /** Takes rows that the survey has seen. */
+  async add(rows: Batch, label?: string): Promise<void> {
+    const last = this.#files.at(-1)
+    const spool = last instanceof Spool ? last : new Spool(this.#context.scratch.file('jsonl'))
+    if (spool !== last) this.#files.push(spool)
+    const opening = label === undefined ? '' : `{${this.#labelKey}:${encoded(JSON.stringify(label))}`
+    const labelled = opening ? rows.map((row) => opening + (row.includes(':') ? ',' : '') + row.slice(1)) : rows
+    const lines = `${labelled.join('\n')}\n`
+    this.#size += lines.length
+    await spool.add(lines)
+  }
+
+  /** Takes a UTF-8 file whose rows the survey has seen, for the engine to read where it is. */
+  addFile(file: TextFile & { size: number }, isLines: boolean): void {
+    this.#files.push(file)
+    this.#isLines &&= isLines
+    this.#size += file.size
+  }
+
+  async finish(): Promise<SourceRows> {
+    for (const file of this.#files) if (file instanceof Spool) await file.finish()
+    const { root, rowCount } = this.survey
+    const { declared, labelColumn } = this.#options
+    const label = labelColumn !== undefined && root.child(this.#labelKey)
+    if (label) label.kinds.add('string')
+    root.kinds.add('object')
+    const columns = jsonColumnsAt(root, this.#flattening, declared)
+    const scan = await this.#scan(columns)
+    return {
+      fields: columns.map(({ name, type, isAllNull, place }) => ({
+        name: place === label ? (labelColumn as string) : name,
+        type,
+        isAllNull,
+      })),
+      size: this.#size,
+      scan: () => scan,
+      count: async () => rowCount,
+      locate: async (row) => {
+        const origin = this.#origins.findLast(({ before }) => before < row)
+        return `${origin?.name}, row ${grouped(row - (origin?.before ?? 0))}`
+      },
     }
   }
-  async function* lines(): AsyncGenerator<string> {
-    for await (const rows of batches) {
-      let piece = ''
-      for (const { text, line } of rows.slice(0, limit - rowCount)) {
-        rowCount++
-        // Only a row of a new shape can be at fault, or add a column, so only it needs a number and a line.
-        piece += isKnown(text, line)
-          ? `${SEPARATOR}${SEPARATOR}${text}\n`
-          : `${rowCount}${SEPARATOR}${line}${SEPARATOR}${text}\n`
-        longest = Math.max(longest, text.length)
-      }
-      size += piece.length
-      yield piece
-      if (rowCount >= limit) return
+
+  async #scan(columns: readonly JsonColumn[]): Promise<Sql> {
+    const { root, rowCount, longestRow } = this.survey
+    const { scratch, signal } = this.#context
+    if (columns.length === 0 || rowCount === 0) return sql`(SELECT '' FROM range(${rowCount}))`
+    const members = columns.map(({ place, type }) => ({ keys: place.keys, type }))
+    const paths = this.#files.map(({ path }) => path)
+    if (this.#isLines && !columns.some(({ isVerbatim }) => isVerbatim) && canScan(members))
+      return scanLines(paths, members, longestRow)
+
+    const [flattener, flat] = [new Flattener(root, columns), new Spool(scratch.file('jsonl'))]
+    for (const file of this.#files) {
+      const cursor = new JsonCursor(file.name, byteText(file, 'utf-8', signal), flattener)
+      for await (const _ of splitRows(cursor, [])) await flat.add(flattener.drain())
     }
+    await flat.finish()
+    return scanLines([flat.path], flattener.members, flattener.longestRow)
   }
-  await writePieces(lines(), path, { signal: context.signal })
-
-  const from = scanCsv({
-    path,
-    width: 3,
-    hasHeader: false,
-    delimiter: SEPARATOR,
-    quote: '',
-    longestRow: longest * BYTES_PER_CHARACTER + 40,
-  })
-  const hasMarks = options.hasLongNumbers()
-  const json = hasMarks ? withLongNumbersMarked(sql`f2`) : sql`f2`
-  const { columns: found, extracted } = await context
-    .drive(
-      jsonColumns({ ...options, from, json, order: sql`CAST(f0 AS BIGINT)`, isTelling: sql`f0 IS NOT NULL`, hasMarks }),
-    )
-    .catch((error: unknown) => explainBadRow(error, from, name, context))
-  const columns = rowCount > 0 ? found : []
-  const values = columns.map(({ value }) => value(sql`cells`))
-  return {
-    fields: columns.map(({ value, ...field }) => field),
-    size,
-    scan: () =>
-      sql`(SELECT ${values.length > 0 ? joined(values) : sql`1`} FROM (SELECT ${extracted} AS cells, f2 FROM ${from}))`,
-    count: async () => rowCount,
-    locate: async (row) => `${name}, row ${grouped(row)}`,
-  }
-}
-
-const placeOf = (name: string, row: number, line: number): string =>
-  `${name}, row ${grouped(row)}, which starts on line ${grouped(line)}`
-
-async function explainBadRow(
-  error: unknown,
-  from: Sql,
-  name: string,
-  { engine, signal }: ConnectorContext,
-): Promise<never> {
-  if (!(error instanceof EngineError && error.isAboutData)) throw error
-  const query = sql`SELECT f0, f1, f2 FROM ${from} WHERE f0 IS NOT NULL AND TRY(json_structure(f2)) IS NULL ORDER BY CAST(f0 AS BIGINT) LIMIT 1`
-  const [row, line, text = ''] = ((await engine.rows(query.render(), { signal }))[0] ?? []).map(String)
-  if (row === undefined) throw error
-  const own = await engine
-    .rows(sql`SELECT json_structure(f2) FROM ${from} WHERE f0 = CAST(${Number(row)} AS VARCHAR)`.render(), { signal })
-    .then(
-      () => error,
-      (cause: Error) => cause,
-    )
-  const cause = /(?<=of input: ).*?(?=\.\s+Input:)/s.exec(own.message)?.[0] ?? 'it cannot be parsed'
-  const hint = /^\{\s*['\w]/.test(text) ? 'Keys and strings are written in "double quotes".' : undefined
-  throw problem(`${placeOf(name, Number(row), Number(line))}, is not valid JSON: ${cause}`, { hint }, { cause: error })
 }

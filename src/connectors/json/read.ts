@@ -1,35 +1,53 @@
-import { Readable } from 'node:stream'
+import { basename } from 'node:path'
 import { parseJsonPath } from '../../core/values/json.ts'
 import type { ConnectorContext, SourceRows } from '../connector.ts'
-import { type TextFile, textChunks } from '../files/text-streams.ts'
+import { reading } from '../files/file-source.ts'
+import { type DataFile, isGzip } from '../files/format.ts'
+import { byteText, isUtf8Label } from './byte-text.ts'
 import { JsonCursor } from './cursor.ts'
-import { type JsonTableOptions, jsonTable } from './json-table.ts'
-import { type JsonRow, splitRows } from './split-rows.ts'
+import { JsonTable, type JsonTableOptions } from './json-table.ts'
+import { type Batch, splitRows } from './split-rows.ts'
+
+/** Smaller files are copied into one, which the engine reads faster than many. */
+const READ_IN_PLACE_BYTES = 1 << 20
 
 export const isJsonLines = (path: string): boolean => /\.(?:jsonl|ndjson)(?:\.gz)?$/i.test(path)
 
-export interface JsonReadOptions extends Pick<JsonTableOptions, 'limit' | 'staysWhole' | 'declared'> {
+export interface JsonReadOptions extends JsonTableOptions {
   readonly encoding: string
   readonly jsonPath?: string | undefined
 }
 
-export async function splitFile(
-  file: TextFile,
-  { encoding, jsonPath }: JsonReadOptions,
-  signal: AbortSignal,
-): Promise<{ rows: AsyncIterable<JsonRow[]>; cursor: JsonCursor }> {
-  const cursor = new JsonCursor(file.name, textChunks(file, encoding, signal))
+export async function* rowsIn(file: DataFile, cursor: JsonCursor, jsonPath?: string): AsyncGenerator<Batch> {
+  const isLines = isJsonLines(file.path)
+  if (isLines && (await cursor.next()) === '') return
   // The name says that a lone object is a row, whatever arrays it holds.
-  const path = jsonPath === undefined ? (isJsonLines(file.path) ? [] : undefined) : parseJsonPath(jsonPath)
-  const hasNoLines = isJsonLines(file.path) && (await cursor.next()) === ''
-  return { rows: hasNoLines ? Readable.from([]) : splitRows(cursor, path), cursor }
+  yield* splitRows(cursor, jsonPath === undefined ? (isLines ? [] : undefined) : parseJsonPath(jsonPath))
 }
 
-export async function readJsonFile(
-  file: TextFile,
+/** The rows of all the files as one table. With a `labelColumn`, it holds each row's file name. */
+export async function readJsonFiles(
+  files: readonly DataFile[],
   options: JsonReadOptions,
   context: ConnectorContext,
 ): Promise<SourceRows> {
-  const { rows, cursor } = await splitFile(file, options, context.signal)
-  return jsonTable(rows, { ...options, name: file.name, hasLongNumbers: () => cursor.hasLongNumbers }, context)
+  const { encoding, jsonPath, limit, labelColumn } = options
+  const table = new JsonTable(options, context)
+  const takesAllAsItIs = limit === undefined && labelColumn === undefined && isUtf8Label(encoding)
+
+  async function add(file: DataFile): Promise<void> {
+    const cursor = new JsonCursor(file.name, byteText(file, encoding, context.signal), table.survey)
+    const label = labelColumn === undefined ? undefined : basename(file.path)
+    let isInPlace: boolean | undefined
+    table.begin(file.name)
+    for await (const rows of rowsIn(file, cursor, jsonPath)) {
+      isInPlace ??= takesAllAsItIs && cursor.isLines && file.size >= READ_IN_PLACE_BYTES && !isGzip(file.path)
+      if (!isInPlace) await table.add(rows, label)
+      if (cursor.isFull) break
+    }
+    if (isInPlace) table.addFile(file, cursor.isLines)
+  }
+
+  for (const file of files) if (!table.survey.isFull) await reading(file, () => add(file))
+  return table.finish()
 }

@@ -1,18 +1,15 @@
-import { listed, quoted } from '../../core/diagnostics/wording.ts'
+import { grouped, listed, quoted } from '../../core/diagnostics/wording.ts'
+import { decoded } from './byte-text.ts'
 import type { JsonCursor } from './cursor.ts'
 
-export interface JsonRow {
-  readonly text: string
-  readonly line: number
-}
+/** Objects as byte text, each on one line. */
+export type Batch = string[]
 
 /** Is given each value that stands beside the path to the rows, as text. */
 export type OnOther = (keys: readonly string[], text: string) => void
 
-const BATCH_ROWS = 2000
-
 /** The dotted paths of the arrays in a value, outside other arrays. */
-export function arrayPaths(value: unknown, holds: (items: unknown[]) => boolean = () => true, prefix = ''): string[] {
+function arrayPaths(value: unknown, holds: (items: unknown[]) => boolean = () => true, prefix = ''): string[] {
   if (Array.isArray(value)) return holds(value) ? [prefix] : []
   if (typeof value !== 'object' || value === null) return []
   return Object.entries(value).flatMap(([key, inner]) => arrayPaths(inner, holds, prefix ? `${prefix}.${key}` : key))
@@ -26,24 +23,25 @@ function parsed(text: string): unknown {
   }
 }
 
-export const holdsObjects = (items: unknown[]): boolean =>
+const holdsObjects = (items: unknown[]): boolean =>
   items.some((item) => typeof item === 'object' && item !== null && !Array.isArray(item))
 
 /**
  * The rows of JSON text: the items of an array, or objects one after another. With `path`, they are looked for at
  * that place in each value at the top. With none, a lone object that wraps rows is refused, not read as one row.
+ * A batch ends with the row that makes the cursor full, and nothing after that row has been looked at.
  */
 export async function* splitRows(
   cursor: JsonCursor,
   path: readonly string[] | undefined,
   onOther?: OnOther,
-): AsyncGenerator<JsonRow[]> {
+): AsyncGenerator<Batch> {
   try {
     const first = await cursor.next()
     if (first === '') throw cursor.error('there is nothing but white space: the file is empty')
     if (first !== '[' && first !== '{')
       throw cursor.error(
-        `this is not JSON with rows: it starts with ${quoted(first)}, not "[" or "{"`,
+        `this is not JSON with rows: it starts with ${cursor.found}, not "[" or "{"`,
         '/#`'.includes(first) ? 'JSON has no comments or code fences: remove that line.' : undefined,
       )
     if (!path && first === '{') yield [await unwrappedObject(cursor)]
@@ -57,58 +55,62 @@ export async function* splitRows(
 const ROWS_KEY = /(?:^|\.)(?:data|items|results?|rows|records|values?|entries)$/i
 
 /** Where an object may be wrapping rows. An empty array counts if it is the only member, or is named as such lists are. */
-export function wrappedPaths(value: unknown): string[] {
+function wrappedPaths(value: unknown): string[] {
   const isAlone = Object.keys(value ?? {}).length === 1
   const empty = arrayPaths(value, (items) => items.length === 0).filter((path) => isAlone || ROWS_KEY.test(path))
   return [...arrayPaths(value, holdsObjects), ...empty]
 }
 
-async function unwrappedObject(cursor: JsonCursor): Promise<JsonRow> {
-  const row = { line: cursor.line, text: await cursor.wholeValue() }
-  const paths = (await cursor.next()) === '' ? wrappedPaths(parsed(row.text)) : []
+async function unwrappedObject(cursor: JsonCursor): Promise<string> {
+  const [line, row] = [cursor.line, await cursor.wholeRow()]
+  const paths = (await cursor.next()) === '' ? wrappedPaths(parsed(decoded(row))) : []
   if (paths.length === 0) return row
-  cursor.line = row.line
   throw cursor.error(
     `this is one object, with arrays at ${listed(paths)}`,
     `Say where the rows are, as in extract.json_path: ${paths[0]}. With "$", the object is one row.`,
+    `line ${grouped(line)}`,
   )
 }
 
 function notAnObject(cursor: JsonCursor, found: string): Error {
+  if (found === '') return cursor.cutShort()
   if (found === ']' || found === ',')
     return cursor.error(
-      `expected an object, but found ${quoted(found)}`,
+      `expected an object, but found ${cursor.found}`,
       'JSON allows a comma only between the items of an array.',
     )
-  return cursor.error(`a row must be an object, and this one starts with ${quoted(found)}`)
+  return cursor.error(`a row must be an object, and this one starts with ${cursor.found}`)
 }
 
-/** The loops over rows stay synchronous for as long as there is text at hand. */
-async function* objects(cursor: JsonCursor): AsyncGenerator<JsonRow[]> {
-  let rows: JsonRow[] = []
-  for (let next = cursor.peek(); next !== '' && next !== '['; next = cursor.peek() ?? (await cursor.next())) {
-    if (next !== '{') throw notAnObject(cursor, next ?? '')
-    rows.push({ line: cursor.line, text: cursor.value() ?? (await cursor.wholeValue()) })
-    if (rows.length < BATCH_ROWS) continue
-    yield rows
-    rows = []
+/** The rows that are whole in the text at hand, after `first`. They are taken with no wait between them. */
+function batchFrom(first: string, cursor: JsonCursor, hasCommas: boolean): { rows: Batch; isAfterRow: boolean } {
+  const rows = [first]
+  while (!cursor.isFull) {
+    if (hasCommas && cursor.peek() !== ',') break
+    if (hasCommas) cursor.skip()
+    const row = cursor.peek() === '{' ? cursor.row() : undefined
+    if (row === undefined) return { rows, isAfterRow: false }
+    rows.push(row)
   }
-  yield rows
+  return { rows, isAfterRow: true }
 }
 
-async function* items(cursor: JsonCursor): AsyncGenerator<JsonRow[]> {
+async function* objects(cursor: JsonCursor): AsyncGenerator<Batch> {
+  for (let next = await cursor.next(); next !== '' && next !== '['; next = await cursor.next()) {
+    if (next !== '{') throw notAnObject(cursor, next)
+    yield batchFrom(await cursor.wholeRow(), cursor, false).rows
+  }
+}
+
+async function* items(cursor: JsonCursor): AsyncGenerator<Batch> {
   cursor.skip()
   if ((await cursor.next()) === ']') return cursor.skip()
-  let rows: JsonRow[] = []
   for (;;) {
-    const next = cursor.peek() ?? (await cursor.next())
-    if (next !== '{') throw next === '' ? cursor.cutShort() : notAnObject(cursor, next)
-    rows.push({ line: cursor.line, text: cursor.value() ?? (await cursor.wholeValue()) })
-    if (cursor.peek() === ',') cursor.skip()
-    else if ((await cursor.expect(',', ']')) === ']') return yield rows
-    if (rows.length < BATCH_ROWS) continue
+    const next = await cursor.next()
+    if (next !== '{') throw notAnObject(cursor, next)
+    const { rows, isAfterRow } = batchFrom(await cursor.wholeRow(), cursor, true)
     yield rows
-    rows = []
+    if (isAfterRow && (await cursor.expect(',', ']')) === ']') return
   }
 }
 
@@ -117,17 +119,15 @@ async function* descend(
   path: readonly string[],
   depth: number,
   onOther?: OnOther,
-): AsyncGenerator<JsonRow[]> {
+): AsyncGenerator<Batch> {
   const opening = await cursor.next()
   const here = path.slice(0, depth).join('.')
   if (depth === path.length) {
     if (opening === '[') return yield* items(cursor)
-    const row = { line: cursor.line, text: await cursor.wholeValue() }
-    if (opening === '{') return yield [row]
-    if (row.text === 'null') return
-    throw cursor.error(
-      `json_path finds ${quoted(row.text)} at ${quoted(here)}, which is neither an array nor an object`,
-    )
+    if (opening === '{') return yield [await cursor.wholeRow()]
+    const text = await cursor.value()
+    if (text === 'null') return
+    throw cursor.error(`json_path finds ${quoted(text)} at ${quoted(here)}, which is neither an array nor an object`)
   }
   const others: string[] = []
   let isFound = false
@@ -143,7 +143,7 @@ async function* descend(
           isFound = true
           yield* descend(cursor, path, depth + 1, onOther)
         } else {
-          const text = await cursor.wholeValue()
+          const text = await cursor.value()
           onOther?.([...path.slice(0, depth), key], text)
           if (!isFound && opening === '{')
             others.push(...arrayPaths(parsed(text), undefined, here ? `${here}.${key}` : key))
@@ -162,7 +162,7 @@ async function* descend(
 }
 
 async function readKey(cursor: JsonCursor): Promise<string> {
-  const written = await cursor.wholeValue()
+  const written = await cursor.value()
   const key = parsed(written)
   if (typeof key !== 'string') throw cursor.error(`expected a key in double quotes, but found ${quoted(written)}`)
   await cursor.expect(':')

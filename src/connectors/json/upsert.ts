@@ -1,6 +1,7 @@
 import { JSON_STRING } from '../../core/values/json.ts'
 import type { RowEdit } from '../files/row-edits.ts'
-import type { JsonRow } from './split-rows.ts'
+import { decoded } from './byte-text.ts'
+import type { Batch } from './split-rows.ts'
 
 const TOKEN = new RegExp(`${JSON_STRING}|[[\\]{},:]`, 'g')
 
@@ -34,7 +35,7 @@ export interface UpsertColumns {
 
 /** The text of every object after an upsert, in batches. An old one that no edit names is passed on as it is. */
 export async function* upserted(
-  old: AsyncIterable<readonly JsonRow[]>,
+  old: AsyncIterable<Batch>,
   edits: AsyncIterable<readonly RowEdit[]>,
   { given, key, all }: UpsertColumns,
 ): AsyncGenerator<string[]> {
@@ -49,7 +50,7 @@ export async function* upserted(
       yield texts
       passed += texts.length
       const { done, value } = await oldBatches.next()
-      texts = done ? [] : value.map(({ text }) => text)
+      texts = done ? [] : decoded(value.join('\n')).split('\n')
       if (done) return
     }
   }

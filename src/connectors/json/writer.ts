@@ -6,6 +6,7 @@ import { selectInOrder } from '../../core/relation/order.ts'
 import { type Column, type Relation, textIn, valueIn } from '../../core/relation/relation.ts'
 import type { StepContext } from '../../core/relation/step.ts'
 import { anyOf, joined, literal, NULL, type Sql, sql } from '../../core/sql/sql.ts'
+import type { Flattening } from '../../core/values/json-shape.ts'
 import { asJson } from '../../core/values/text.ts'
 import type { ConnectorContext, Load } from '../connector.ts'
 import { aboutTarget } from '../files/about-target.ts'
@@ -13,11 +14,17 @@ import { columnsNamed, type DataFile, type ExistingFile, type FormatWriter, isGz
 import { rowEdits } from '../files/row-edits.ts'
 import { byteChunks, type Piece, writePieces } from '../files/text-streams.ts'
 import { type Framing, VERBATIM, writeLines } from '../files/write-lines.ts'
-import { isJsonLines, readJsonFile, splitFile } from './read.ts'
+import { byteText } from './byte-text.ts'
+import { JsonCursor } from './cursor.ts'
+import { isJsonLines, readJsonFiles, rowsIn } from './read.ts'
+import { Survey } from './survey.ts'
 import { upserted } from './upsert.ts'
 
 const ARRAY: Framing = { opening: '[\n', between: ',\n', closing: '\n]\n', empty: '[]\n' }
 const LINES: Framing = { opening: '', between: '\n', closing: '\n', empty: '' }
+
+/** Keys are written flat, so only those at the top can be lined up with. */
+const TOP_KEYS: Flattening = { staysWhole: () => true, isEntered: () => false }
 
 const jsonIn = (column: Column): Sql => asJson(valueIn(column), column.type)
 
@@ -74,10 +81,7 @@ export function jsonWriter({ load: { table } }: JsonDestination, context: Connec
   }
 
   async function inspect(file: DataFile): Promise<ExistingFile> {
-    // Keys are written flat, so only those at the top can be lined up with.
-    const old = await readJsonFile(file, { encoding: 'utf-8', staysWhole: (name) => name !== '' }, context).catch(
-      aboutTarget,
-    )
+    const old = await readJsonFiles([file], { encoding: 'utf-8', flattening: TOP_KEYS }, context).catch(aboutTarget)
     return {
       fields: old.fields,
       read: async () => old,
@@ -90,7 +94,12 @@ export function jsonWriter({ load: { table } }: JsonDestination, context: Connec
           const rows = withFiniteFloats(load.rows, load.step)
           const { rowCount, batches } = await rowEdits({ ...load, rows }, old, jsonIn, context)
           const columns = { given: namesOf(load), key: load.key, all: names }
-          const objects = upserted((await splitFile(file, { encoding: 'utf-8' }, signal)).rows, batches, columns)
+          const cursor = new JsonCursor(
+            file.name,
+            byteText(file, 'utf-8', signal),
+            new Survey({ flattening: TOP_KEYS }),
+          )
+          const objects = upserted(rowsIn(file, cursor), batches, columns)
           await writePieces(framed(objects, framing), staged, { compresses, signal })
           return rowCount
         }

@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer'
 import { appendFile, rm } from 'node:fs/promises'
-import { byteChunks, textChunks } from '../files/text-streams.ts'
+import { byteChunks } from '../files/text-streams.ts'
+import { byteText } from '../json/byte-text.ts'
 
 const MAX_HELD_BYTES = 4 << 20
 
@@ -40,10 +41,13 @@ export class Body {
     return String(Buffer.concat(this.#held))
   }
 
-  async *text(name: string, encoding: string): AsyncGenerator<string> {
+  byteText(name: string, encoding: string): Iterator<string> | AsyncIterator<string> {
     const bytes = this.#savedSize === undefined && encoding === 'utf-8' ? Buffer.concat(this.#held) : undefined
-    if (bytes && isUtf8(bytes)) yield new TextDecoder().decode(bytes)
-    else yield* textChunks({ path: await this.save(), name }, encoding, this.#signal)
+    return bytes && isUtf8(bytes) ? [bytes.toString('latin1')].values() : this.#savedText(name, encoding)
+  }
+
+  async *#savedText(name: string, encoding: string): AsyncGenerator<string> {
+    yield* byteText({ path: await this.save(), name }, encoding, this.#signal)
   }
 
   async discard(): Promise<void> {

@@ -9,9 +9,10 @@ import { CsvFile } from '../csv/csv-file.ts'
 import { combineRows } from '../files/combine.ts'
 import type { DataFile } from '../files/format.ts'
 import { byteChunks } from '../files/text-streams.ts'
+import { decoded } from '../json/byte-text.ts'
 import { JsonCursor } from '../json/cursor.ts'
-import { jsonTable } from '../json/json-table.ts'
-import { type JsonRow, splitRows } from '../json/split-rows.ts'
+import { JsonTable } from '../json/json-table.ts'
+import { splitRows } from '../json/split-rows.ts'
 import { Envelope } from './envelope.ts'
 import type { Reply } from './exchange.ts'
 import type { Pager } from './pager.ts'
@@ -42,42 +43,40 @@ export async function readPages(reading: Reading, context: ConnectorContext): Pr
   return isCsv(first) && first.status !== 204 ? csvPages(first, reading, context) : jsonPages(first, reading, context)
 }
 
-function jsonPages(first: NamedReply, reading: Reading, context: ConnectorContext): Promise<SourceRows> {
+async function jsonPages(first: NamedReply, reading: Reading, context: ConnectorContext): Promise<SourceRows> {
   const { settings, pager, nextReply, limit } = reading
   const { json_path, columns } = settings.extract
-  let [total, hadLongNumbers] = [0, false]
-  let cursor: JsonCursor | undefined
+  const table = new JsonTable({ limit, declared: columns }, context)
+  const { survey } = table
 
-  async function* rowsOf(reply: NamedReply): AsyncGenerator<JsonRow[]> {
+  async function add(reply: NamedReply): Promise<void> {
     const { name } = reply
     const [envelope, hash] = [new Envelope(name), createHash('sha1')]
     const isLines = JSON_LINES_TYPE.test(contentType(reply))
     const path = json_path === undefined ? (isLines ? [] : undefined) : parseJsonPath(json_path)
-    let rowCount = 0
+    const cursor = new JsonCursor(name, reply.body.byteText(name, settings.connection.encoding ?? 'utf-8'), survey)
+    table.begin(name)
     if (!isEmpty(reply, false)) {
-      cursor = new JsonCursor(name, reply.body.text(name, settings.connection.encoding ?? 'utf-8'))
       const isObject = (await cursor.next()) === '{'
-      let last: JsonRow | undefined
+      let last: string | undefined
       for await (const rows of splitRows(cursor, path, envelope.add)) {
-        hash.update(rows.map(({ text }) => text).join(''))
-        rowCount += rows.length
-        last = rows.at(-1) ?? last
-        yield rows
+        hash.update(rows.join(''), 'latin1')
+        last = rows.at(-1)
+        await table.add(rows)
+        if (survey.isFull) return
       }
-      hadLongNumbers ||= cursor.hasLongNumbers
-      const isOwnEnvelope = isObject && !isLines && !path?.length && rowCount === 1
-      if (last) envelope.add(isOwnEnvelope ? [] : [...(path ?? []), '-1'], last.text)
+      const isOwnEnvelope = isObject && !isLines && !path?.length && cursor.rowCount === 1
+      if (last) envelope.add(isOwnEnvelope ? [] : [...(path ?? []), '-1'], decoded(last))
     }
-    total += rowCount
-    pager.advance({ name, reply, envelope, rowCount, digest: hash.digest('base64') })
+    pager.advance({ name, reply, envelope, rowCount: cursor.rowCount, digest: hash.digest('base64') })
     await reply.body.discard()
   }
 
-  async function* batches(): AsyncGenerator<JsonRow[]> {
-    for (let reply: NamedReply | undefined = first; reply; reply = await nextReply(total)) yield* rowsOf(reply)
+  for (let reply: NamedReply | undefined = first; reply && !survey.isFull; ) {
+    await add(reply)
+    if (!survey.isFull) reply = await nextReply(survey.rowCount)
   }
-  const hasLongNumbers = (): boolean => hadLongNumbers || Boolean(cursor?.hasLongNumbers)
-  return jsonTable(batches(), { name: 'the reply', limit, declared: columns, hasLongNumbers }, context)
+  return table.finish()
 }
 
 async function csvPages(first: NamedReply, reading: Reading, context: ConnectorContext): Promise<SourceRows> {

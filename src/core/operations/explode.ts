@@ -1,11 +1,11 @@
 import * as z from 'zod'
 import { quoted } from '../diagnostics/wording.ts'
-import { countRows } from '../relation/checks.ts'
+import { countRows, guarded, offenders } from '../relation/checks.ts'
 import { jsonColumns } from '../relation/json-columns.ts'
 import { ascendingBy, stored } from '../relation/order.ts'
 import { type Column, newColumn, project, type Relation, selectNode, slotsOf, valueIn } from '../relation/relation.ts'
 import type { Planning } from '../relation/request.ts'
-import { requireColumn, requireDistinctNames } from '../relation/step.ts'
+import { requireColumn, requireDistinctNames, type StepContext } from '../relation/step.ts'
 import { columnName, field, filledText } from '../settings/fields.ts'
 import { newSlot } from '../sql/slot.ts'
 import { literal, type Sql, sql } from '../sql/sql.ts'
@@ -41,7 +41,7 @@ Text that spells a JSON array is split like any other text: \`cast\` it to \`jso
       })
     }
     const { rows, part } = spread(input, column, elementsOf(valueIn(column)))
-    const result = yield* withTypedElements(rows, part)
+    const result = yield* withTypedElements(rows, part, step)
     requireDistinctNames(result.columns, step, 'Rename the column that is already there first.')
     return result
   },
@@ -75,19 +75,20 @@ function spread(input: Relation, column: Column, list: Sql): { rows: Relation; p
 }
 
 /** Replaces a column of JSON texts, whose long numbers are marked, by the columns that they have together. */
-function* withTypedElements(input: Relation, element: Column): Planning<Relation> {
+function* withTypedElements(input: Relation, element: Column, step: StepContext): Planning<Relation> {
   const rows = stored(input, 'once')
   const json = sql`${element.slot}`
   const hasMarks = (yield* countRows(rows, sql`contains(${json}, ${literal(NUMBER_MARK)})`)) > 0
   const found = yield* jsonColumns({ from: sql`${rows.node}`, json, order: sql`${rows.rowNumber}`, hasMarks })
+  const flowing: Relation = { ...rows, order: 'flow' }
   // Only empty objects, which stay as they are.
-  if (found.columns.length === 0) return { ...rows, order: 'flow' }
+  if (found.columns.length === 0) return flowing
 
   const cells = newColumn('cells', STR)
-  const parsed = project(
-    { ...rows, order: 'flow' },
-    { computed: new Map([[cells.slot, found.extracted]]), columns: [...rows.columns, cells] },
-  )
+  const parsed = project(found.repeatedKey ? withoutRepeats(flowing, element, found.repeatedKey, step) : flowing, {
+    computed: new Map([[cells.slot, found.extracted]]),
+    columns: [...rows.columns, cells],
+  })
   const added = found.columns.map(({ name, type, value }) => ({
     column: newColumn(name === '' ? element.name : `${element.name}.${name}`, type),
     value: value(sql`${cells.slot}`),
@@ -95,5 +96,15 @@ function* withTypedElements(input: Relation, element: Column): Planning<Relation
   return project(parsed, {
     computed: new Map(added.map(({ column, value }) => [column.slot, value])),
     columns: rows.columns.flatMap((one) => (one === element ? added.map(({ column }) => column) : one)),
+  })
+}
+
+function withoutRepeats(rows: Relation, { name }: Column, repeatedKey: Sql, step: StepContext): Relation {
+  const isBad = sql`${repeatedKey} IS NOT NULL`
+  return guarded(rows, isBad, function* () {
+    const [first] = yield* offenders(rows, isBad, [repeatedKey])
+    throw step.error(
+      `column ${quoted(name)}: an element${first?.place} has the key ${quoted(first?.values[0] ?? '')} twice, and one value would be lost`,
+    )
   })
 }

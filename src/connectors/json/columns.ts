@@ -1,0 +1,40 @@
+import { nameFinder } from '../../core/values/field.ts'
+import { columnsOf, type Flattening, typeOfKinds } from '../../core/values/json-shape.ts'
+import { isNumeric, JSON_VALUE, parseType, STR } from '../../core/values/types.ts'
+import type { FileField } from '../files/format.ts'
+import type { Place } from './place.ts'
+
+/** The names and types of `extract.columns`. Their values must not depend on what other rows hold. */
+export type Declared = ReadonlyMap<string, string> | undefined
+
+export interface JsonColumn extends FileField {
+  readonly place: Place
+  /** Whether it holds numbers as text, which the engine would spell its own way. */
+  readonly isVerbatim: boolean
+}
+
+const finderOf = (declared: Declared): ((name: string) => { type: string } | undefined) =>
+  nameFinder(Array.from(declared ?? [], ([name, type]) => ({ name, type })))
+
+export function flatteningFor(declared: Declared): Flattening {
+  const declaredAs = finderOf(declared)
+  const parents = [...(declared?.keys() ?? [])].flatMap((name) =>
+    Array.from(name.matchAll(/\./g), ({ index }) => ({ name: name.slice(0, index) })),
+  )
+  const parentNamed = nameFinder([...new Map(parents.map((parent) => [parent.name, parent])).values()])
+  return {
+    staysWhole: (name) => declaredAs(name) !== undefined,
+    isEntered: (name) => parentNamed(name) !== undefined,
+  }
+}
+
+export function jsonColumnsAt(root: Place, flattening: Flattening, declared: Declared): JsonColumn[] {
+  const declaredAs = finderOf(declared)
+  return columnsOf(root, flattening).map(({ name, shape: place }) => {
+    const { kinds, hasLongNumbers } = place
+    const wanted = parseType(declaredAs(name)?.type ?? '')?.kind
+    const type = wanted === 'json' ? JSON_VALUE : wanted === 'str' ? STR : (typeOfKinds(kinds) ?? STR)
+    const isVerbatim = !isNumeric(type) && (hasLongNumbers || kinds.has('float'))
+    return { name, type, isAllNull: kinds.size === 0, place, isVerbatim }
+  })
+}
