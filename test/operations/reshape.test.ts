@@ -53,6 +53,11 @@ test('int beside float is float when columns are stacked', async () => {
   expect(await transform({ input: lines('a,b', '1,2.5'), steps })).toBe(lines('variable,value', 'a,1.0', 'b,2.5'))
 })
 
+test('pivot puts 0.0 and -0.0 in one column', async () => {
+  const steps = ['cast: {mapping: {f: float}}', 'pivot: {index: k, column: f, values: k}']
+  expect(await transform({ input: lines('k,f', 'a,0.0', 'b,-0.0'), steps })).toBe(lines('k,0.0', 'a,a', 'b,b'))
+})
+
 test('a shared key is filled from either side, in the type of the typed one', async () => {
   const steps = ['cast: {mapping: {id: int}}', 'join: {right: other, key: id, how: outer}']
   expect(await transform({ input: lines('id,a', '1,x'), other: lines('ID,a,a_r', '01,y,z', '02,v,w'), steps })).toBe(

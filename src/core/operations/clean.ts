@@ -1,15 +1,17 @@
 import * as z from 'zod'
 import { field } from '../settings/fields.ts'
 import { type Sql, sql } from '../sql/sql.ts'
-import { matches, replacedAll, SPACE, upperCase } from '../values/text.ts'
+import { isBlank, matches, replacedAll, SPACE, upperCase } from '../values/text.ts'
 import { defineOperation } from './operation.ts'
 import { changeTexts, textColumns } from './text-columns.ts'
 
 const CASES = { none: (text: Sql) => text, lower: (text: Sql) => sql`lower(${text})`, upper: upperCase }
 
-/** Plain ASCII with single spaces between words, as most values are, skips the costly replacement. */
+const WORD = `${SPACE.replace('[', '[^')}+`
+
+/** Words with single spaces between them, as most values are, skip the costly replacement. */
 function tidied(text: Sql): Sql {
-  return sql`CASE WHEN ${matches(text, '[!-~]+( [!-~]+)*')} THEN ${text} ELSE nullif(trim(${replacedAll(text, `${SPACE}+`, ' ')}), '') END`
+  return sql`CASE WHEN ${matches(text, `${WORD}( ${WORD})*`)} THEN ${text} WHEN NOT ${isBlank(text)} THEN trim(${replacedAll(text, `${SPACE}+`, ' ')}) END`
 }
 
 export const clean = defineOperation({

@@ -1,12 +1,12 @@
 import * as z from 'zod'
 import { quoted } from '../diagnostics/wording.ts'
 import { type Column, valueIn, withValues } from '../relation/relation.ts'
-import { isConfirmed } from '../relation/request.ts'
+import { firstRow, type Planning } from '../relation/request.ts'
 import { byColumn, requireColumns } from '../relation/step.ts'
 import { columnName, columnNames, field, mapOf, text } from '../settings/fields.ts'
 import { literal, type Sql, sql } from '../sql/sql.ts'
 import { readText } from '../values/convert.ts'
-import { typeName } from '../values/types.ts'
+import { sqlType, typeName, type ValueType } from '../values/types.ts'
 import { defineOperation } from './operation.ts'
 
 export const fillNull = defineOperation({
@@ -41,14 +41,12 @@ export const fillNull = defineOperation({
     const fillers =
       columns instanceof Map ? byColumn(input, columns, step) : new Map(chosen.map((column) => [column, value]))
     const values = new Map<Column, { value: Sql }>()
-    const verdicts = new Map<string, boolean>()
+    const constants = new Map<string, Sql | undefined>()
     for (const [column, filler] of fillers) {
-      const converted = readText(literal(filler), column.type)
       const key = `${typeName(column.type)} ${filler}`
-      const fits =
-        verdicts.get(key) ?? (column.type.kind === 'str' || (yield* isConfirmed(sql`${converted} IS NOT NULL`)))
-      verdicts.set(key, fits)
-      if (fits) values.set(column, { value: sql`coalesce(${valueIn(column)}, ${converted})` })
+      if (!constants.has(key)) constants.set(key, yield* constantOf(filler, column.type))
+      const constant = constants.get(key)
+      if (constant) values.set(column, { value: sql`coalesce(${valueIn(column)}, ${constant})` })
       else if (columns)
         throw step.error(
           `column ${quoted(column.name)} is ${typeName(column.type)}, which cannot hold ${quoted(filler)}`,
@@ -58,3 +56,10 @@ export const fillNull = defineOperation({
     return withValues(input, values)
   },
 })
+
+/** Read once, here: the SQL that reads any spelling is too long to repeat for each column. */
+function* constantOf(written: string, type: ValueType): Planning<Sql | undefined> {
+  if (type.kind === 'str') return literal(written)
+  const [read] = yield* firstRow(sql`SELECT CAST(${readText(literal(written), type)} AS VARCHAR)`)
+  return typeof read === 'string' ? sql`CAST(${literal(read)} AS ${sqlType(type)})` : undefined
+}

@@ -7,7 +7,8 @@ import { type Column, newColumn, type Relation, selectNode, textIn, valueIn } fr
 import { firstRow, type Planning, query } from '../relation/request.ts'
 import { requireColumns, requireDistinctNames, type StepContext } from '../relation/step.ts'
 import { columnName, columnNames, field } from '../settings/fields.ts'
-import { joined, literal, NULL, sql } from '../sql/sql.ts'
+import { joined, literal, NULL, type Sql, sql } from '../sql/sql.ts'
+import { asText } from '../values/text.ts'
 import { defineOperation } from './operation.ts'
 import { requireNarrowEnough } from './wide-tables.ts'
 
@@ -49,7 +50,7 @@ export const pivot = defineOperation({
     if (!settings.aggfunc)
       yield* requireSingleRows({ ...cells, order: keys.map((key) => columnTerm(key)) }, keys, rows, step)
     const names = yield* query(
-      sql`SELECT ${textIn(header)} FROM ${cells.node} GROUP BY ${header.slot} ORDER BY ${orderKeys([columnTerm(header)])}`,
+      sql`SELECT ${nameIn(header)} FROM ${cells.node} GROUP BY ${header.slot} ORDER BY ${orderKeys([columnTerm(header)])}`,
     )
 
     const added = names.map(([name]) => newColumn(name ?? 'null', value.type))
@@ -57,7 +58,7 @@ export const pivot = defineOperation({
     requireDistinctNames(columns, step, `Change that value of ${header.name}, or rename the index column, first.`)
     const slots = columns.map(({ slot }) => slot)
     const keySlots = joined(index.map(({ slot }) => slot))
-    const long = sql`SELECT ${keySlots}, ${textIn(header)} AS header, ${valueIn(value)} AS cell FROM ${cells.node}`
+    const long = sql`SELECT ${keySlots}, ${nameIn(header)} AS header, ${valueIn(value)} AS cell FROM ${cells.node}`
     const headers = joined(
       names.map(([name], place) => sql`${typeof name === 'string' ? literal(name) : NULL} AS h${place}`),
     )
@@ -66,6 +67,11 @@ export const pivot = defineOperation({
     return { node, columns, order: index.map((column) => columnTerm(column)), isGuarded: false, size: cells.size }
   },
 })
+
+/** Equal values must have one name. Adding zero turns -0.0 into 0.0. */
+function nameIn(header: Column): Sql {
+  return header.type.kind === 'float' ? asText(sql`${valueIn(header)} + 0`, header.type) : textIn(header)
+}
 
 function* requireSingleRows(cells: Relation, keys: readonly Column[], rows: Column, step: StepContext): Planning<void> {
   const [first] = yield* offenders(cells, sql`${rows.slot} > 1`, [rows, ...keys].map(textIn))
