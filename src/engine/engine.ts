@@ -44,6 +44,10 @@ const PASSES_ALWAYS_OFF = [
   'projection_placement',
   'common_subplan',
   'statistics_propagation',
+  // It turns a long IN into a join, which shuffles the rows and computes its operand even in a branch not taken.
+  'in_clause',
+  // It takes quadratic time over columns that are computed alike, and never looks inside a CASE, where repeats are.
+  'common_subexpressions',
 ].join()
 const PASSES_OFF = `filter_pushdown,${PASSES_ALWAYS_OFF}`
 const POLL_MILLISECONDS = 50

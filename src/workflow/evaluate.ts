@@ -1,14 +1,17 @@
 import { tmpdir } from 'node:os'
 import { problem } from '../core/diagnostics/diagnostic.ts'
 import { quoted } from '../core/diagnostics/wording.ts'
-import { compile } from '../core/expression/compile.ts'
+import { compileVeiled } from '../core/expression/compile.ts'
 import { parseExpression } from '../core/expression/parse.ts'
 import { ExpressionError } from '../core/expression/tree.ts'
 import { constant, requireTest } from '../core/expression/typed.ts'
 import type { Bindings } from '../core/placeholders/placeholder.ts'
+import { compileQuery, type Tables } from '../core/plan/compile.ts'
 import { failureReason } from '../core/sql/failure.ts'
 import { type Sql, sql } from '../core/sql/sql.ts'
 import { Engine, EngineError } from '../engine/engine.ts'
+
+const NO_TABLES: Tables = { kept: new Map(), newName: () => '' }
 
 function explained(error: unknown, source: string): unknown {
   if (error instanceof ExpressionError) return problem(`in ${quoted(source)}: ${error.message}`, { hint: error.hint })
@@ -22,7 +25,7 @@ export function compileTest(
 ): { test: Sql; confirmations: [Sql, ExpressionError][] } {
   const confirmations: [Sql, ExpressionError][] = []
   try {
-    const typed = compile(parseExpression(source), {
+    const typed = compileVeiled(parseExpression(source), {
       bindings,
       mayFail() {},
       confirm: (condition, error) => confirmations.push([condition, error]),
@@ -42,7 +45,7 @@ export async function isTrue(source: string, bindings: Bindings): Promise<boolea
   const { test, confirmations } = compileTest(source, bindings)
   const engine = await Engine.open({ threads: 1, spillFolder: tmpdir() })
   const holds = async (condition: Sql): Promise<boolean> =>
-    (await engine.rows(sql`SELECT ${condition}`.render()))[0]?.[0] === 'true'
+    (await engine.rows(compileQuery(sql`SELECT ${condition}`, NO_TABLES).text))[0]?.[0] === 'true'
   try {
     for (const [condition, error] of confirmations) if (!(await holds(condition).catch(() => false))) throw error
     return await holds(test)

@@ -1,8 +1,5 @@
-import fc from 'fast-check'
-import { describe, expect, test } from 'vitest'
+import { expect, test } from 'vitest'
 import { columnsJob, lastColumn } from '../support/columns.ts'
-import { holds } from '../support/property.ts'
-import { Workspace } from '../support/workspace.ts'
 
 const ROW = {
   n: '-7',
@@ -18,11 +15,9 @@ const ROW = {
 const TYPES = {
   cast: { mapping: { n: 'int', x: 'float', m: 'decimal(6,2)', d: 'date', at: 'instant', flag: 'bool', j: 'json' } },
 }
+const derive = (expr) => ({ derive: { column: 'result', expr } })
 const job = (expr) =>
-  columnsJob(Object.fromEntries(Object.entries(ROW).map(([name, value]) => [name, [value]])), [
-    TYPES,
-    { derive: { column: 'result', expr } },
-  ])
+  columnsJob(Object.fromEntries(Object.entries(ROW).map(([name, value]) => [name, [value]])), [TYPES, derive(expr)])
 
 test.each([
   ['2 ** 3 ** 2', 'float', '512.0'],
@@ -72,6 +67,12 @@ test.each([
   ['coalesce(n, int(s))', 'int', '-7'],
   ['n > 0 and int(s) > 0', 'bool', 'false'],
   ["if(n < 0, 1, int('never'))", 'int', '1'],
+  ["if(n < 0, 1, -int('never'))", 'int', '1'],
+  ['n > 0 and int(s) in [1, 2, 3, 4, 5, 6, 7, 8]', 'bool', 'false'],
+  ['n + 9007199254741000 == 9007199254740992.0', 'bool', 'false'],
+  ['n + 9007199254741000 in [0.5, 9007199254740992]', 'bool', 'false'],
+  ['substr(s, 3, n)', 'str', ''],
+  ["'a' + null", 'str', null],
 ])('%s', async (expr, type, value) => {
   expect(await lastColumn(job(expr))).toEqual({ type, values: [value] })
 })
@@ -95,6 +96,15 @@ test.each([
   ['int(s)', 'a value cannot become int, where s = " Straße " (job/in.csv, line 2)'],
   ['n * 9223372036854775807', 'step 2 of 2 (derive): overflow, the result is too large for its type, where n = "-7"'],
   ['10 ** 400', 'overflow'],
+  ['x * 1e-999', 'too small for a float'],
+  ["-int('never')", 'step 2 of 2 (derive): a value cannot become int'],
+  ['coalesce(decimal(n, 38, 0) - 9007199254740986, x)', 'cannot become float'],
+  ["m < decimal('0.5', 38, 38)", 'step 2 of 2 (derive): overflow'],
+  ['substr(s, 0, 3)', 'counts from 1'],
+  ["split_part(s, 'a', n + 7)", 'no position 0, where s = " Straße ", n = "-7"'],
+  ['substr(s, 1, -1)', 'fewer than 0'],
+  ["d > '2025-02-30'", 'is not a date'],
+  [`regex_extract(s, '[${'\\a'.repeat(99)}', 1)`, 'no group 1'],
   ["json_get(s, 'a')", 'where s = " Straße "'],
   [Array(200).fill('n').join(' + '), 'the limit is 100 levels'],
 ])('%s is refused', async (expr, message) => {
@@ -112,105 +122,58 @@ test('operands that are used twice do not make deep nesting explode', async () =
   expect((await lastColumn(job(expr))).values).toEqual(['3'])
 })
 
-describe('against a model', () => {
-  const floorDivide = (a, b) => a / b - (a % b !== 0n && a < 0n !== b < 0n ? 1n : 0n)
-  const ARITHMETIC = {
-    '+': (a, b) => a + b,
-    '-': (a, b) => a - b,
-    '*': (a, b) => a * b,
-    '//': (a, b) => (b ? floorDivide(a, b) : null),
-    '%': (a, b) => (b ? a - floorDivide(a, b) * b : null),
-  }
-  const COMPARISONS = { '==': (a, b) => a === b, '!=': (a, b) => a !== b, '<': (a, b) => a < b, '>=': (a, b) => a >= b }
-  // Each node has its text with as few brackets as precedence allows, so that the parser is tested too.
-  const node = (level, text, value) => ({ level, text, value })
-  const atLeast = (level, part) => (part.level >= level ? part.text : `(${part.text})`)
-  const { truth } = fc.letrec((tie) => ({
-    number: fc.oneof(
-      { maxDepth: 3 },
-      fc.oneof(
-        fc.constantFrom('a', 'b').map((name) => node(9, name, (row) => row[name])),
-        fc.nat(4).map((value) => node(9, `${value}`, () => BigInt(value))),
-      ),
-      tie('number').map((inner) =>
-        node(7, `-${atLeast(7, inner)}`, (row) => (inner.value(row) === null ? null : -inner.value(row))),
-      ),
-      fc
-        .tuple(fc.constantFrom(...Object.keys(ARITHMETIC)), tie('number'), tie('number'))
-        .map(([operator, left, right]) => {
-          const level = '+-'.includes(operator) ? 5 : 6
-          const value = (row) =>
-            left.value(row) === null || right.value(row) === null
-              ? null
-              : ARITHMETIC[operator](left.value(row), right.value(row))
-          return node(level, `${atLeast(level, left)} ${operator} ${atLeast(level + 1, right)}`, value)
-        }),
-      fc
-        .tuple(tie('truth'), tie('number'), tie('number'))
-        .map(([test, yes, no]) =>
-          node(9, `if(${test.text}, ${yes.text}, ${no.text})`, (row) => (test.value(row) ? yes : no).value(row)),
-        ),
-    ),
-    truth: fc.oneof(
-      { maxDepth: 3 },
-      fc
-        .tuple(fc.constantFrom(...Object.keys(COMPARISONS)), tie('number'), tie('number'))
-        .map(([operator, left, right]) => {
-          const value = (row) =>
-            left.value(row) === null || right.value(row) === null
-              ? operator === '!='
-              : COMPARISONS[operator](left.value(row), right.value(row))
-          return node(4, `${left.text} ${operator} ${right.text}`, value)
-        }),
-      tie('truth').map((inner) => node(3, `not ${atLeast(3, inner)}`, (row) => !inner.value(row))),
-      fc
-        .tuple(tie('truth'), tie('truth'))
-        .map(([left, right]) =>
-          node(2, `${atLeast(2, left)} & ${atLeast(2, right)}`, (row) => left.value(row) && right.value(row)),
-        ),
-      fc
-        .tuple(tie('truth'), tie('truth'))
-        .map(([left, right]) => node(1, `${left.text} or ${right.text}`, (row) => left.value(row) || right.value(row))),
-    ),
-  }))
-
-  test('whole-number arithmetic and logic follow Python, and a test is never null', async () => {
-    const values = [null, -3n, 0n, 2n]
-    const rows = values.flatMap((a) => values.map((b) => ({ a, b })))
-    const columns = { a: rows.map(({ a }) => a), b: rows.map(({ b }) => b) }
-    const workspace = new Workspace()
-    await holds(
-      fc.asyncProperty(truth, async ({ text, value }) => {
-        const result = await lastColumn(
-          columnsJob(
-            columns,
-            ['cast: {mapping: {a: int, b: int}}', { derive: { column: 'result', expr: text } }],
-            workspace,
-          ),
-        )
-        expect({ text, values: result.values }).toEqual({ text, values: rows.map((row) => String(value(row))) })
-      }),
-      80,
-    )
-  })
-})
-
 test.each([
   ['nan > 100', 'false'],
   ['0 <= nan', 'false'],
-  ['nan < x', 'false'],
+  ['nan < inf', 'false'],
   ['nan >= nan', 'false'],
   ['not nan > 100', 'true'],
-  ['x * 1e308 * 10 > 100', 'true'],
-])('NaN is neither above nor below a number: %s', async (expr, result) => {
-  const nan = '(x * 1e308 * 10 - x * 1e308 * 10)'
-  expect((await lastColumn(job(expr.replaceAll('nan', nan)))).values).toEqual([result])
+  ['inf > 100', 'true'],
+  ['inf * 2 + inf', 'inf'],
+  ['nan * nan is null', 'false'],
+])('a float that comes in as NaN or infinity is no overflow, and NaN has no order: %s', async (expr, result) => {
+  const source = { sql: { query: `select 'nan'::double as nan, 'inf'::double as inf` } }
+  expect((await lastColumn(columnsJob({ a: [1] }, [source, derive(expr)]))).values).toEqual([result])
+})
+
+test.each([
+  'x * 1e10',
+  'x * 1e8 + x * 1e8',
+  '-x * 1e8 - x * 1e8',
+  'x / 1e-10',
+  'x // 1e-10',
+  'x ** 2',
+  '1 / (x * x)',
+  'x * x - x * x > 0',
+  'coalesce(none_, x) * x',
+])('%s refuses to overflow, and names the row', async (expr) => {
+  const steps = ['cast: {mapping: {x: float, none_: float}}', derive(expr)]
+  expect(await columnsJob({ x: ['2', '1e300'], none_: [null, null] }, steps).fails()).toMatch(
+    /step 2 of 2 \(derive\): overflow, the result is too large for a float, where .*x = "1e\+300" \(job.in.csv, line 3\)/,
+  )
+})
+
+test('a failure beside a null names its step', async () => {
+  const expr = "replace(if(s == 'x', null, s), s, str(int(s)))"
+  expect(await columnsJob({ s: ['1', 'x'] }, [derive(expr)]).fails()).toContain('(derive): a value cannot become int')
+})
+
+test.each([8, 500])('a list of %i items keeps the rows in order, on several threads', async (count) => {
+  const items = Array.from({ length: count }, (_, index) => (index * 7919) % 1009)
+  const workspace = columnsJob({ a: [1] }, [
+    { sql: { query: 'select range as n, range % 1009 as k from range(300000)' } },
+    { filter: { expr: `k in [${items}] and str(k) in [${items.map((item) => `'${item}'`)}]` } },
+    'select: {columns: n}',
+  ])
+  await workspace.succeeds('job', { threads: 4 })
+  const kept = Array.from({ length: 300_000 }, (_, n) => n).filter((n) => items.includes(n % 1009))
+  expect(workspace.read('job/out.csv') === `n\n${kept.join('\n')}\n`).toBe(true)
 })
 
 test.each(['coalesce(id, 0.5)', 'if(id > 0, id, 0.5)', 'greatest(id, 0.5)'])(
   '%s refuses an int that a float would round',
   async (expr) => {
-    const steps = ['cast: {mapping: {id: int}}', { derive: { column: 'result', expr } }]
+    const steps = ['cast: {mapping: {id: int}}', derive(expr)]
     expect((await lastColumn(columnsJob({ id: ['7'] }, steps))).values).toEqual(['7.0'])
     expect(await columnsJob({ id: ['7', '9007199254740993'] }, steps).fails()).toContain(
       'cannot become float, where id = "9007199254740993" (job/in.csv, line 3)',

@@ -74,3 +74,9 @@ test.each(['(', '-', 'not ', '[', 'f(', '2 ** '])(
 test('a long run of "or" is flat', () => {
   expect(parseExpression(Array(5000).fill('a == 1').join(' or ')).depth).toBe(3)
 })
+
+test('chains of comparisons, which use their middle twice, cannot multiply without end', () => {
+  const nested = (depth) => Array.from({ length: depth }).reduce((inner) => `a < (${inner}) < b`, 'x')
+  expect(parseExpression(nested(2)).kind).toBe('logic')
+  expect(() => parseExpression(nested(40))).toThrow('too many chains')
+})

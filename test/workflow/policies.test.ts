@@ -35,7 +35,7 @@ describe('order and policies', () => {
         job('load'),
         action('many', 'condition', { expr: '{{ step:load.rows_written }} > least' }, after('load')),
         say('tell', '${ENV:NOT_SET_ANYWHERE}', after('many')),
-        say('monday', '', { when: 'weekday({{ date }}) == 0' }),
+        say('monday', '', { when: "weekday({{ date }}) == int('0') or int('never') > 0" }),
       ],
       { least: { type: 'int', default: 5 } },
     ).go({ date: '2025-03-03' })

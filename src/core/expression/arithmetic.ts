@@ -1,6 +1,6 @@
-import { failure } from '../sql/failure.ts'
 import { once } from '../sql/slot.ts'
 import { literal, type Sql, sql } from '../sql/sql.ts'
+import { asFloat } from '../values/numbers.ts'
 import {
   asDecimal,
   commonType,
@@ -14,13 +14,16 @@ import {
   sqlType,
   type ValueType,
 } from '../values/types.ts'
+import { canOverflow } from './overflow.ts'
 import { type ArithmeticOperator, ExpressionError, type Range } from './tree.ts'
 import { adaptLiterals, describe, mismatch, type Scope, type Typed } from './typed.ts'
 
 type Result = [Sql, ValueType]
 
-export const asFloat = ({ sql: value, type }: Typed): Sql =>
-  type.kind === 'float' ? value : sql`CAST(${value} AS DOUBLE)`
+export const floatOf = ({ sql: value, type }: Typed): Sql => (type.kind === 'float' ? value : asFloat(value))
+
+/** An infinity survives a sum, a product and being divided, so one test after them all is enough. */
+const uncheckedFloatOf = (part: Typed): Sql => part.unchecked ?? floatOf(part)
 
 export function requireNumber(part: Typed, what: string): Typed {
   if (part.isNull) return { ...part, sql: sql`CAST(NULL AS BIGINT)`, type: INT }
@@ -35,6 +38,7 @@ export function requireNumber(part: Typed, what: string): Typed {
   throw mismatch(message, part.range, [part])
 }
 
+/** A float that could overflow comes `unchecked`. */
 export function arithmetic(
   operator: ArithmeticOperator,
   first: Typed,
@@ -56,13 +60,15 @@ export function arithmetic(
     scope,
   ) as [Typed, Typed]
   const [value, type] = OPERATORS[operator](left, right, range)
-  if (type.kind !== 'float' || operator === '**') scope.mayFail()
-  return { sql: value, type, range }
+  const isUnchecked = type.kind === 'float' && canOverflow(operator, left, right)
+  if (type.kind !== 'float' || isUnchecked) scope.mayFail()
+  return { sql: value, type, range, unchecked: isUnchecked ? value : undefined }
 }
 
 function joinTexts(left: Typed, right: Typed, range: Range): Typed {
   if (left.isJoined || right.isJoined || left.isNull || right.isNull) {
-    return { sql: sql`(${left.sql} || ${right.sql})`, type: STR, range, isJoined: true }
+    // Without the cast, a null constant would leave the result with no type.
+    return { sql: sql`CAST(${left.sql} || ${right.sql} AS VARCHAR)`, type: STR, range, isJoined: true }
   }
   throw new ExpressionError(
     `"+" between ${describe(left)} and ${describe(right)} could mean adding or joining`,
@@ -74,7 +80,7 @@ function joinTexts(left: Typed, right: Typed, range: Range): Typed {
 function sumOrProduct(operator: Sql, isProduct: boolean): (left: Typed, right: Typed, range: Range) => Result {
   return (left, right, range) => {
     const kinds = [left.type.kind, right.type.kind]
-    if (kinds.includes('float')) return [sql`(${asFloat(left)} ${operator} ${asFloat(right)})`, FLOAT]
+    if (kinds.includes('float')) return [sql`(${uncheckedFloatOf(left)} ${operator} ${uncheckedFloatOf(right)})`, FLOAT]
     if (!kinds.includes('decimal')) return [sql`(${left.sql} ${operator} ${right.sql})`, INT]
     const [a, b] = [asDecimal(left.type), asDecimal(right.type)]
     const scale = isProduct ? a.scale + b.scale : Math.max(a.scale, b.scale)
@@ -90,11 +96,14 @@ function sumOrProduct(operator: Sql, isProduct: boolean): (left: Typed, right: T
   }
 }
 
+// The engine expands `nullif` to two copies of its argument.
+const unlessZero = (divisor: Sql): Sql => once(divisor, (value) => sql`nullif(${value}, 0)`)
+
 /** Gives `body` the operands in one type, with a zero divisor made null. */
 function division(left: Typed, right: Typed, body: (a: Sql, b: Sql, type: ValueType) => Sql): Result {
   const type = commonType(left.type, right.type) ?? FLOAT
   const [a, b] = [left, right].map((part) => sql`CAST(${part.sql} AS ${sqlType(type)})`) as [Sql, Sql]
-  return [once(a, (a) => once(sql`nullif(${b}, 0)`, (b) => body(a, b, type))), type]
+  return [once(a, (a) => once(unlessZero(b), (b) => body(a, b, type))), type]
 }
 
 /** Whether the engine's remainder, which has the dividend's sign, differs from Python's, which has the divisor's. */
@@ -110,12 +119,10 @@ function floorQuotient(a: Sql, b: Sql, type: ValueType): Sql {
 }
 
 function power(left: Typed, right: Typed): Result {
-  const value = once(asFloat(left), (base) =>
-    once(asFloat(right), (exponent) => {
-      const result = sql`pow(${base}, ${exponent})`
+  const value = once(floatOf(left), (base) =>
+    once(floatOf(right), (exponent) => {
       const isUndefined = sql`(${base} = 0 AND ${exponent} < 0) OR (${base} < 0 AND ${exponent} <> trunc(${exponent}))`
-      const overflows = sql`isinf(${result}) AND isfinite(${base}) AND isfinite(${exponent})`
-      return sql`CASE WHEN ${isUndefined} THEN NULL WHEN ${overflows} THEN ${failure('overflow, the result is too large for a float', sqlType(FLOAT))} ELSE ${result} END`
+      return sql`CASE WHEN ${isUndefined} THEN NULL ELSE pow(${base}, ${exponent}) END`
     }),
   )
   return [value, FLOAT]
@@ -125,7 +132,7 @@ const OPERATORS: Record<ArithmeticOperator, (left: Typed, right: Typed, range: R
   '+': sumOrProduct(sql`+`, false),
   '-': sumOrProduct(sql`-`, false),
   '*': sumOrProduct(sql`*`, true),
-  '/': (left, right) => [sql`(${asFloat(left)} / nullif(${asFloat(right)}, 0))`, FLOAT],
+  '/': (left, right) => [sql`(${uncheckedFloatOf(left)} / ${unlessZero(floatOf(right))})`, FLOAT],
   '//': (left, right) => {
     const [value, type] = division(left, right, floorQuotient)
     return [value, type.kind === 'decimal' ? decimal(MAX_PRECISION, 0) : type]

@@ -1,10 +1,20 @@
 import { once } from '../sql/slot.ts'
-import { joined, type Sql, sql } from '../sql/sql.ts'
-import { NUMBER_PATTERN } from '../values/numbers.ts'
+import { type Sql, sql } from '../sql/sql.ts'
+import { asFloat, EXACT_FLOATS, NUMBER_PATTERN } from '../values/numbers.ts'
 import { compareTexts } from '../values/order.ts'
 import { BOOL, isNumeric, typeName } from '../values/types.ts'
 import { type ComparisonOperator, ExpressionError, type Range } from './tree.ts'
-import { adaptLiterals, describe, mismatch, type Scope, sharedType, type Typed, test } from './typed.ts'
+import {
+  adaptLiterals,
+  describe,
+  mismatch,
+  outgrows,
+  outgrowsFloats,
+  type Scope,
+  sharedType,
+  type Typed,
+  test,
+} from './typed.ts'
 
 const SQL_OPERATORS: Record<ComparisonOperator, Sql> = {
   '==': sql`=`,
@@ -48,31 +58,43 @@ export function comparison(
     return { sql: sql`(${(first.isNull ? second : first).sql} ${nullTest})`, type: BOOL, range, isTest: true }
   }
   const [left, right] = comparable([first, second], range, scope) as [Typed, Typed]
+  const condition = compared(left, operator, right, scope)
+  return operator === '!='
+    ? { ...test(condition, range), sql: sql`coalesce(${condition}, true)` }
+    : test(condition, range)
+}
+
+/** Null if either side is. */
+export function compared(left: Typed, operator: ComparisonOperator, right: Typed, scope: Scope): Sql {
   const symbol = SQL_OPERATORS[operator]
-  if (operator === '!=')
-    return { sql: sql`coalesce(${left.sql} <> ${right.sql}, true)`, type: BOOL, range, isTest: true }
-  if (!isEquality && [left, right].some(({ type }) => type.kind === 'float'))
-    return test(compareFloats(left, operator, right), range)
-  const maySpellNumbers = [left, right].every(
-    ({ type, literal }) => type.kind === 'str' && NUMBER_PATTERN.test(literal ?? '0'),
-  )
-  if (isEquality || !maySpellNumbers) return test(sql`${left.sql} ${symbol} ${right.sql}`, range)
-  return test(
-    once(left.sql, (a) => once(right.sql, (b) => compareTexts(a, symbol, b))),
-    range,
-  )
+  const isOrdering = operator !== '==' && operator !== '!='
+  const parts = [left, right]
+  const usingBoth = (body: (a: Sql, b: Sql) => Sql): Sql => once(left.sql, (a) => once(right.sql, (b) => body(a, b)))
+  if (parts.some(({ type }) => type.kind === 'float')) {
+    const plain = (a: Sql, b: Sql): Sql =>
+      isOrdering ? orderFloats({ ...left, sql: a }, operator, { ...right, sql: b }) : sql`${a} ${symbol} ${b}`
+    if (!mayBlur(left, right) && !mayBlur(right, left)) return plain(left.sql, right.sql)
+    return usingBoth((a, b) => {
+      const [x, y] = [a, b].map((value) => sql`CAST(${value} AS HUGEINT)`) as [Sql, Sql]
+      return sql`CASE WHEN ${a} = ${b} AND abs(${asFloat(a)}) >= ${EXACT_FLOATS} THEN ${x} ${symbol} ${y} ELSE ${plain(a, b)} END`
+    })
+  }
+  if (parts.some(({ type }) => outgrows(type, sharedType(left.type, right.type) ?? type))) scope.mayFail()
+  const maySpellNumbers = parts.every(({ type, literal }) => type.kind === 'str' && NUMBER_PATTERN.test(literal ?? '0'))
+  return isOrdering && maySpellNumbers
+    ? usingBoth((a, b) => compareTexts(a, symbol, b))
+    : sql`${left.sql} ${symbol} ${right.sql}`
+}
+
+/** The engine compares a whole number with a float as two floats, which makes long neighbours equal. */
+function mayBlur(whole: Typed, float: Typed): boolean {
+  return outgrowsFloats(whole) && !(Math.abs(Number(float.literal)) < EXACT_FLOATS)
 }
 
 /** The engine puts NaN above every number, so that it would pass `x > 100`. It is neither above nor below any. */
-function compareFloats(left: Typed, operator: ComparisonOperator, right: Typed): Sql {
+function orderFloats(left: Typed, operator: ComparisonOperator, right: Typed): Sql {
   const [greater, lesser] = operator.startsWith('>') ? [left, right] : [right, left]
   const symbol = operator.endsWith('=') ? sql`>=` : sql`>`
   if (greater.type.kind !== 'float' || greater.literal !== undefined) return sql`${greater.sql} ${symbol} ${lesser.sql}`
   return once(greater.sql, (value) => sql`(${value} ${symbol} ${lesser.sql} AND NOT isnan(${value}))`)
-}
-
-export function membership(operand: Typed, items: readonly Typed[], range: Range, scope: Scope): Typed {
-  if (items.length === 0) return { sql: sql`false`, type: BOOL, range, isTest: true }
-  const [value, ...choices] = comparable([operand, ...items], range, scope).map((part) => part.sql) as [Sql, ...Sql[]]
-  return test(sql`${value} IN (${joined(choices)})`, range)
 }

@@ -1,13 +1,16 @@
 import { fillTemplate } from '../placeholders/placeholder.ts'
+import { newSlot } from '../sql/slot.ts'
 import { joined, type Sql, sql } from '../sql/sql.ts'
 import { BOOL, nullOf, STR, type ValueType } from '../values/types.ts'
 import { arithmetic, requireNumber } from './arithmetic.ts'
-import { comparison, membership } from './comparison.ts'
+import { comparison } from './comparison.ts'
 import { Call } from './functions/function.ts'
 import { functionOf } from './functions/index.ts'
+import { membership } from './membership.ts'
+import { refusingOverflow } from './overflow.ts'
 import { inRange } from './tokens.ts'
 import { childrenOf, type Expression, ExpressionError, type ExpressionKind, type Range } from './tree.ts'
-import { constant, numberConstant, requireTest, type Scope, type Typed } from './typed.ts'
+import { constant, numberConstant, requireTest, type Scope, type Typed, veiled } from './typed.ts'
 
 export interface CompileScope extends Scope {
   /** Throws if there is no such column. */
@@ -43,8 +46,19 @@ const COMPILERS: Compilers = {
     if (type.kind === 'int') scope.mayFail()
     return { sql: type.kind === 'float' ? sql`(0 - ${value})` : sql`(-${value})`, type, range }
   },
-  arithmetic: ({ operator, left, right, range }, scope) =>
-    arithmetic(operator, compile(left, scope), compile(right, scope), range, scope),
+  arithmetic({ operator, left, right, range }, scope) {
+    const floats = new Map<string, Sql>()
+    const watched: CompileScope = {
+      ...scope,
+      column(name, within) {
+        const found = scope.column(name, within)
+        if (found.type.kind === 'float') floats.set(found.name, found.value)
+        return found
+      },
+    }
+    const result = arithmetic(operator, compile(left, watched), compile(right, watched), range, scope)
+    return result.unchecked ? { ...result, sql: refusingOverflow(result.unchecked, floats.values()) } : result
+  },
   comparison: ({ operator, left, right, range }, scope) =>
     comparison(operator, compile(left, scope), compile(right, scope), range, scope),
   in({ operand, list, range }, scope) {
@@ -99,7 +113,17 @@ const COMPILERS: Compilers = {
 
 /** Checks an expression's types and writes its SQL. Throws an `ExpressionError` at the first mistake. */
 export function compile(node: Expression, scope: CompileScope): Typed {
-  return (COMPILERS[node.kind] as (node: Expression, scope: CompileScope) => Typed)(node, scope)
+  return veiled((COMPILERS[node.kind] as (node: Expression, scope: CompileScope) => Typed)(node, scope), scope)
+}
+
+/**
+ * The engine works constants out while it plans, and stops at one that fails even in a branch that no row takes.
+ * Here it cannot tell that they are constants, which is slower.
+ */
+export function compileVeiled(node: Expression, scope: CompileScope): Typed {
+  const always = newSlot()
+  const typed = compile(node, { ...scope, veil: (constant) => sql`CASE WHEN ${always} THEN ${constant} END` })
+  return { ...typed, sql: sql`list_transform([true], lambda ${always}: ${typed.sql})[1]` }
 }
 
 /** The mistakes that show with no columns at hand: unknown functions, and wrong numbers of arguments. */

@@ -11,8 +11,10 @@ import {
   type Shape,
 } from './tree.ts'
 
-export const MAX_EXPRESSION_LENGTH = 100_000
-export const MAX_EXPRESSION_DEPTH = 100
+const MAX_EXPRESSION_LENGTH = 100_000
+const MAX_EXPRESSION_DEPTH = 100
+
+const SPLIT = 'Split it over several derive steps.'
 
 const COMPARISONS = new Map<string, ComparisonOperator>([
   ...(['==', '!=', '<', '<=', '>', '>='] as const).map((operator) => [operator, operator] as const),
@@ -203,9 +205,15 @@ class Parser {
   #node(start: Token | Expression, shape: Shape): Expression {
     const { offset } = start.range
     const end = this.#peek(-1).range
-    const depth = 1 + childrenOf(shape).reduce((deepest, child) => Math.max(deepest, child.depth), 0)
+    const range = { offset, length: end.offset + end.length - offset }
+    const children = childrenOf(shape)
+    const depth = 1 + children.reduce((deepest, child) => Math.max(deepest, child.depth), 0)
+    const size = children.reduce((sum, child) => sum + child.size, 1)
     if (depth > MAX_EXPRESSION_DEPTH) throw this.#tooDeep()
-    return { ...shape, range: { offset, length: end.offset + end.length - offset }, depth }
+    // Chains inside the middles of chains double at each level.
+    if (size > 4 * range.length)
+      throw new ExpressionError('too many chains of comparisons are nested here', range, SPLIT)
+    return { ...shape, range, depth, size }
   }
 
   #peek(ahead = 0): Token {
@@ -234,6 +242,6 @@ class Parser {
 
   #tooDeep(): ExpressionError {
     const message = `the expression nests too deeply: the limit is ${MAX_EXPRESSION_DEPTH} levels`
-    return new ExpressionError(message, this.#peek().range, 'Split it over several derive steps.')
+    return new ExpressionError(message, this.#peek().range, SPLIT)
   }
 }

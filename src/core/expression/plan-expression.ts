@@ -1,15 +1,16 @@
-import { describeValues, offenders } from '../relation/checks.ts'
+import { HydraError } from '../diagnostics/diagnostic.ts'
+import { countRows, describeValues, offenders } from '../relation/checks.ts'
 import type { Check } from '../relation/node.ts'
 import { type Column, type Relation, textIn, valueIn } from '../relation/relation.ts'
 import { isConfirmed, type Planning } from '../relation/request.ts'
 import { requireColumn, type StepContext } from '../relation/step.ts'
 import { failureReason } from '../sql/failure.ts'
-import { type Sql, sql } from '../sql/sql.ts'
+import { deferred, type Sql, sql } from '../sql/sql.ts'
 import type { ValueType } from '../values/types.ts'
-import { compile } from './compile.ts'
+import { type CompileScope, compile, compileVeiled } from './compile.ts'
 import { parseExpression } from './parse.ts'
 import { ExpressionError } from './tree.ts'
-import { requireTest } from './typed.ts'
+import { requireTest, type Typed } from './typed.ts'
 
 export interface PlannedExpression {
   readonly value: Sql
@@ -30,49 +31,57 @@ export function* planExpression(
   const used = new Set<Column>()
   const confirmations: [Sql, ExpressionError][] = []
   let mayFail = false
+  const scope: CompileScope = {
+    bindings: step.bindings,
+    mayFail() {
+      mayFail = true
+    },
+    confirm: (condition, error) => confirmations.push([condition, error]),
+    column(name, within) {
+      const column = requireColumn(input, name, step, { at: source, within })
+      used.add(column)
+      return { ...column, value: valueIn(column) }
+    },
+  }
   try {
-    const typed = compile(parseExpression(source), {
-      bindings: step.bindings,
-      mayFail() {
-        mayFail = true
-      },
-      confirm: (condition, error) => confirmations.push([condition, error]),
-      column(name, within) {
-        const column = requireColumn(input, name, step, { at: source, within })
-        used.add(column)
-        return { ...column, value: valueIn(column) }
-      },
-    })
-    const value = testFor ? requireTest(typed, testFor) : typed.sql
+    const tree = parseExpression(source)
+    const sqlOf = (typed: Typed): Sql => (testFor ? requireTest(typed, testFor) : typed.sql)
+    const typed = compile(tree, scope)
+    let value = sqlOf(typed)
     for (const [condition, error] of confirmations) if (!(yield* isConfirmed(condition))) throw error
     const columns = [...used]
-    return {
-      value,
-      type: typed.type,
-      columns,
-      check: mayFail ? failureCheck(source, value, input, columns, step) : undefined,
+    let isVeiled = false
+    const check: Check = {
+      kind: 'check',
+      isAnonymous: true,
+      *investigate(engineMessage) {
+        const where = yield* placeOfFailure(value, input, columns)
+        if (where === undefined) return false
+        if (where !== NO_ROW || isVeiled) throw step.error(failureReason(engineMessage) + where, { at: source })
+        value = sqlOf(compileVeiled(tree, scope))
+        isVeiled = true
+        return true
+      },
     }
+    return { value: deferred(() => value), type: typed.type, columns, check: mayFail ? check : undefined }
   } catch (error) {
     if (!(error instanceof ExpressionError)) throw error
     throw step.error(error.message, { hint: error.hint, at: source, within: error.range })
   }
 }
 
-function failureCheck(
-  source: string,
-  value: Sql,
-  input: Relation,
-  columns: readonly Column[],
-  step: StepContext,
-): Check {
-  return {
-    kind: 'check',
-    isAnonymous: true,
-    *investigate(engineMessage) {
-      const [first] = yield* offenders(input, sql`TRY(hash(${value})) IS NULL`, columns.map(textIn))
-      if (!first) return false
-      const where = columns.length > 0 ? `, where ${describeValues(columns, first.values)}` : ''
-      throw step.error(`${failureReason(engineMessage)}${where}${first.place}`, { at: source })
-    },
+const NO_ROW = ''
+
+/** How a message names the first row on which `value` fails. Undefined if it does not fail. */
+function* placeOfFailure(value: Sql, input: Relation, columns: readonly Column[]): Planning<string | undefined> {
+  try {
+    const [first] = yield* offenders(input, sql`TRY(hash(${value})) IS NULL`, columns.map(textIn))
+    if (first) return `${columns.length > 0 ? `, where ${describeValues(columns, first.values)}` : ''}${first.place}`
+    // TRY goes row by row, and may then skip an operand that stands beside a null.
+    yield* countRows(input, sql`hash(${value}) IS NOT NULL`)
+    return undefined
+  } catch (error) {
+    if (error instanceof HydraError) throw error
+    return NO_ROW
   }
 }

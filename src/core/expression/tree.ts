@@ -34,6 +34,8 @@ export type Expression<Kind extends ExpressionKind = ExpressionKind> = Shape<Kin
   readonly range: Range
   /** How many levels it has. */
   readonly depth: number
+  /** How many nodes it has. The middle of `a < b < c` counts twice. */
+  readonly size: number
 }
 
 export function childrenOf(shape: Shape): readonly Expression[] {

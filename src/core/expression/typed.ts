@@ -4,7 +4,9 @@ import { failure } from '../sql/failure.ts'
 import { once } from '../sql/slot.ts'
 import { literal, type Sql, sql } from '../sql/sql.ts'
 import { conversion } from '../values/convert.ts'
+import { EXACT_FLOATS } from '../values/numbers.ts'
 import {
+  asDecimal,
   BOOL,
   commonType,
   DATETIME,
@@ -23,6 +25,8 @@ import {
 } from '../values/types.ts'
 import { ExpressionError, type Range } from './tree.ts'
 
+const FLOAT_DIGITS = 15
+
 /** A part of an expression whose types have been checked. */
 export interface Typed {
   readonly sql: Sql
@@ -32,6 +36,8 @@ export interface Typed {
   readonly isNull?: boolean
   /** A bool that cannot be null. */
   readonly isTest?: boolean
+  /** For float arithmetic that could overflow: its SQL without the test for that. */
+  readonly unchecked?: Sql | undefined
   /** A literal's text. */
   readonly literal?: string
   /** The column's name, when the part is nothing more than a column. */
@@ -47,6 +53,12 @@ export interface Scope {
   mayFail(): void
   /** Has the engine confirm a condition on constants before any row is read. */
   confirm(condition: Sql, error: ExpressionError): void
+  /** Set when the engine must not see that a literal is a constant. */
+  veil?(constant: Sql): Sql
+}
+
+export function veiled(part: Typed, { veil }: Scope): Typed {
+  return veil && part.literal !== undefined ? { ...part, sql: veil(part.sql) } : part
 }
 
 export function describe({ column, literal, type, isNull }: Typed): string {
@@ -73,6 +85,8 @@ export function constant(text: string, type: ValueType, range: Range): Typed {
 export function numberConstant(text: string, range: Range): Typed {
   if (!/^-?\d+$/.test(text)) {
     if (!Number.isFinite(Number(text))) throw new ExpressionError(`${text} is too large for a float`, range)
+    if (Number(text) === 0 && /^[^eE]*[1-9]/.test(text))
+      throw new ExpressionError(`${text} is too small for a float`, range)
     return constant(text, FLOAT, range)
   }
   if (BigInt.asIntN(64, BigInt(text)) === BigInt(text)) return constant(text, INT, range)
@@ -84,7 +98,7 @@ export function numberConstant(text: string, range: Range): Typed {
 
 /** Beside a decimal, `1.2` means exactly 1.2, and not the float nearest to it. */
 function asDecimalConstant(part: Typed): Typed {
-  const digits = part.type.kind === 'float' ? /^[+-]?0*(\d*)\.?(\d*)$/.exec(part.literal ?? '?') : null
+  const digits = part.type.kind === 'float' ? /^[+-]?(?:0*([1-9]\d*)|0*)(?:\.(\d*))?$/.exec(part.literal ?? '?') : null
   const [, whole = '', fraction = ''] = digits ?? []
   const precision = Math.max(1, whole.length) + fraction.length
   if (!digits || precision > MAX_PRECISION) return part
@@ -99,13 +113,20 @@ export function adaptLiterals(parts: readonly Typed[], scope: Scope): Typed[] {
   return parts.map((part) => {
     if (part.isNull) return others[0] ? { ...part, sql: nullOf(others[0].type), type: others[0].type } : part
     if (dated && part.type.kind === 'str' && part.literal !== undefined) return readLiteral(part, dated.type, scope)
-    return hasDecimal ? asDecimalConstant(part) : part
+    return hasDecimal ? veiled(asDecimalConstant(part), scope) : part
   })
+}
+
+/** The commonest spelling of a date needs no word from the engine. */
+function isIsoDay(text: string): boolean {
+  return /^[1-9]\d{3}-\d\d-\d\d$/.test(text) && Boolean(new Date(text).toJSON()?.startsWith(text))
 }
 
 function readLiteral(part: Typed, like: ValueType, scope: Scope): Typed {
   const type = like.kind === 'date' && /\d:\d/.test(part.literal ?? '') ? DATETIME : like
-  const value = conversion(STR, type)?.convert(part.sql) ?? nullOf(type)
+  if (isIsoDay(part.literal ?? '') && isDated(type))
+    return { sql: sql`CAST(${part.sql} AS ${sqlType(type)})`, type, range: part.range }
+  const value = conversion(STR, type)?.convert(literal(part.literal ?? '')) ?? nullOf(type)
   const example = type.kind === 'time' ? '09:30' : '2025-03-04'
   scope.confirm(
     sql`${value} IS NOT NULL`,
@@ -120,6 +141,19 @@ export function sharedType(a: ValueType, b: ValueType): ValueType | undefined {
   if (isDated(a) && isDated(b) && !sameType(a, b)) return a.kind === 'date' ? b : b.kind === 'date' ? a : undefined
   return commonType(a, b)
 }
+
+/** Whether it could be a whole number that no float holds. */
+export function outgrowsFloats({ type, literal }: Typed): boolean {
+  if (type.kind !== 'int' && type.kind !== 'decimal') return false
+  return literal === undefined ? wholeDigits(type) > FLOAT_DIGITS : Math.abs(Number(literal)) >= EXACT_FLOATS
+}
+
+/** Two decimals, or one and an int, may need more digits together than a decimal has. */
+export function outgrows(type: ValueType, shared: ValueType): boolean {
+  return shared.kind === 'decimal' && wholeDigits(type) > wholeDigits(shared)
+}
+
+const wholeDigits = (type: ValueType): number => asDecimal(type).precision - asDecimal(type).scale
 
 /** The parts as values of one type. `what` names the function or operator that needs it. */
 export function unify(
@@ -139,9 +173,8 @@ export function unify(
   }, first.type)
   const values = parts.map((part) => {
     if (sameType(part.type, type)) return part.sql
-    const mayLoseDigits =
-      part.type.kind === 'int' && type.kind === 'float' && !Number.isSafeInteger(Number(part.literal))
-    return mayLoseDigits ? converted(part, type, range, scope).sql : sql`CAST(${part.sql} AS ${sqlType(type)})`
+    const mayNotFit = type.kind === 'float' ? outgrowsFloats(part) : outgrows(part.type, type)
+    return mayNotFit ? converted(part, type, range, scope).sql : sql`CAST(${part.sql} AS ${sqlType(type)})`
   })
   return { type, values }
 }

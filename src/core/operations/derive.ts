@@ -1,9 +1,9 @@
 import * as z from 'zod'
 import { planExpression } from '../expression/plan-expression.ts'
-import { newColumn, project, replacedOrAdded } from '../relation/relation.ts'
-import { findColumn } from '../relation/step.ts'
+import { newColumn, project } from '../relation/relation.ts'
 import { expression, field, filledText } from '../settings/fields.ts'
 import { sql } from '../sql/sql.ts'
+import { withAdded } from './added-columns.ts'
 import { defineOperation } from './operation.ts'
 
 export const derive = defineOperation({
@@ -25,11 +25,10 @@ export const derive = defineOperation({
   reach: 'row',
   *plan(input, { column: name, expr }, step) {
     const { value, type, check } = yield* planExpression(expr, input, step)
-    const replaced = findColumn(input, name)
-    const column = newColumn(replaced?.name ?? name, type)
+    const column = newColumn(name, type)
     const result = project(input, {
       computed: new Map([[column.slot, value]]),
-      columns: replacedOrAdded(input.columns, replaced, column),
+      columns: withAdded(input, [column], step),
     })
     // Always true, but it has the value computed, and so fail, even if a later step drops the column.
     return check ? project(result, { where: sql`hash(${column.slot}) IS NOT NULL`, check }) : result

@@ -2,6 +2,7 @@ import { quoted } from '../diagnostics/wording.ts'
 import { failure, failureReason } from '../sql/failure.ts'
 import type { Slot } from '../sql/slot.ts'
 import { deferred, EMPTY, joined, type Sql, sql } from '../sql/sql.ts'
+import { asFloat } from '../values/numbers.ts'
 import { textOrderKey } from '../values/order.ts'
 import {
   asDecimal,
@@ -54,7 +55,6 @@ interface Operand {
 
 const millionths = (value: Sql): Sql => sql`round(${value} * 1e6)`
 const roundedTo15 = (value: Sql): Sql => sql`CAST(printf('%.15g', ${value}) AS DOUBLE)`
-const asFloat = (value: Sql): Sql => sql`CAST(${value} AS DOUBLE)`
 
 const amountSum = (value: Sql, over = EMPTY): Sql =>
   sql`${asFloat(sql`sum(CAST(${millionths(value)} AS BIGINT))${over}`)} / 1e6`

@@ -108,8 +108,3 @@ export function withValues(input: Relation, values: ReadonlyMap<Column, { value:
   })
   return project(input, { computed, columns })
 }
-
-/** `columns` with `column` in the place of `replaced`, or else at the end. */
-export function replacedOrAdded(columns: readonly Column[], replaced: Column | undefined, column: Column): Column[] {
-  return replaced ? columns.map((one) => (one === replaced ? column : one)) : [...columns, column]
-}

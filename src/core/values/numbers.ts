@@ -3,10 +3,12 @@ import { literal, NULL, type Sql, sql } from '../sql/sql.ts'
 import { anyCharacter, matches, replacedAll, SPACE, withoutOuterSpace } from './text.ts'
 import { asDecimal, sqlType, type ValueType } from './types.ts'
 
-export const NUMBER = String.raw`[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?`
+export const NUMBER = String.raw`[+-]?(\d+(?:\.\d*)?|\.\d+)([eE][+-]?\d+)?`
 export const NUMBER_PATTERN = new RegExp(`^(?:${NUMBER})$`)
 /** Every whole number up to this is a float. */
 export const EXACT_FLOATS = 2 ** 53
+
+export const asFloat = (number: Sql): Sql => sql`CAST(${number} AS DOUBLE)`
 
 export interface NumberSpelling {
   decimal?: string | undefined

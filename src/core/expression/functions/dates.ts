@@ -39,6 +39,12 @@ export const DATE_FUNCTIONS: FunctionGroup = {
       )
       call.scope.confirm(sql`strftime(DATE '2000-01-01', ${format}) IS NOT NULL`, error)
       const { sql: value, type } = call.dated(0, true)
+      if (type.kind === 'time' && /%-?[^-%HIMSXfgnp]/.test(call.arg(1).literal?.replaceAll('%%', '') ?? ''))
+        throw new ExpressionError(
+          'a time has no date and no zone to write',
+          call.arg(1).range,
+          "Write it like '%H:%M'.",
+        )
       return [sql`strftime(${type.kind === 'time' ? sql`DATE '1970-01-01' + ${value}` : value}, ${format})`, STR]
     },
   },

@@ -2,7 +2,7 @@ import { once } from '../../sql/slot.ts'
 import { joined, literal, type Sql, sql } from '../../sql/sql.ts'
 import { textOrderKey } from '../../values/order.ts'
 import { FLOAT, sqlType, type ValueType } from '../../values/types.ts'
-import { asFloat, requireNumber } from '../arithmetic.ts'
+import { floatOf, requireNumber } from '../arithmetic.ts'
 import { ExpressionError } from '../tree.ts'
 import { unify } from '../typed.ts'
 import type { Call, FunctionDefinition, FunctionGroup } from './function.ts'
@@ -48,7 +48,7 @@ function extreme(name: Sql, help: string): FunctionDefinition {
     compile(call) {
       const { type, values } = unify(call.args, call.name, call.range, call.scope)
       if (type.kind !== 'str') return [sql`${name}(${joined(values)})`, type]
-      return [sql`(${name}(${joined(values.map((value) => once(value, textOrderKey)))})).text`, type]
+      return [sql`CAST((${name}(${joined(values.map((value) => once(value, textOrderKey)))})).text AS VARCHAR)`, type]
     },
   }
 }
@@ -86,7 +86,7 @@ export const NUMBER_FUNCTIONS: FunctionGroup = {
     help: 'The square root, as a float; null for a negative number.',
     compile: (call) => [
       once(
-        asFloat(requireNumber(call.arg(0), call.name)),
+        floatOf(requireNumber(call.arg(0), call.name)),
         (value) => sql`CASE WHEN ${value} >= 0 THEN sqrt(${value}) END`,
       ),
       FLOAT,

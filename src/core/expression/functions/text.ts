@@ -1,8 +1,9 @@
+import { failure } from '../../sql/failure.ts'
 import { once } from '../../sql/slot.ts'
 import { joined, literal, type Sql, sql } from '../../sql/sql.ts'
 import { jsonPointer, parseJsonPath, unmarked, withLongNumbersMarked } from '../../values/json.ts'
 import { asText, trimmed, upperCase } from '../../values/text.ts'
-import { BOOL, INT, STR, type ValueType } from '../../values/types.ts'
+import { BOOL, INT, STR, sqlType, type ValueType } from '../../values/types.ts'
 import { ExpressionError } from '../tree.ts'
 import { describe } from '../typed.ts'
 import type { Call, FunctionDefinition, FunctionGroup } from './function.ts'
@@ -35,7 +36,7 @@ function pattern(call: Call): Sql {
 
 /** Each match of the last alternative is the opening of a capturing group. */
 function countGroups(expression: string): number {
-  const tokens = expression.matchAll(/\\.|\[\^?\]?(?:\\.|\[:\w+:\]|[^\]])*\]|(\((?!\?(?!P?<)))/gs)
+  const tokens = expression.matchAll(/\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\\.|\[:\w+:\]|[^\]\\])*|(\((?!\?(?!P?<)))/gs)
   return Array.from(tokens).filter(([, opening]) => opening).length
 }
 
@@ -46,6 +47,16 @@ function requireGroup(call: Call, group: number): void {
     call.arg(2).range,
     'Groups are numbered from 1 to 9 by their opening brackets; 0 is the whole match.',
   )
+}
+
+/** A place that counts from 1. The engine would take 0 for the place before the first, and come up one short. */
+function position(call: Call, index: number): Sql {
+  const [value, { literal: written, range }] = [call.int(index), call.arg(index)]
+  const message = `${call.name} counts from 1, so there is no position 0`
+  if (Number(written) === 0) throw new ExpressionError(message, range)
+  if (written !== undefined) return value
+  call.scope.mayFail()
+  return once(value, (value) => sql`CASE WHEN ${value} = 0 THEN ${failure(message, sqlType(INT))} ELSE ${value} END`)
 }
 
 function jsonPath(call: Call): Sql {
@@ -69,7 +80,13 @@ export const TEXT_FUNCTIONS: FunctionGroup = {
     help: '`n` characters from `start`, which counts from 1, or from the end if negative.',
     compile(call) {
       call.scope.mayFail()
-      return [sql`substr(${joined([call.text(0), call.int(1), ...(call.has(2) ? [call.int(2)] : [])])})`, STR]
+      // Given less than zero, the engine would take the characters before the start.
+      const count = call.has(2) ? [once(call.int(2), (n) => sql`CASE WHEN ${n} < 0 THEN 0 ELSE ${n} END`)] : []
+      if (call.has(2) && Number(call.arg(2).literal) < 0) {
+        const hint = 'To leave the end off, write substr(s, 1, length(s) - 2).'
+        throw new ExpressionError('substr() cannot take fewer than 0 characters', call.arg(2).range, hint)
+      }
+      return [sql`substr(${joined([call.text(0), position(call, 1), ...count])})`, STR]
     },
   },
   replace: {
@@ -83,7 +100,7 @@ export const TEXT_FUNCTIONS: FunctionGroup = {
   split_part: {
     parameters: 's, sep, n',
     help: 'The `n`th piece, from 1, or from the end if negative; null if there is none.',
-    compile: (call) => [sql`string_split(${call.text(0)}, ${call.text(1)})[${call.int(2)}]`, STR],
+    compile: (call) => [sql`string_split(${call.text(0)}, ${call.text(1)})[${position(call, 2)}]`, STR],
   },
   regex_match: {
     parameters: 's, re',
