@@ -1,13 +1,30 @@
 // Bundles the command and the library with every package that they use, but for those in `dependencies`. Loading a few
 // files rather than hundreds is most of a small job's time, and an install then has nothing to resolve or compile.
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
-import { dirname, join, resolve } from 'node:path'
+import { dirname, join, relative, resolve } from 'node:path'
 import { build } from 'esbuild'
 import { licensesOf } from './licenses.mjs'
 
 const RUNNER = 'src/engine/python/runner'
 
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
+
+/**
+ * Files share a chunk only if the same entry points reach them. Once each part that loads later also reaches the
+ * library, what every job needs is one file rather than forty.
+ */
+const oneCommonChunk = {
+  name: 'one-common-chunk',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^\..*\.ts$/ }, ({ kind, path, resolveDir }) =>
+      kind === 'dynamic-import' ? { path: relative('.', resolve(resolveDir, path)), namespace: 'later' } : undefined,
+    )
+    onLoad({ filter: /./, namespace: 'later' }, ({ path }) => ({
+      contents: `import './src/index.ts'; export * from ${JSON.stringify(resolve(path))}`,
+      resolveDir: resolve('.'),
+    }))
+  },
+}
 
 const { outputFiles, metafile } = await build({
   entryPoints: { hdrctl: 'src/cli/hdrctl.ts', index: 'src/index.ts', child: 'src/server/children/main.ts' },
@@ -29,6 +46,7 @@ const { outputFiles, metafile } = await build({
     js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
   },
   define: { __dirname: 'import.meta.dirname', __filename: 'import.meta.filename' },
+  plugins: [oneCommonChunk],
   write: false,
   metafile: true,
   logLevel: 'warning',

@@ -1,4 +1,5 @@
 import type { Command } from 'commander'
+import { earlyEngine } from '../engine/spare-engines.ts'
 import { type JobRun, runJob } from '../index.ts'
 import { invoke, type JobFlags, jobOptions, withJobFlags } from './command.ts'
 import { duration } from './terminal.ts'
@@ -17,6 +18,7 @@ export function addRun(program: Command): void {
         const run = await runJob(job, {
           ...jobOptions(flags, invocation),
           fullRefresh: flags.fullRefresh,
+          lendEngine: (flags.threads ?? flags.memory) === undefined ? earlyEngine() : undefined,
           onError: terminal.trace,
         })
         terminal.diagnostics(run.error?.diagnostics ?? [])

@@ -19,6 +19,17 @@ export async function newEngine(options: EngineOptions): Promise<EngineLoan> {
   return { engine, giveBack: () => engine.close() }
 }
 
+/** Starts an engine at once, on another thread, for a command that has yet to read its job. It has the default limits. */
+export function earlyEngine(): (options: EngineOptions) => Promise<EngineLoan> {
+  const opening = newEngine({ spillFolder: '' })
+  opening.catch(() => undefined)
+  return async ({ spillFolder }) => {
+    const loan = await opening
+    await loan.engine.run(sql`SET temp_directory = ${literal(spillFolder)}`.render())
+    return loan
+  }
+}
+
 /**
  * For one of many small jobs, since starting an engine takes about as long as such a job. Each works in a database of
  * its own, which is dropped before the next job gets the engine.
