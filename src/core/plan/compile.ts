@@ -150,10 +150,11 @@ function fromTable(table: string, { node, slots, isNumbered }: Needed): Sql {
 function body({ node, slots, isNumbered }: Needed): Sql {
   if (node.kind === 'store') return sql`SELECT ${selectList(slots)} FROM ${node.input}`
   if (node.kind === 'scan') {
-    const position = isNumbered ? [sql`row_number() OVER () AS ${node.position}`] : []
+    const { isTable } = node.source
+    const position = !isNumbered ? [] : isTable ? [node.position] : [sql`row_number() OVER () AS ${node.position}`]
     const read = new Set(slots)
     const used = new Set(node.slots.flatMap((slot, place) => (read.has(slot) ? place : [])))
-    return sql`SELECT ${selectList([...slots, ...position])} FROM ${node.source.scan?.(used) ?? sql`the_source`}${aliased(node.slots)}`
+    return sql`SELECT ${selectList([...slots, ...position])} FROM ${node.source.scan?.(used) ?? sql`the_source`}${aliased(isTable ? [...node.slots, node.position] : node.slots)}`
   }
   if (node.kind === 'select') {
     const items = slots.map((slot) => {

@@ -17,7 +17,7 @@ export interface SourceTable {
   readonly scan?: ((used?: ReadonlySet<number>) => Sql) | undefined
   /** Set when the engine can leave out parts of it unread, given a filter. */
   readonly isSkippable?: boolean | undefined
-  /** Set when it is a table of the engine's own, whose rows can be numbered as they are scanned, on every thread. */
+  /** Set when it is a table of the engine's own. Its scan then has a last column with each row's number, from 1. */
   readonly isTable?: boolean | undefined
   /** Advice on a value that no step can read, such as a setting that would make it null. */
   readonly adviseOn?: ((value: string) => string | undefined) | undefined

@@ -75,7 +75,7 @@ export class KeptTable {
         values.set(keyOf(kept), sql`${holds() ? typed : text} AS ${column}`)
         this.#columns.set(keyOf(kept), { ...kept, column })
       }
-      return joined([...values.values(), sql`true AS is_row`])
+      return values.size > 0 ? joined([...values.values()]) : sql`true AS nothing`
     }
     // Rows that only flow through a statement get little memory, and these are to stay.
     const query = sql`SELECT ${deferred(choose)} FROM ${stored(rows, 'if-numbered').node}`
@@ -104,11 +104,11 @@ export class KeptTable {
       fields: fields.map((field, place) => ({ ...field, type: given[place]?.target?.type ?? field.type })),
       scan: (used) => {
         if (inFiles) {
-          const values = given.map(valueFromText)
+          const values = [...given.map(valueFromText), sql`row_number() OVER ()`]
           return sql`(SELECT ${joined(values)} FROM ${inFiles.scan()} AS fields(${joined(given.map(({ place }) => fieldAt(place)))}))`
         }
         isShort ||= columns.some((column, place) => !column && (used?.has(place) ?? true))
-        return sql`(SELECT ${joined([...columns.map((column) => column ?? NULL), sql`is_row`])} FROM ${this.name})`
+        return sql`(SELECT ${joined([...columns.map((column) => column ?? NULL), sql`rowid + 1`])} FROM ${this.name})`
       },
       async verify(onDoubt) {
         if (inFiles || !isShort) return (await inFiles?.verify?.(onDoubt)) ?? false
