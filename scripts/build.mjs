@@ -27,7 +27,12 @@ const oneCommonChunk = {
 }
 
 const { outputFiles, metafile } = await build({
-  entryPoints: { hdrctl: 'src/cli/hdrctl.ts', index: 'src/index.ts', child: 'src/server/children/main.ts' },
+  entryPoints: {
+    hdrctl: 'src/cli/hdrctl.ts',
+    index: 'src/index.ts',
+    child: 'src/server/children/main.ts',
+    'chunks/survey-thread': 'src/connectors/json/survey-thread.ts',
+  },
   outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',
   bundle: true,

@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { decoded, encoded } from '../../src/connectors/json/byte-text.ts'
-import { flatteningFor, jsonColumnsAt } from '../../src/connectors/json/columns.ts'
+import { jsonColumnsAt } from '../../src/connectors/json/columns.ts'
 import { JsonCursor } from '../../src/connectors/json/cursor.ts'
 import { splitRows } from '../../src/connectors/json/split-rows.ts'
 import { Survey } from '../../src/connectors/json/survey.ts'
@@ -16,15 +16,14 @@ async function read(text, { sizes = [NEVER], path = [], learnsFrom = NEVER } = {
   const [bytes, chunks, rows] = [encoded(text), [], []]
   for (let at = 0; at < bytes.length; at += chunks.at(-1).length)
     chunks.push(bytes.substr(at, sizes[chunks.length % sizes.length]))
-  const flattening = flatteningFor(undefined)
-  const survey = new Survey({ flattening, learnsFrom })
+  const survey = new Survey({ learnsFrom })
   try {
     for await (const batch of splitRows(new JsonCursor('in', chunks.values(), survey), path)) rows.push(...batch)
   } catch (error) {
     if (!(error instanceof HydraError)) throw error
     return { refusal: error.message }
   }
-  const columns = rows.length === 0 ? [] : jsonColumnsAt(survey.root, flattening, undefined)
+  const columns = rows.length === 0 ? [] : jsonColumnsAt(survey.root, {})
   return { rows: rows.map(decoded), columns: columns.map(({ place, ...column }) => column) }
 }
 
@@ -120,9 +119,9 @@ test('every value arrives in its column as it was written', async () => {
   await holds(
     fc.asyncProperty(trees, spaces, async (rows, space) => {
       const text = written(rows, space)
-      const survey = new Survey({ flattening: flatteningFor(undefined) })
+      const survey = new Survey({})
       for (const row of rows) survey.take(encoded(written(row)), 0)
-      const columns = rows.length === 0 ? [] : jsonColumnsAt(survey.root, flatteningFor(undefined), undefined)
+      const columns = rows.length === 0 ? [] : jsonColumnsAt(survey.root, {})
       fc.pre(columns.length > 0)
       const [, ...table] = await files.write({ 'in.json': text }).table('in.json')
       expect(table.length).toBe(rows.length)

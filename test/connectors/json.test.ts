@@ -188,3 +188,19 @@ describe('several files', () => {
     expect(await files.refusal('?.json', 'out.csv', { extract: { filename_column: 'file' } })).toContain('already')
   })
 })
+
+describe('a file of lines that several threads survey', () => {
+  const many = `{"id":1,"pad":"${'x'.repeat(4000)}"}\n`.repeat(9000)
+  async function run(last) {
+    const files = new Files({ 'in.jsonl': many + last })
+    const job = files.copying('in.jsonl', 'out.csv', { steps: ['select: {exclude: pad}'] })
+    const { stdout, stderr } = await files.hdrctl('run', job, '--threads', '2')
+    return stderr || stdout + files.read('out.csv').replace(/\n1,*(?=\n)/g, '')
+  }
+
+  test.each([
+    ['{"o":{"y":1},"b":[1e400],"o2":{},"id":0.10000000000000000001}', /9,?001.*id,o.y,b,o2\n0.10+1,1,\[1e400\],\{\}/s],
+    ['{"id":\n2}', /9,?001.*id\n2\n/s],
+    ['{"id":02}', /line 9,001 \(row 9,001\)/],
+  ])('may end in %s', async (last, expected) => expect(await run(last)).toMatch(expected))
+})

@@ -4,8 +4,12 @@ import { isNumeric, JSON_VALUE, parseType, STR } from '../../core/values/types.t
 import type { FileField } from '../files/format.ts'
 import type { Place } from './place.ts'
 
-/** The names and types of `extract.columns`. Their values must not depend on what other rows hold. */
-export type Declared = ReadonlyMap<string, string> | undefined
+export interface ColumnOptions {
+  /** The names and types of `extract.columns`. Their values must not depend on what other rows hold. */
+  readonly declared?: ReadonlyMap<string, string> | undefined
+  /** Has only the keys at the top become columns. */
+  readonly keepsNested?: boolean | undefined
+}
 
 export interface JsonColumn extends FileField {
   readonly place: Place
@@ -13,24 +17,24 @@ export interface JsonColumn extends FileField {
   readonly isVerbatim: boolean
 }
 
-const finderOf = (declared: Declared): ((name: string) => { type: string } | undefined) =>
+const finderOf = ({ declared }: ColumnOptions): ((name: string) => { type: string } | undefined) =>
   nameFinder(Array.from(declared ?? [], ([name, type]) => ({ name, type })))
 
-export function flatteningFor(declared: Declared): Flattening {
-  const declaredAs = finderOf(declared)
-  const parents = [...(declared?.keys() ?? [])].flatMap((name) =>
+export function flatteningFor(options: ColumnOptions): Flattening {
+  const declaredAs = finderOf(options)
+  const parents = [...(options.declared?.keys() ?? [])].flatMap((name) =>
     Array.from(name.matchAll(/\./g), ({ index }) => ({ name: name.slice(0, index) })),
   )
   const parentNamed = nameFinder([...new Map(parents.map((parent) => [parent.name, parent])).values()])
   return {
-    staysWhole: (name) => declaredAs(name) !== undefined,
+    staysWhole: (name) => options.keepsNested || declaredAs(name) !== undefined,
     isEntered: (name) => parentNamed(name) !== undefined,
   }
 }
 
-export function jsonColumnsAt(root: Place, flattening: Flattening, declared: Declared): JsonColumn[] {
-  const declaredAs = finderOf(declared)
-  return columnsOf(root, flattening).map(({ name, shape: place }) => {
+export function jsonColumnsAt(root: Place, options: ColumnOptions): JsonColumn[] {
+  const declaredAs = finderOf(options)
+  return columnsOf(root, flatteningFor(options)).map(({ name, shape: place }) => {
     const { kinds, hasLongNumbers } = place
     const wanted = parseType(declaredAs(name)?.type ?? '')?.kind
     const type = wanted === 'json' ? JSON_VALUE : wanted === 'str' ? STR : (typeOfKinds(kinds) ?? STR)

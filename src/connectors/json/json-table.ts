@@ -1,11 +1,10 @@
 import { randomUUID } from 'node:crypto'
 import { grouped } from '../../core/diagnostics/wording.ts'
 import { type Sql, sql } from '../../core/sql/sql.ts'
-import type { Flattening } from '../../core/values/json-shape.ts'
 import type { ConnectorContext, SourceRows } from '../connector.ts'
 import type { TextFile } from '../files/text-streams.ts'
 import { byteText, encoded } from './byte-text.ts'
-import { type Declared, flatteningFor, type JsonColumn, jsonColumnsAt } from './columns.ts'
+import { type ColumnOptions, type JsonColumn, jsonColumnsAt } from './columns.ts'
 import { JsonCursor } from './cursor.ts'
 import { Flattener } from './flatten.ts'
 import { canScan, scanLines } from './scan.ts'
@@ -13,10 +12,8 @@ import { type Batch, splitRows } from './split-rows.ts'
 import { Spool } from './spool.ts'
 import { Survey } from './survey.ts'
 
-export interface JsonTableOptions {
+export interface JsonTableOptions extends ColumnOptions {
   readonly limit?: number | undefined
-  readonly declared?: Declared
-  readonly flattening?: Flattening
   /** The name of a last column, for the label that rows are added with. */
   readonly labelColumn?: string | undefined
 }
@@ -26,7 +23,6 @@ export class JsonTable {
   readonly survey: Survey
 
   readonly #options: JsonTableOptions
-  readonly #flattening: Flattening
   readonly #context: ConnectorContext
   /** Between them they hold the rows, in order. */
   readonly #files: TextFile[] = []
@@ -38,9 +34,8 @@ export class JsonTable {
 
   constructor(options: JsonTableOptions, context: ConnectorContext) {
     this.#options = options
-    this.#flattening = options.flattening ?? flatteningFor(options.declared)
     this.#context = context
-    this.survey = new Survey({ flattening: this.#flattening, limit: options.limit })
+    this.survey = new Survey(options)
   }
 
   /** The rows from here on are counted from 1, under this name. */
@@ -70,11 +65,11 @@ export class JsonTable {
   async finish(): Promise<SourceRows> {
     for (const file of this.#files) if (file instanceof Spool) await file.finish()
     const { root, rowCount } = this.survey
-    const { declared, labelColumn } = this.#options
+    const { labelColumn } = this.#options
     const label = labelColumn !== undefined && root.child(this.#labelKey)
     if (label) label.kinds.add('string')
     root.kinds.add('object')
-    const columns = jsonColumnsAt(root, this.#flattening, declared)
+    const columns = jsonColumnsAt(root, this.#options)
     const scan = await this.#scan(columns)
     return {
       fields: columns.map(({ name, type, isAllNull, place }) => ({

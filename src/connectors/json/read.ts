@@ -10,6 +10,7 @@ import { type Batch, splitRows } from './split-rows.ts'
 
 /** Smaller files are copied into one, which the engine reads faster than many. */
 const READ_IN_PLACE_BYTES = 1 << 20
+const SHARED_BYTES = 32 << 20
 
 export const isJsonLines = (path: string): boolean => /\.(?:jsonl|ndjson)(?:\.gz)?$/i.test(path)
 
@@ -36,15 +37,20 @@ export async function readJsonFiles(
   const takesAllAsItIs = limit === undefined && labelColumn === undefined && isUtf8Label(encoding)
 
   async function add(file: DataFile): Promise<void> {
-    const cursor = new JsonCursor(file.name, byteText(file, encoding, context.signal), table.survey)
+    const mayStay = takesAllAsItIs && file.size >= READ_IN_PLACE_BYTES && !isGzip(file.path)
+    const isShared = mayStay && file.size >= SHARED_BYTES && isJsonLines(file.path) && jsonPath === undefined
+    const shared = isShared ? new (await import('./shared-survey.ts')).SharedSurvey(file, options, context) : undefined
+    const chunks = shared?.chunks(() => !isInPlace) ?? byteText(file, encoding, context.signal)
+    const cursor = new JsonCursor(file.name, chunks, table.survey)
     const label = labelColumn === undefined ? undefined : basename(file.path)
     let isInPlace: boolean | undefined
     table.begin(file.name)
     for await (const rows of rowsIn(file, cursor, jsonPath)) {
-      isInPlace ??= takesAllAsItIs && cursor.isLines && file.size >= READ_IN_PLACE_BYTES && !isGzip(file.path)
+      isInPlace ??= mayStay && cursor.isLines
       if (!isInPlace) await table.add(rows, label)
       if (cursor.isFull) break
     }
+    for (const findings of shared?.findings ?? []) table.survey.absorb(findings)
     if (isInPlace) table.addFile(file, cursor.isLines)
   }
 

@@ -1,5 +1,6 @@
 import { JSON_STRING } from '../../core/values/json.ts'
-import type { Flattening } from '../../core/values/json-shape.ts'
+import type { JsonKind } from '../../core/values/json-shape.ts'
+import { type ColumnOptions, flatteningFor } from './columns.ts'
 import { noteNumber } from './numbers.ts'
 import { Place } from './place.ts'
 import { type RowPattern, rowPattern } from './row-pattern.ts'
@@ -10,11 +11,17 @@ const LONGEST_MATCHED = 1 << 21
 const SAMPLE_LENGTH = 1000
 const STRINGS = new RegExp(`${JSON_STRING}|".*`, 'g')
 
-export interface SurveyOptions {
-  readonly flattening: Flattening
+export interface SurveyOptions extends ColumnOptions {
   readonly limit?: number | undefined
   /** How much text is scanned before a pattern is worth making. */
   readonly learnsFrom?: number
+}
+
+/** What a survey has found, as plain data. Places are in order of first appearance, with their keys as written. */
+export interface Findings {
+  readonly rowCount: number
+  readonly longestRow: number
+  readonly places: readonly { keys: readonly string[]; kinds: ReadonlySet<JsonKind>; hasLongNumbers: boolean }[]
 }
 
 /**
@@ -34,14 +41,35 @@ export class Survey {
   #matched = 0
   #round: number
 
-  constructor({ flattening, limit = Number.POSITIVE_INFINITY, learnsFrom = 30_000 }: SurveyOptions) {
-    this.root = Place.root(flattening)
+  constructor({ limit = Number.POSITIVE_INFINITY, learnsFrom = 30_000, ...options }: SurveyOptions) {
+    this.root = Place.root(flatteningFor(options))
     this.#limit = limit
     this.#round = learnsFrom
   }
 
   get isFull(): boolean {
     return this.rowCount >= this.#limit
+  }
+
+  get findings(): Findings {
+    const within = (place: Place, above: readonly string[]): (Findings['places'][number] & { rank: number })[] =>
+      [...place.children.values()].flatMap((child) => {
+        const [{ kinds, hasLongNumbers, rank }, keys] = [child, [...above, child.written]]
+        return child.owner === child ? [{ keys, kinds, hasLongNumbers, rank }, ...within(child, keys)] : []
+      })
+    const places = within(this.root, []).sort((a, b) => a.rank - b.rank)
+    return { rowCount: this.rowCount, longestRow: this.longestRow, places }
+  }
+
+  /** Adds what another survey found in the rows that come next. */
+  absorb({ rowCount, longestRow, places }: Findings): void {
+    this.rowCount += rowCount
+    this.longestRow = Math.max(this.longestRow, longestRow)
+    for (const { keys, kinds, hasLongNumbers } of places) {
+      const place = keys.reduce((parent, key) => parent.child(key), this.root)
+      for (const kind of kinds) place.kinds.add(kind)
+      if (hasLongNumbers) place.noteLongNumber()
+    }
   }
 
   /** Takes the row that starts here, and gives where it ends. Throws as `scanValue` does. */

@@ -6,7 +6,6 @@ import { selectInOrder } from '../../core/relation/order.ts'
 import { type Column, type Relation, textIn, valueIn } from '../../core/relation/relation.ts'
 import type { StepContext } from '../../core/relation/step.ts'
 import { anyOf, joined, literal, NULL, type Sql, sql } from '../../core/sql/sql.ts'
-import type { Flattening } from '../../core/values/json-shape.ts'
 import { asJson } from '../../core/values/text.ts'
 import type { ConnectorContext, Load } from '../connector.ts'
 import { aboutTarget } from '../files/about-target.ts'
@@ -24,7 +23,7 @@ const ARRAY: Framing = { opening: '[\n', between: ',\n', closing: '\n]\n', empty
 const LINES: Framing = { opening: '', between: '\n', closing: '\n', empty: '' }
 
 /** Keys are written flat, so only those at the top can be lined up with. */
-const TOP_KEYS: Flattening = { staysWhole: () => true, isEntered: () => false }
+const TOP_KEYS = { keepsNested: true }
 
 const jsonIn = (column: Column): Sql => asJson(valueIn(column), column.type)
 
@@ -81,7 +80,7 @@ export function jsonWriter({ load: { table } }: JsonDestination, context: Connec
   }
 
   async function inspect(file: DataFile): Promise<ExistingFile> {
-    const old = await readJsonFiles([file], { encoding: 'utf-8', flattening: TOP_KEYS }, context).catch(aboutTarget)
+    const old = await readJsonFiles([file], { encoding: 'utf-8', ...TOP_KEYS }, context).catch(aboutTarget)
     return {
       fields: old.fields,
       read: async () => old,
@@ -94,11 +93,7 @@ export function jsonWriter({ load: { table } }: JsonDestination, context: Connec
           const rows = withFiniteFloats(load.rows, load.step)
           const { rowCount, batches } = await rowEdits({ ...load, rows }, old, jsonIn, context)
           const columns = { given: namesOf(load), key: load.key, all: names }
-          const cursor = new JsonCursor(
-            file.name,
-            byteText(file, 'utf-8', signal),
-            new Survey({ flattening: TOP_KEYS }),
-          )
+          const cursor = new JsonCursor(file.name, byteText(file, 'utf-8', signal), new Survey(TOP_KEYS))
           const objects = upserted(rowsIn(file, cursor), batches, columns)
           await writePieces(framed(objects, framing), staged, { compresses, signal })
           return rowCount
