@@ -2,6 +2,7 @@ import type { Load, Target } from '../connectors/connector.ts'
 import { quoted } from '../core/diagnostics/wording.ts'
 import type { Abilities, LoadSettings } from '../core/endpoints/endpoint.ts'
 import { requireValues } from '../core/relation/checks.ts'
+import type { SourceTable } from '../core/relation/node.ts'
 import { type Relation, withoutRows } from '../core/relation/relation.ts'
 import { requireColumns, type StepContext } from '../core/relation/step.ts'
 import { matchColumns } from './match-columns.ts'
@@ -32,7 +33,10 @@ export function planLoad(
   const { rows, added } = target
     ? matchColumns(input, target.fields, settings, abilities, step)
     : { rows: input, added: [] }
-  if (mode !== 'upsert') return { rows, mode, key: [], target, added, step }
+  if (mode !== 'upsert') {
+    const untouched = rows.columns.length === input.columns.length ? wholeSource(input) : undefined
+    return { rows, mode, key: [], target, added, step, untouched }
+  }
 
   const key = requireColumns(rows, settings.key ?? [], step)
   const lacking = target?.fields.length ? key.find(({ name }) => added.some((field) => field.name === name)) : undefined
@@ -44,4 +48,10 @@ export function planLoad(
     }),
   )
   return { rows: lastOfEachKey(keyed, key, step), mode, key: key.map(({ name }) => name), target, added, step }
+}
+
+/** The source, if these are all its rows and columns, unchanged and in their order. */
+function wholeSource({ node, columns, order }: Relation): SourceTable | undefined {
+  if (node.kind !== 'scan' || order !== 'flow' || columns.length !== node.slots.length) return undefined
+  return columns.every(({ slot }, index) => slot === node.slots[index]) ? node.source : undefined
 }

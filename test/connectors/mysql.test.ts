@@ -6,6 +6,7 @@ import { lines, notices } from '../support/workspace.ts'
 import { conformsOn, loadsLikeAServer, readsLikeAServer, refusesMisfits, runExample } from './database/behaviours.ts'
 import { connectsSafely, survivesBrokenLoads } from './database/faults.ts'
 import { extract, job, loading, typesOf } from './database/jobs.ts'
+import { copiesStraight } from './database/straight.ts'
 
 /** A declared type, a value in SQL, its type in steps, and its text there if that differs. */
 const VALUES = [
@@ -78,6 +79,7 @@ describeWith('MariaDB', hasMysql, 'MySQL', () => {
     loadsLikeAServer(server)
     survivesBrokenLoads(server)
     refusesMisfits(server, MISFITS)
+    if (takesFiles) copiesStraight(server, { moment: 'datetime(2)' })
 
     test('every type survives a copy, and a new table keeps what was declared', async () => {
       const db = await server().database()

@@ -5,6 +5,8 @@ import { lines } from '../support/workspace.ts'
 import { conformsOn, loadsLikeAServer, readsLikeAServer, refusesMisfits, runExample } from './database/behaviours.ts'
 import { connectsSafely, survivesBrokenLoads } from './database/faults.ts'
 import { extract, job, loading, typesOf } from './database/jobs.ts'
+import { copiesStraight } from './database/straight.ts'
+import { fillsSideBySide } from './postgresql/side-by-side.ts'
 
 /** A declared type, a value, its type in steps, and its text there if that differs. */
 const VALUES = [
@@ -59,6 +61,8 @@ describeWith('PostgreSQL', hasPostgresql, 'PostgreSQL', () => {
   conformsOn('postgresql', server)
   readsLikeAServer(server)
   loadsLikeAServer(server)
+  copiesStraight(server, { moment: 'timestamp(2)' })
+  fillsSideBySide(server)
   survivesBrokenLoads(server)
   connectsSafely(server)
   refusesMisfits(server, [
@@ -70,6 +74,7 @@ describeWith('PostgreSQL', hasPostgresql, 'PostgreSQL', () => {
     ['numeric(5,2)[]', '[1.005]', '[1.25]'],
     ['varchar(3)', 'abc ', '😀😀😀'],
     ['text', 'a\0b', 'ab'],
+    ['"char"', '\x001', 'a'],
     ['timestamp(0)', '2025-03-04 10:00:00.5', '2025-03-04 10:00:00'],
     ['time(3)', '10:00:00.0005', '10:00:00.005'],
     ['text[]', '[{"a":1}]', '["{a}"]'],

@@ -1,24 +1,24 @@
+import { availableParallelism } from 'node:os'
 import { problem } from '../../core/diagnostics/diagnostic.ts'
 import { quoted } from '../../core/diagnostics/wording.ts'
 import type { DatabaseDestination } from '../../core/endpoints/database.ts'
-import { describeValue, guarded, offenders } from '../../core/relation/checks.ts'
-import { selectInOrder } from '../../core/relation/order.ts'
-import { type Column, type Relation, textIn } from '../../core/relation/relation.ts'
-import type { StepContext } from '../../core/relation/step.ts'
 import type { ConnectorContext, Destination, Load, Staged, Target } from '../connector.ts'
 import { type Address, addressOf, dotted, hostAndPort, parseTableName, type TableName } from './address.ts'
 import { ConnectionLost } from './link.ts'
-import { RowFile } from './row-file.ts'
-import type { Dialect, Table, Upload, Writer } from './server.ts'
-import { encode, type ServerColumn, type ServerType, targetField } from './server-type.ts'
+import { sendLoad } from './send-load.ts'
+import type { Dialect, Table, Writer } from './server.ts'
+import { type ServerColumn, targetField } from './server-type.ts'
 
-/** The engine checks the rows and writes them to a file, from which the server loads them in one transaction. */
+const MOST_CONNECTIONS_UNASKED = 4
+
+/** A table, which is loaded in one transaction. */
 export class ServerDestination implements Destination {
   readonly location: string
   readonly #dialect: Dialect
   readonly #address: Address
   readonly #name: TableName
   readonly #context: ConnectorContext
+  readonly #connections: number
   #writer: Promise<Writer> | undefined
   #table: Table | undefined
 
@@ -27,6 +27,7 @@ export class ServerDestination implements Destination {
     this.#context = context
     this.#address = addressOf(connection, dialect.schemes, context.places)
     this.#name = parseTableName(load.table, this.#address.schema)
+    this.#connections = load.connections ?? Math.min(availableParallelism(), MOST_CONNECTIONS_UNASKED)
     this.location = `${dialect.schemes[0]}://${hostAndPort(this.#address)}/${this.#address.database}/${dotted(this.#name)}`
   }
 
@@ -46,23 +47,21 @@ export class ServerDestination implements Destination {
     return this.#table && { fields: this.#table.columns.map(targetField) }
   }
 
-  async stage({ rows, mode, key, added, step }: Load): Promise<Staged> {
+  async stage(load: Load): Promise<Staged> {
+    const { rows, mode, key, added, step } = load
     const writer = await this.#connect()
     const table = this.#table
     try {
       const created = await writer.declare(table ? added : rows.columns, table ? [] : key)
       const known = new Map([...(table?.columns ?? []), ...created].map((column) => [column.name, column]))
-      const pairs = rows.columns.map((column) => ({ column, target: known.get(column.name) as ServerColumn }))
-      const generated = pairs.find(({ target }) => target.isGenerated)?.target.name
+      const columns = rows.columns.map(({ name }) => known.get(name) as ServerColumn)
+      const generated = columns.find(({ isGenerated }) => isGenerated)?.name
       if (generated !== undefined)
         throw step.error(`the target computes its column ${quoted(generated)}`, { hint: 'Leave it out with select.' })
-      const fitting = pairs.reduce((input, { column, target }) => requireFit(input, column, target.server, step), rows)
-      const cells = pairs.map(({ column, target }) => encode(column, target.server))
-      const file = new RowFile(selectInOrder(fitting, cells), this.#context)
-      const columns = pairs.map(({ target }) => target)
-      const replacesRows = await send(file, writer, { columns, created, table, mode, key })
-      const rowCount = await file.written
-      return { rowCount, replacesRows, commit: () => writer.commit().catch(inDoubt), abort: () => this.close() }
+      // Rows that were sorted are stored in that order, unless the table gets a key to order them by.
+      const connections = rows.order === 'flow' || mode === 'upsert' ? this.#connections : 1
+      const sent = await sendLoad(load, { columns, created, table, mode, key, connections }, writer, this.#context)
+      return { ...sent, commit: () => writer.commit().catch(inDoubt), abort: () => this.close() }
     } catch (error) {
       await this.close()
       throw error
@@ -79,37 +78,6 @@ export class ServerDestination implements Destination {
     this.#writer ??= this.#dialect.openWriter(this.#address, this.#name, this.#context)
     return this.#writer
   }
-}
-
-/**
- * A large load starts while the engine is still at work, on the bet that it will not have to start again. That is not
- * done where a lost bet could leave a trace: a counter that fills a column is never wound back.
- */
-async function send(file: RowFile, writer: Writer, upload: Omit<Upload, 'rows'>): Promise<boolean> {
-  const { table, columns, created, mode } = upload
-  const isTraceless = !table || (created.length === 0 && (mode === 'upsert' || columns.length === table.columns.length))
-  if (isTraceless && (await file.hasHeadStart())) {
-    const early = writer.load({ ...upload, rows: file.chunks() })
-    // The engine's own error, if it has one, names the line at fault.
-    await Promise.allSettled([file.written, early])
-    await file.written
-    if (!file.wasRestarted) return early
-    await writer.rewind()
-  }
-  await file.written
-  return writer.load({ ...upload, rows: file.chunks() })
-}
-
-/** Stops at the first value that the server would quietly change. */
-function requireFit(input: Relation, column: Column, server: ServerType, step: StepContext): Relation {
-  const isBad = server.misfits?.(column)
-  if (!isBad) return input
-  return guarded(input, isBad, function* () {
-    const [first] = yield* offenders(input, isBad, [textIn(column)])
-    throw step.error(
-      `column ${quoted(column.name)}: ${describeValue(first?.values[0])}${first?.place} does not fit the target's ${server.declared}`,
-    )
-  })
 }
 
 function inDoubt(error: unknown): never {

@@ -32,6 +32,11 @@ export interface Run {
   readonly signal: AbortSignal
 }
 
+export const TIDY_SECONDS = 5
+
+/** For clearing up after a run, which may itself have been interrupted. */
+export const tidying = (): Run => ({ signal: AbortSignal.timeout(TIDY_SECONDS * 1000) })
+
 /** The servers that a run has waited for in vain. It does not wait again, though both its ends may be on one. */
 const SILENT = new WeakMap<Run, readonly string[]>()
 

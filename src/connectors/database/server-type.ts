@@ -1,13 +1,12 @@
 import type { ComparisonOperator } from '../../core/expression/tree.ts'
 import type { BoundValue } from '../../core/placeholders/placeholder.ts'
 import { type Column, textIn, valueIn } from '../../core/relation/relation.ts'
-import { once } from '../../core/sql/slot.ts'
 import { literal, type Sql, sql } from '../../core/sql/sql.ts'
 import type { Field } from '../../core/values/field.ts'
 import { compactJson } from '../../core/values/json.ts'
 import { matches } from '../../core/values/text.ts'
 import { FLOAT, JSON_VALUE, STR, sqlType, type ValueType } from '../../core/values/types.ts'
-import { escaped, unescaped } from './tabbed-text.ts'
+import { unescaped } from './tabbed-text.ts'
 
 /** How values of one of a server's types pass through the engine. A cell is a value in tabbed text. */
 export interface Mapping {
@@ -18,10 +17,14 @@ export interface Mapping {
   decode(cell: Sql): Sql
   /** Set when `decode` keeps the server's own text, so that a copy is exact: turns that text into a value. */
   readonly read?: (stored: Sql) => Sql
-  /** A column's cell, where the usual spelling will not do. */
+  /** A column's text for the server, where the usual spelling will not do. */
   readonly encode?: (column: Column) => Sql
   /** True for a value that the server would round, cut or otherwise change without a word. */
   readonly misfits?: ((column: Column) => Sql) | undefined
+  /** True for a value that the server refuses without naming its column. Looked for only once a load has failed. */
+  readonly refusals?: (column: Column) => Sql
+  /** A pattern for the cells that need no conversion, where the usual one for the type will not do. */
+  readonly plain?: string | undefined
   /** Set when only the values can tell whether `type` holds them. */
   readonly review?: Review
   /** Set when the server tests values as the engine does, or more loosely. */
@@ -101,13 +104,11 @@ export function storedText(column: Column, system: string): Sql | undefined {
   return column.native?.system === system && column.native.read ? sql`${column.slot}` : undefined
 }
 
-/** A column's cell, for a column of the given type. */
+/** A column's values, as a server's column of the given type takes them. */
 export function encode(column: Column, server: ServerType): Sql {
   if (server.encode) return server.encode(column)
-  const { kind } = column.type
-  const isSameType = column.native?.type === server.declared
-  const stored = isSameType ? storedText(column, server.system) : undefined
-  if (stored || kind === 'str' || kind === 'json') return once(stored ?? valueIn(column), escaped)
+  const stored = column.native?.type === server.declared && storedText(column, server.system)
+  if (stored) return stored
   // Sessions are in UTC, so an instant needs no offset.
-  return kind === 'bool' ? sql`CAST(${valueIn(column)} AS TINYINT)` : valueIn(column)
+  return column.type.kind === 'bool' ? sql`CAST(${valueIn(column)} AS TINYINT)` : valueIn(column)
 }

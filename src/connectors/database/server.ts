@@ -60,7 +60,7 @@ export interface NewColumn {
 
 /** A load, as the server is to make it. */
 export interface Upload {
-  /** As tabbed text. */
+  /** Whole lines of tabbed text. */
   readonly rows: AsyncIterable<Buffer>
   /** One for each cell of a line. */
   readonly columns: readonly ServerColumn[]
@@ -69,6 +69,8 @@ export interface Upload {
   readonly table: Table | undefined
   readonly mode: LoadMode
   readonly key: readonly string[]
+  /** How many connections may fill a new table side by side, which mixes the order of its rows. */
+  readonly connections: number
 }
 
 /** A connection that loads one table. Whatever is not committed when it closes is undone. */

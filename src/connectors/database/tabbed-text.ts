@@ -6,60 +6,34 @@
 import { createWriteStream } from 'node:fs'
 import { pipeline } from 'node:stream/promises'
 import { newSlot } from '../../core/sql/slot.ts'
-import { anyOf, EMPTY, joined, literal, type Sql, sql } from '../../core/sql/sql.ts'
+import { EMPTY, joined, literal, type Sql, sql } from '../../core/sql/sql.ts'
 import { errorCode, fileError } from '../../storage/file-errors.ts'
 import type { ConnectorContext } from '../connector.ts'
 import { ENGINE_LINE_LIMIT } from '../csv/scan.ts'
 import { exactPath } from '../files/format.ts'
-import { VERBATIM } from '../files/write-lines.ts'
 
 export const NULL_CELL = '\\N'
-/** What must be escaped, and the letter that stands for it. The backslash is first, so that none is escaped twice. */
-export const ESCAPES: ReadonlyMap<string, string> = new Map([
-  ['\\', '\\'],
-  ['\t', 't'],
-  ['\n', 'n'],
-  ['\r', 'r'],
-  ['\0', '0'],
-])
-/** PostgreSQL writes three more. */
-const WRITTEN_ESCAPES = [...[...ESCAPES].slice(1), ['\b', 'b'], ['\f', 'f'], ['\v', 'v']] as const
-const BACKSLASH = literal('\\')
-const NEWLINE = 10
+export const [TAB, NEWLINE, BACKSLASH, CAPITAL_N] = [9, 10, 92, 78]
 export const CHUNK_BYTES = 1 << 20
 
-export function escaped(text: Sql): Sql {
-  const isSpecial = anyOf(Array.from(ESCAPES.keys(), (character) => sql`contains(${text}, ${literal(character)})`))
-  let result = text
-  for (const [character, letter] of ESCAPES)
-    result = sql`replace(${result}, ${literal(character)}, ${literal(`\\${letter}`)})`
-  return sql`CASE WHEN ${isSpecial} THEN ${result} ELSE ${text} END`
-}
+/** What must be escaped besides the backslash, and the letter that stands for it. */
+const ESCAPES = Object.entries({ '\t': 't', '\n': 'n', '\r': 'r' })
+/** PostgreSQL writes three more. */
+const WRITTEN_ESCAPES = [...ESCAPES, ...Object.entries({ '\b': 'b', '\f': 'f', '\v': 'v' })]
+
+/** For each byte that must be escaped, its letter. Not a NUL: PostgreSQL would read `\0` and a digit as octal. */
+export const ESCAPE_LETTERS = new Uint8Array(256)
+for (const [character, letter] of [...ESCAPES, ['\\', '\\'] as const])
+  ESCAPE_LETTERS[character.charCodeAt(0)] = letter.charCodeAt(0)
 
 export function unescaped(cell: Sql): Sql {
   // Split at escaped backslashes first, so that `\\n` stays a backslash and an n.
-  const piece = newSlot()
+  const [piece, backslash] = [newSlot(), literal('\\')]
   let plain = sql`${piece}`
   for (const [character, letter] of WRITTEN_ESCAPES)
     plain = sql`replace(${plain}, ${literal(`\\${letter}`)}, ${literal(character)})`
   const pieces = sql`list_transform(string_split(${cell}, ${literal('\\\\')}), lambda ${piece}: ${plain})`
-  return sql`CASE WHEN contains(${cell}, ${BACKSLASH}) THEN list_aggregate(${pieces}, 'string_agg', ${BACKSLASH}) ELSE ${cell} END`
-}
-
-/** Has the engine write a query's cells. Gives the number of rows. */
-export function writeTabbed(
-  query: Sql,
-  path: string,
-  { copy }: ConnectorContext,
-  onAttempt: () => void,
-): Promise<number> {
-  const layout = sql`DELIMITER ${literal('\t')}, NEW_LINE ${literal('\n')}, NULLSTR ${literal(NULL_CELL)}`
-  return copy(
-    query,
-    path,
-    sql`FORMAT csv, COMPRESSION none, HEADER false, COMMENT '', ${layout}, ${VERBATIM}`,
-    onAttempt,
-  )
+  return sql`CASE WHEN contains(${cell}, ${backslash}) THEN list_aggregate(${pieces}, 'string_agg', ${backslash}) ELSE ${cell} END`
 }
 
 /** Rows from a server, in a temporary file. */

@@ -96,7 +96,9 @@ export class Connection {
   async store(sql: string, rows?: AsyncIterable<Buffer>): Promise<void> {
     const file = rows && Readable.from(rows, { highWaterMark: 2 })
     const sending = this.#query({ sql, ...(file && { infileStreamFactory: () => file }) })
-    const { warningStatus } = (await sending.finally(() => file?.destroy())) as mysql.ResultSetHeader
+    const { warningStatus } = (await sending
+      .catch((error: unknown) => Promise.reject(file?.errored ?? error))
+      .finally(() => file?.destroy())) as mysql.ResultSetHeader
     if (warningStatus === 0) return
     const kept = await this.warnings()
     const harmful = kept.filter(({ Code }) => Code !== UNSAFE_FOR_REPLICAS)

@@ -1,10 +1,5 @@
-import { CHUNK_BYTES, ESCAPES } from '../database/tabbed-text.ts'
+import { BACKSLASH, CAPITAL_N, CHUNK_BYTES, ESCAPE_LETTERS, NEWLINE, TAB } from '../database/tabbed-text.ts'
 import type { RawRow, RowPacket, RowSink } from './connection.ts'
-
-const [TAB, NEWLINE, BACKSLASH, CAPITAL_N] = Buffer.from('\t\n\\N') as unknown as [number, number, number, number]
-/** For each byte that must be escaped, its letter. */
-const LETTERS = new Uint8Array(256)
-for (const [character, letter] of ESCAPES) LETTERS[character.charCodeAt(0)] = letter.charCodeAt(0)
 
 /** Turns rows into tabbed text byte by byte, so that no value is ever parsed or decoded on the way. */
 export class LineWriter implements RowSink {
@@ -55,7 +50,7 @@ export class LineWriter implements RowSink {
     else {
       for (let offset = start; offset < end; offset++) {
         const byte = bytes[offset] as number
-        const letter = LETTERS[byte]
+        const letter = ESCAPE_LETTERS[byte]
         if (letter) buffer[at++] = BACKSLASH
         buffer[at++] = letter || byte
       }

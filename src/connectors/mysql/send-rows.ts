@@ -1,4 +1,3 @@
-import { StringDecoder } from 'node:string_decoder'
 import { HydraError, problem } from '../../core/diagnostics/diagnostic.ts'
 import { ConnectionLost } from '../database/link.ts'
 import type { Upload } from '../database/server.ts'
@@ -8,6 +7,7 @@ import { quote } from './syntax.ts'
 
 /** In characters. At three bytes each, a statement is still below the smallest usual `max_allowed_packet`. */
 const STATEMENT_LENGTH = 300_000
+const PACKET_BYTES = 1 << 19
 
 /** Adds the rows to a table, which is named in SQL. */
 export async function sendRows(connection: Connection, table: string, upload: Upload): Promise<void> {
@@ -25,7 +25,12 @@ function loadFile(connection: Connection, table: string, { rows, columns }: Uplo
   )
   // The name is a stand-in: whatever file the server asks for, it gets this one.
   const statement = `LOAD DATA LOCAL INFILE 'rows' INTO TABLE ${table} CHARACTER SET utf8mb4 (${receivers.join(', ')})`
-  return connection.store(decoded.length > 0 ? `${statement} SET ${decoded.join(', ')}` : statement, rows)
+  return connection.store(decoded.length > 0 ? `${statement} SET ${decoded.join(', ')}` : statement, packets(rows))
+}
+
+async function* packets(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  for await (const chunk of chunks)
+    for (let at = 0; at < chunk.length; at += PACKET_BYTES) yield chunk.subarray(at, at + PACKET_BYTES)
 }
 
 /** Tabbed text has the same escapes as a string literal, so only quotes need one more. */
@@ -41,13 +46,8 @@ async function insertRows(connection: Connection, table: string, { rows, columns
     batch = []
     length = 0
   }
-  let rest = ''
-  const decoder = new StringDecoder()
   for await (const chunk of rows) {
-    const lines = decoder.write(chunk).replaceAll("'", "''").split('\n')
-    lines[0] = rest + lines[0]
-    rest = lines.pop() ?? ''
-    for (const line of lines) {
+    for (const line of chunk.toString().replaceAll("'", "''").split('\n').slice(0, -1)) {
       const row = `(${line.split('\t').map(literal).join(',')})`
       if (batch.length > 0 && length + row.length > STATEMENT_LENGTH) await send()
       batch.push(row)

@@ -18,6 +18,7 @@ import {
   TIME,
   type ValueType,
 } from '../../core/values/types.ts'
+import { PLAIN_FLOAT, plainMoment } from '../database/plain-cells.ts'
 import { compared, orderedTests } from '../database/select.ts'
 import {
   AS_JSON,
@@ -80,6 +81,7 @@ function dated(type: ValueType, digits: number): Traits {
     type,
     decode: (cell) => castTo(type).decode(unlessZero(cell)),
     misfits: type.kind === 'date' ? undefined : finerSecondsThan(digits),
+    plain: type.kind === 'date' ? undefined : plainMoment(digits),
     tests: { ...tests, isNull: (column) => `(${column} IS NULL OR ${column} = 0)` },
     review: {
       measures: (cell) => [sql`count_if(${isZero(cell)})`, sql`count_if(${isUnreal(cell)})`],
@@ -133,19 +135,20 @@ function enumeration({ declared }: Facts): Traits {
   return { ...TEXT, misfits: (column) => isBad(textIn(column)) }
 }
 
-function floating(plain: Traits, [, scale]: readonly number[]): Traits {
+function floating(usual: Traits, [, scale]: readonly number[]): Traits {
   const isBad = (column: Column): Sql =>
     anyOf([
       sql`NOT isfinite(${valueIn(column)})`,
-      ...[plain.misfits, scale === undefined ? undefined : finerThan(scale)].flatMap((test) => test?.(column) ?? []),
+      ...[usual.misfits, scale === undefined ? undefined : finerThan(scale)].flatMap((test) => test?.(column) ?? []),
     ])
-  return { ...plain, misfits: isBad, tests: scale === undefined ? plain.tests : undefined }
+  return { ...usual, misfits: isBad, ...(scale !== undefined && { tests: undefined, plain: undefined }) }
 }
 
 /** A number in steps, since it can hold 2. A load may also give it `true` and `false`. */
 const FLAG: Traits = {
   ...WHOLE,
   accepts: STR,
+  plain: '[01]',
   encode: (column) =>
     sql`coalesce(${readText(textIn(column), INT)}, CAST(${readText(textIn(column), BOOL)} AS BIGINT))`,
   misfits: (column) => sql`NOT ${isBlank(textIn(column))} AND ${FLAG.encode?.(column) as Sql} IS NULL`,
@@ -171,7 +174,7 @@ const MAPPINGS: readonly [RegExp, (facts: Facts) => Traits][] = [
   ],
   // The server would print only six digits of a float.
   [/^float/, ({ sizes }) => ({ ...floating(AS_SINGLE, sizes), select: (column) => `${column} + 0e0` })],
-  [/^double/, ({ sizes }) => floating({ ...castTo(FLOAT), tests }, sizes)],
+  [/^double/, ({ sizes }) => floating({ ...castTo(FLOAT), tests, plain: PLAIN_FLOAT }, sizes)],
   [/^bit/, bits],
   [/^datetime/, ({ sizes: [digits = 0] }) => dated(DATETIME, digits)],
   [/^timestamp/, ({ sizes: [digits = 0] }) => dated(INSTANT, digits)],

@@ -5,6 +5,7 @@ import type { Field } from '../../core/values/field.ts'
 import type { ConnectorContext } from '../connector.ts'
 import type { Address, TableName } from '../database/address.ts'
 import { wouldCascade } from '../database/destination.ts'
+import { TIDY_SECONDS, tidying } from '../database/link.ts'
 import type { NewColumn, Table, Upload, Writer } from '../database/server.ts'
 import { cascadesFrom, findTable } from './catalog.ts'
 import { Connection } from './connection.ts'
@@ -22,7 +23,6 @@ const OPENING = [
 ]
 const LONGEST_NAME = 64
 const WAIT_SECONDS = 3600
-const TIDY_SECONDS = 5
 
 const definitionOf = ({ name, definition }: NewColumn): string => `${quote(name)} ${definition}`
 
@@ -120,11 +120,7 @@ export class MysqlWriter implements Writer {
     await this.#connection.close()
     // Another run may have filled the added columns since, so they stay.
     if (this.#commit === 'COMMIT') return
-    const connection = await Connection.open(
-      this.#address,
-      { signal: AbortSignal.timeout(TIDY_SECONDS * 1000) },
-      OPENING,
-    )
+    const connection = await Connection.open(this.#address, tidying(), OPENING)
     try {
       if (await this.#lock(connection, TIDY_SECONDS)) await connection.run(undo)
     } finally {

@@ -1,11 +1,11 @@
 import { type Column, valueIn } from '../../core/relation/relation.ts'
-import { newSlot, once } from '../../core/sql/slot.ts'
+import { newSlot } from '../../core/sql/slot.ts'
 import { anyOf, literal, type Sql, sql } from '../../core/sql/sql.ts'
 import { compactJson, JSON_STRING, withLongNumbersMarked, withLongNumbersRestored } from '../../core/values/json.ts'
 import { matches, replacedAll } from '../../core/values/text.ts'
 import { JSON_VALUE } from '../../core/values/types.ts'
 import { type Mapping, storedText } from '../database/server-type.ts'
-import { escaped, unescaped } from '../database/tabbed-text.ts'
+import { unescaped } from '../database/tabbed-text.ts'
 
 export const SYSTEM = 'postgresql'
 
@@ -66,9 +66,6 @@ export function arrayOf(base: string, rounds: Mapping['misfits']): Mapping {
     type: JSON_VALUE,
     decode: unescaped,
     read: (stored) => literalAsJson(stored, base),
-    encode(column) {
-      const stored = storedArray(column)
-      return stored ? escaped(stored) : once(jsonAsLiteral(valueIn(column), base), escaped)
-    },
+    encode: (column) => storedArray(column) ?? jsonAsLiteral(valueIn(column), base),
   }
 }

@@ -19,20 +19,25 @@ const SETTINGS = [
   'idle_in_transaction_session_timeout = 0',
 ]
 
-/** One connection, which is one transaction. */
+export const WRITING = 'ISOLATION LEVEL READ COMMITTED, READ WRITE'
+
+/** One connection, which is always in a transaction. */
 export class Connection {
   readonly #client: pg.Client
   readonly #link: Link
+  readonly #beginning: string
 
-  private constructor(client: pg.Client, link: Link) {
+  private constructor(client: pg.Client, link: Link, beginning: string) {
     this.#client = client
     this.#link = link
+    this.#beginning = beginning
   }
 
   static async open(address: Address, run: Run, mode: string, settings: string[]): Promise<Connection> {
     const { host, port, database, user, password = '', schema } = address
     const searchPath = schema === undefined ? [] : [`search_path = ${quote(schema)}, public`]
     const opening = [...SETTINGS, ...searchPath, ...settings].map((setting) => `SET LOCAL ${setting}`)
+    const beginning = [`BEGIN ${mode}`, ...opening].join('; ')
     const ssl = (await tlsOptions(address)) ?? false
     const link = new Link('PostgreSQL', address, run)
     const client = new pg.Client({
@@ -45,9 +50,9 @@ export class Connection {
     client.on('error', link.broke)
     await link.open(async () => {
       await client.connect()
-      await client.query([`BEGIN ${mode}`, ...opening].join('; '))
+      await client.query(beginning)
     })
-    return new Connection(client, link)
+    return new Connection(client, link, beginning)
   }
 
   /** By the extended protocol, which refuses a second statement. */
@@ -100,6 +105,20 @@ export class Connection {
       throw error
     }
     await send((done) => stream.end(done))
+  }
+
+  /** Takes an advisory lock, which ends with the transaction. */
+  async lock(key: bigint): Promise<void> {
+    await this.query('SELECT pg_advisory_xact_lock($1)', [key])
+  }
+
+  async tryLock(key: bigint): Promise<boolean> {
+    return (await this.rows('SELECT WHERE pg_try_advisory_xact_lock($1)', [key])).length > 0
+  }
+
+  /** Commits the transaction, or undoes it if it has failed, and begins another. */
+  async beginAgain(): Promise<void> {
+    await this.#call(() => this.#client.query(`COMMIT; ${this.#beginning}`))
   }
 
   async commit(): Promise<void> {

@@ -1,4 +1,4 @@
-import { textIn, valueIn } from '../../core/relation/relation.ts'
+import { type Column, textIn, valueIn } from '../../core/relation/relation.ts'
 import { literal, type Sql, sql } from '../../core/sql/sql.ts'
 import { matches } from '../../core/values/text.ts'
 import {
@@ -16,6 +16,7 @@ import {
   TIME,
   type ValueType,
 } from '../../core/values/types.ts'
+import { ANY_BYTE, plainMoment } from '../database/plain-cells.ts'
 import { compared, orderedTests } from '../database/select.ts'
 import {
   AS_JSON,
@@ -65,8 +66,10 @@ function text(facts: TypeFacts, longest: number): Mapping {
   return {
     ...AS_TEXT,
     // The server cuts spaces off a value that is too long, and says nothing.
-    misfits: (column) =>
-      sql`contains(${textIn(column)}, chr(0))${longest < 0 ? sql`` : sql` OR length(${textIn(column)}) > ${longest}`}`,
+    ...(longest >= 0 && {
+      misfits: (column) => sql`length(${textIn(column)}) > ${longest}`,
+      plain: `${ANY_BYTE}{0,${longest}}|${ANY_BYTE}{${longest + 1},}(?<! )`,
+    }),
     // `char(n)` ignores its padding when it compares.
     tests: facts.base === 'bpchar' ? undefined : textTests(facts),
   }
@@ -79,6 +82,11 @@ function dated(type: ValueType, modifier: number): Mapping {
   }
   return { type, decode, tests, misfits: modifier < 0 ? undefined : finerSecondsThan(modifier) }
 }
+
+const moment = (type: ValueType, modifier: number): Mapping => ({
+  ...dated(type, modifier),
+  plain: plainMoment(modifier < 0 ? 6 : modifier, String.raw`(?:Z|\+00(?::00)?)?`),
+})
 
 /** Keeps the server's digits, since 1.5 and 1.50 may stand in one column. */
 const looseDecimal = (scale: number): Mapping => {
@@ -134,15 +142,15 @@ const MAPPINGS: Readonly<Record<string, (facts: TypeFacts) => Mapping>> = {
   float4: () => AS_SINGLE,
   float8: () => ({ ...castTo(FLOAT), tests }),
   numeric: ({ modifier }) => numeric(modifier),
-  bool: () => ({ ...castTo(BOOL), tests }),
+  bool: () => ({ ...castTo(BOOL), tests, plain: '[tT]rue|TRUE|[fF]alse|FALSE|[tf10]' }),
   date: () => dated(DATE, -1),
   time: ({ modifier }) => ({ ...dated(TIME, modifier), tests: undefined }),
-  timestamp: ({ modifier }) => dated(DATETIME, modifier),
-  timestamptz: ({ modifier }) => dated(INSTANT, modifier),
+  timestamp: ({ modifier }) => moment(DATETIME, modifier),
+  timestamptz: ({ modifier }) => moment(INSTANT, modifier),
   bytea: () => ({
     type: BYTES,
     decode: (cell) => sql`unhex(${cell}[4:])`,
-    encode: (column) => sql`${literal('\\\\x')} || hex(${valueIn(column)})`,
+    encode: (column) => sql`${literal('\\x')} || hex(${valueIn(column)})`,
   }),
   json: () => AS_JSON,
   jsonb: () => AS_JSON,
@@ -155,10 +163,13 @@ const MAPPINGS: Readonly<Record<string, (facts: TypeFacts) => Mapping>> = {
   uuid: (facts) => ({ ...AS_TEXT, tests: textTests(facts, '::text') }),
 }
 
+const holdsNul = (column: Column): Sql => sql`contains(${textIn(column)}, chr(0))`
+
 export function serverType(facts: TypeFacts): ServerType {
   const { base, modifier, isArray, declared } = facts
   const mapping = MAPPINGS[base]?.(facts) ?? AS_TEXT
-  if (!isArray) return { ...mapping, system: SYSTEM, declared }
+  const refusals = (mapping.accepts ?? mapping.type).kind === 'str' && { refusals: holdsNul }
+  if (!isArray) return { ...mapping, ...refusals, system: SYSTEM, declared }
   const scale = mapping.type.kind === 'decimal' && modifier >= 0 ? finerThan(mapping.type.scale) : undefined
   const rounds = /^(?:numeric|time)/.test(base) ? (scale ?? mapping.misfits) : undefined
   return { ...arrayOf(base, rounds), system: SYSTEM, declared }

@@ -4,13 +4,16 @@ import type { Field } from '../../core/values/field.ts'
 import type { ConnectorContext } from '../connector.ts'
 import type { Address, TableName } from '../database/address.ts'
 import { wouldCascade } from '../database/destination.ts'
+import type { Run } from '../database/link.ts'
 import type { NewColumn, Table, Upload, Writer } from '../database/server.ts'
 import { SYSTEM } from './arrays.ts'
 import { type CatalogTable, cascadesFrom, findTable, resultColumns } from './catalog.ts'
-import { Connection } from './connection.ts'
+import { Connection, WRITING } from './connection.ts'
 import { declaredAs, qualified, quote } from './syntax.ts'
+import { dropAbandoned, WorkTable } from './work-table.ts'
 
 const STAGING = 'pg_temp.hydra_upsert'
+const WORTH_SHARING_BYTES = 8 << 20
 
 const listOf = (columns: readonly { name: string }[]): string => columns.map(({ name }) => quote(name)).join(', ')
 const definitionOf = ({ name, definition }: NewColumn): string => `${quote(name)} ${definition}`
@@ -20,10 +23,15 @@ export class PostgresWriter implements Writer {
   readonly #connection: Connection
   readonly #name: TableName & { readonly schema: string }
   readonly #target: string
+  readonly #address: Address
+  readonly #run: Run
   #table: CatalogTable | undefined
+  #work: WorkTable | undefined
 
-  private constructor(connection: Connection, name: TableName & { schema: string }) {
+  private constructor(connection: Connection, name: TableName & { schema: string }, address: Address, run: Run) {
     this.#connection = connection
+    this.#address = address
+    this.#run = run
     this.#name = name
     this.#target = qualified(name)
   }
@@ -31,12 +39,12 @@ export class PostgresWriter implements Writer {
   static async open(address: Address, name: TableName, context: ConnectorContext): Promise<Writer> {
     // Where a policy would hide rows from a delete or an update, this makes it an error instead.
     const settings = ['row_security = off']
-    const connection = await Connection.open(address, context, 'ISOLATION LEVEL READ COMMITTED, READ WRITE', settings)
+    const connection = await Connection.open(address, context, WRITING, settings)
     try {
       const [home] = await connection.rows<{ schema: string | null }>('SELECT current_schema() AS schema')
       const schema = name.schema ?? (await findTable(connection, name))?.schema ?? home?.schema
       if (!schema) throw problem('the search path holds no schema', { hint: 'Set connection.schema.' })
-      return new PostgresWriter(connection, { ...name, schema })
+      return new PostgresWriter(connection, { ...name, schema }, address, context)
     } catch (error) {
       await connection.close()
       throw error
@@ -44,11 +52,11 @@ export class PostgresWriter implements Writer {
   }
 
   async claim(onWait: () => void): Promise<void> {
-    const key = [createHash('sha256').update(`hydra ${this.#target}`).digest().readBigInt64BE().toString()]
-    const [lock] = await this.#connection.rows<{ got: boolean }>('SELECT pg_try_advisory_xact_lock($1) AS got', key)
-    if (lock?.got) return
+    await dropAbandoned(this.#connection)
+    const key = createHash('sha256').update(`hydra ${this.#target}`).digest().readBigInt64BE()
+    if (await this.#connection.tryLock(key)) return
     onWait()
-    await this.#connection.query('SELECT pg_advisory_xact_lock($1)', key)
+    await this.#connection.lock(key)
   }
 
   async describe(): Promise<Table | undefined> {
@@ -91,22 +99,40 @@ export class PostgresWriter implements Writer {
 
   async rewind(): Promise<void> {
     await this.#connection.query('ROLLBACK TO SAVEPOINT loading')
+    await this.#work?.drop()
+    this.#work = undefined
   }
 
-  commit(): Promise<void> {
-    return this.#connection.commit()
+  async commit(): Promise<void> {
+    await this.#connection.commit()
+    this.#work = undefined
   }
 
-  close(): Promise<void> {
-    return this.#connection.close()
+  async close(): Promise<void> {
+    await this.#connection.close()
+    await this.#work?.drop()
   }
 
-  async #create({ rows, created, key }: Upload): Promise<void> {
-    const { schema } = this.#name
-    const found = await this.#connection.rows('SELECT FROM pg_namespace WHERE nspname = $1', [schema])
-    if (found.length === 0) await this.#connection.query(`CREATE SCHEMA ${quote(schema)}`)
-    await this.#connection.query(`CREATE TABLE ${this.#target} (${created.map(definitionOf).join(', ')})`)
-    await this.#connection.copyIn(`COPY ${this.#target} FROM STDIN`, rows)
+  async #create({ rows, created, key, connections }: Upload): Promise<void> {
+    const { schema, name } = this.#name
+    const columns = created.map(definitionOf).join(', ')
+    const [facts] = await this.#connection.rows<{ hasSchema: boolean; isPublished: boolean }>(
+      `SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = $1) AS "hasSchema",
+        EXISTS (SELECT FROM pg_publication) AS "isPublished"`,
+      [schema],
+    )
+    const { isLong, chunks } = await lookAhead(rows, WORTH_SHARING_BYTES)
+    // Other connections would not see a new schema, and a subscriber would not know a work table.
+    if (isLong && connections > 1 && facts?.hasSchema && !facts.isPublished)
+      this.#work = await WorkTable.open(schema, connections, this.#address, this.#run)
+    if (this.#work) {
+      await this.#work.fill(this.#connection, columns, chunks)
+      await this.#connection.query(`ALTER TABLE ${this.#work.name} RENAME TO ${quote(name)}`)
+    } else {
+      if (!facts?.hasSchema) await this.#connection.query(`CREATE SCHEMA ${quote(schema)}`)
+      await this.#connection.query(`CREATE TABLE ${this.#target} (${columns})`)
+      await this.#connection.copyIn(`COPY ${this.#target} FROM STDIN`, chunks)
+    }
     // An index is built faster at once than row by row.
     if (key.length > 0)
       await this.#connection.query(`ALTER TABLE ${this.#target} ADD PRIMARY KEY (${key.map(quote).join(', ')})`)
@@ -137,4 +163,24 @@ export class PostgresWriter implements Writer {
       WHERE NOT EXISTS (SELECT FROM ${this.#target} AS held WHERE ${matched})${order}`,
     )
   }
+}
+
+/** Whether there are more than so many bytes, and the same chunks again. */
+async function lookAhead(
+  source: AsyncIterable<Buffer>,
+  bytes: number,
+): Promise<{ isLong: boolean; chunks: AsyncGenerator<Buffer> }> {
+  const [rest, first] = [source[Symbol.asyncIterator](), [] as Buffer[]]
+  let size = 0
+  while (size <= bytes) {
+    const next = await rest.next()
+    if (next.done) break
+    first.push(next.value)
+    size += next.value.length
+  }
+  async function* chunks(): AsyncGenerator<Buffer> {
+    yield* first.splice(0)
+    yield* { [Symbol.asyncIterator]: () => rest }
+  }
+  return { isLong: size > bytes, chunks: chunks() }
 }

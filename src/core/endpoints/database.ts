@@ -67,9 +67,15 @@ const extract = z
       context.addIssue({ code: 'custom', path: ['query'], message: 'cannot be given together with table' })
   })
 
-const load = loadSettings({
-  table: field(filledText, 'Table', 'The table to load, as `name` or `schema.name`. It is created if it is missing.'),
-})
+const table = field(
+  filledText,
+  'Table',
+  'The table to load, as `name` or `schema.name`. It is created if it is missing.',
+)
+
+interface OwnLoadSettings {
+  readonly connections?: z.ZodOptional<z.ZodInt>
+}
 
 const abilities: Abilities = {
   hasHeader: true,
@@ -80,8 +86,9 @@ const abilities: Abilities = {
 }
 
 /** What the endpoints of SQL servers have in common. */
-export function databaseEndpoint(scheme: string, port: number, own: OwnSettings) {
+export function databaseEndpoint(scheme: string, port: number, own: OwnSettings, ownLoad: OwnLoadSettings = {}) {
   const connection = connectionSettings(scheme, port, own)
+  const load = loadSettings({ table, ...(ownLoad as Required<OwnLoadSettings>) })
   return {
     place: 'database server',
     abilities,

@@ -1,0 +1,78 @@
+import { gzipSync } from 'node:zlib'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
+import { Engine } from '../../../src/engine/engine.ts'
+import { fileSource, lines, report } from '../../support/workspace.ts'
+import { job, loading } from './jobs.ts'
+
+const THROUGH_THE_ENGINE = [{ filter: { expr: 'true' } }]
+
+/** Runs a job, and tells whether the engine wrote its rows. */
+async function watched(workspace) {
+  const spy = vi.spyOn(Engine.prototype, 'run')
+  onTestFinished(() => spy.mockRestore())
+  spy.mockClear()
+  const run = await workspace.run()
+  return { run, isStraight: !spy.mock.calls.some(([statement]) => statement.startsWith('COPY')) }
+}
+
+const MOMENTS = ['2025-03-04', '2025-03-04T10:30:00', '2025-03-04 23:59:59.25', '']
+
+/** `types` names the server's own, with a timestamp of two decimals. */
+export function copiesStraight(server, types) {
+  describe('a CSV that no step touches', () => {
+    /** A declared type, cells that need no conversion, and cells that a server would read otherwise than `cast`. */
+    const CASES = [
+      ['int', ['007', '-5', ''], ['1e3', '2.6', '""', '0x1F']],
+      ['decimal(5,2)', ['-1.5', '999.99', '0'], ['1.005', '"1,5"', 'NaN']],
+      ['double precision', ['0.1', '-123456789012345.678901234567890'], ['1e-400', '12345678901234567891']],
+      ['date', ['2024-02-29'], ['04.03.2025', '2025-02-31', 'today', '2025-03-04 10:00:00']],
+      [types.moment, MOMENTS, ['2025-03-04 10:00:00.125', '2025-03-04 10:00:00+02:00', '2025-03-04 24:00:00']],
+      ['varchar(3)', ['abc', 'a  ', '""', '\\N', '"a,"""', 'a\tb', 'éé'], ['abc ', 'abcd']],
+      ['boolean', ['1', '0'], ['on', 'yes']],
+    ]
+
+    test.each(CASES)('loads a column of %s as the engine would', async (type, plain, others) => {
+      const db = await server().database()
+      await db.sql(`CREATE TABLE t (id int, held ${type})`)
+      for (const cells of [plain, ...others.map((cell) => [cell])]) {
+        const csv = lines('id,held', ...cells.map((cell, id) => `${id},${cell}`))
+        const outcomes = []
+        for (const steps of [[], THROUGH_THE_ENGINE]) {
+          const { run, isStraight } = await watched(loading(csv, db.target('t', { mode: 'replace' }), steps))
+          if (cells === plain) expect([report(run), isStraight]).toEqual(['', steps.length === 0])
+          outcomes.push([run.error?.message, run.rowsWritten, await db.sql('SELECT * FROM t ORDER BY id')])
+        }
+        expect(outcomes[0]).toEqual(outcomes[1])
+      }
+    })
+
+    test('may be in any regular dialect', async () => {
+      const db = await server().database()
+      const files = {
+        'semicolons.csv': '\ufeff"a";b\r\n1;\r\n"x;y";\\.\r\n\r\n',
+        'quoted.csv': '"a"\t"b"\r"1"\t""\r"x;y"\t"\\."',
+        'packed.csv.gz': gzipSync('a,b\n1,\nx;y,\\.\n'),
+      }
+      for (const [name, content] of Object.entries(files)) {
+        const workspace = job(fileSource('csv', name), db.target('t', { mode: 'replace' }))
+        const { run, isStraight } = await watched(workspace.write({ [`job/${name}`]: content }))
+        expect([run.rowsRead, run.rowsWritten, isStraight]).toEqual([2, 2, true])
+        expect((await db.sql('SELECT * FROM t ORDER BY a')).flat()).toEqual(['1', null, 'x;y', '\\.'])
+      }
+    })
+
+    test('goes through the engine after all if a late line needs it, and leaves no gap in a counter', async () => {
+      const db = await server().database()
+      await db.sql('CREATE TABLE t (n int, note text); CREATE TABLE counted (id serial, n int, note text)')
+      const csv = (last) => `n,note\n${`1,${'x'.repeat(999)}\n`.repeat(1500)}${last}\n`
+      for (const last of ['1e1,end', '10,"two\nlines"']) {
+        await loading(csv(last), db.target('t', { mode: 'replace' })).succeeds()
+        expect(await db.sql('SELECT count(*), sum(n) FROM t')).toEqual([['1501', '1510']])
+      }
+      expect(await loading(csv('1,2,3'), db.target('t')).fails()).toContain('line 1,502')
+      expect(await db.sql('SELECT count(*) FROM t')).toEqual([['1501']])
+      await loading(csv('1e1,end'), db.target('counted')).succeeds()
+      expect(await db.sql('SELECT min(id), max(id) FROM counted')).toEqual([['1', '1501']])
+    })
+  })
+}
