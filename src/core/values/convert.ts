@@ -118,12 +118,15 @@ function fromNumber(from: ValueType, to: ValueType, options: ConversionOptions):
   if (to.kind === 'float') {
     // Below 2^53 in its last place, a decimal's cast is one correctly rounded division.
     const limit = EXACT_FLOATS / 10 ** asDecimal(from).scale
+    if (10 ** asDecimal(from).precision < EXACT_FLOATS) return safe(cast)
     return checked(
       (value) => sql`CASE WHEN abs(${cast(value)}) < ${limit} THEN ${cast(value)} ELSE ${byDigits(value)} END`,
     )
   }
   const { scale } = asDecimal(to)
-  if (scale >= asDecimal(from).scale) return checked(cast)
+  const wholeDigits = (type: ValueType): number => asDecimal(type).precision - asDecimal(type).scale
+  const isWider = to.kind === 'decimal' && wholeDigits(to) >= wholeDigits(from)
+  if (scale >= asDecimal(from).scale) return isWider ? safe(cast) : checked(cast)
   return checked((value) => sql`CASE WHEN ${value} = trunc(${value}, ${scale}) THEN ${cast(value)} END`)
 }
 
