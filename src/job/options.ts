@@ -20,7 +20,7 @@ export interface JobOptions extends BindingOptions {
   secrets?: Secrets | undefined
   /** For a process that runs many jobs: after a short one, its engine is emptied and kept a moment for the next. */
   reusesEngine?: boolean | undefined
-  /** Gives the engine to work in, in place of a new one. */
+  /** @internal Gives the engine to work in, in place of a new one. */
   lendEngine?: ((options: EngineOptions) => Promise<EngineLoan>) | undefined
   signal?: AbortSignal | undefined
   onEvent?: ((event: RunEvent) => void) | undefined

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs'
-import { basename } from 'node:path'
+import { basename, join } from 'node:path'
 import type { RunEvent } from '../core/api/events.ts'
 import {
   failureOf,
@@ -32,7 +32,7 @@ export interface RunOptions extends JobOptions, Pick<MoveOptions, 'beforeCommit'
   mayHaveCommitted?: boolean | undefined
   /** With `false`, the caller keeps the record. */
   isRecorded?: boolean | undefined
-  /** Opens the job's session. A workflow's may take large files from those that it keeps. */
+  /** @internal Opens the job's session. A workflow's may take large files from those that it keeps. */
   inSession?: typeof Session.run | undefined
   /** Told of the error behind a failed run, with its stack and its cause. */
   onError?: ((error: unknown) => void) | undefined
@@ -111,5 +111,5 @@ function refuseToAppendAgain({ job, bindings }: OpenedJob, trigger: RunTrigger |
 }
 
 function holdsManifest(folder: string): boolean {
-  return MANIFEST_NAMES.some((name) => ['yaml', 'yml'].some((ending) => existsSync(`${folder}/${name}.${ending}`)))
+  return MANIFEST_NAMES.some((name) => ['yaml', 'yml'].some((ending) => existsSync(join(folder, `${name}.${ending}`))))
 }

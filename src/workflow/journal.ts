@@ -1,4 +1,4 @@
-import { appendFileSync } from 'node:fs'
+import { appendFileSync, existsSync, writeFileSync } from 'node:fs'
 import { readFile } from 'node:fs/promises'
 import type { StepRun, TaskRun, WorkflowRun } from '../core/api/run-record.ts'
 import { digestOf, type RunRecords } from '../project/run-records.ts'
@@ -20,33 +20,55 @@ export function writeJournal(records: RunRecords, runId: string, entry: Entry): 
   try {
     appendFileSync(records.path(runId, 'journal'), `${JSON.stringify({ version: JOURNAL_VERSION, ...entry })}\n`)
   } catch {
-    // The record cannot be written either, and the run has said so.
+    markGap(records, runId)
+  }
+}
+
+/** An empty file needs no room, so a full disk takes it too. A folder that refuses it has no record to resume. */
+function markGap(records: RunRecords, runId: string): void {
+  try {
+    writeFileSync(records.path(runId, 'journal-gap'), '')
+  } catch {
+    // The run has said that it could not be recorded.
+  }
+}
+
+/** A line is cut short by a kill, or by a disk that filled. */
+function parsed(line: string): Entry | [] {
+  try {
+    return JSON.parse(line) as Entry
+  } catch {
+    return []
   }
 }
 
 export interface Progress {
   /** Whole steps, and single items, by `taskKey`. */
   readonly succeeded: Map<string, TaskRun | StepRun>
-  /** The jobs that were cut off as they committed. */
-  readonly inDoubt: Set<string>
+  /** For the jobs that are known to have been cut off as they committed, or not to have been. */
+  readonly inDoubt: Map<string, boolean>
+  /** Set when a journal lacks lines, so that any other job may have committed. */
+  hasGap: boolean
 }
 
-export const noProgress = (): Progress => ({ succeeded: new Map(), inDoubt: new Set() })
+export const noProgress = (): Progress => ({ succeeded: new Map(), inDoubt: new Map(), hasGap: false })
 
 /** What a run achieved, with the runs that it resumed. */
 export async function progressOf(run: WorkflowRun, records: RunRecords): Promise<Progress> {
   // An earlier run may have been pruned. The steps that it finished are in this record too.
   const earlier = run.resumes === undefined ? undefined : await records.read(run.resumes).catch(() => undefined)
   const progress = earlier?.kind === 'workflow' ? await progressOf(earlier, records) : noProgress()
+  if (existsSync(records.path(run.id, 'journal-gap'))) {
+    progress.hasGap = true
+    progress.inDoubt.clear()
+  }
   const text = (await readFile(records.path(run.id, 'journal'), 'utf8').catch(undefinedIfMissing)) ?? ''
   const committing = new Map<string, string>()
-  // Whatever follows the last line break was cut short.
-  for (const line of text.split('\n').slice(0, -1)) {
-    const entry = JSON.parse(line) as Entry
+  for (const entry of text.split('\n').flatMap(parsed)) {
     if ('committing' in entry) committing.set(entry.task, entry.committing)
     else if (entry.result.status === 'succeeded') progress.succeeded.set(entry.task, entry.result)
     // The user has been told of the doubt.
-    else progress.inDoubt.delete(entry.task)
+    else progress.inDoubt.set(entry.task, false)
   }
   for (const [task, jobRun] of committing) {
     if (progress.succeeded.has(task)) continue
@@ -54,7 +76,7 @@ export async function progressOf(run: WorkflowRun, records: RunRecords): Promise
     if (job?.kind === 'job' && job.status === 'succeeded') {
       const { status, startedAt, endedAt, rowsRead, rowsWritten, destination: output } = job
       progress.succeeded.set(task, { status, attempts: 1, startedAt, endedAt, rowsRead, rowsWritten, output, jobRun })
-    } else if (job?.endedAt === undefined) progress.inDoubt.add(task)
+    } else if (job?.endedAt === undefined) progress.inDoubt.set(task, true)
   }
   for (const step of run.steps) if (step.status === 'succeeded') progress.succeeded.set(taskKey(step.name), step)
   return progress

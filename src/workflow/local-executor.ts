@@ -1,15 +1,15 @@
-import { availableParallelism, totalmem } from 'node:os'
+import { availableParallelism } from 'node:os'
+import { usableMebibytes } from '../job/memory-share.ts'
 import { KeptFiles } from '../job/reuse/kept-files.ts'
 import { Slots } from '../job/slots.ts'
 import type { StepExecutor } from './executor.ts'
 import { runStep } from './run-step.ts'
 
-const MEGABYTE = 2 ** 20
 const LEAST_MEGABYTES_FOR_A_JOB = 512
 
 /** Runs the steps of one run in this process: jobs within the machine's cores and memory, and actions freely. */
 export function localExecutor(): StepExecutor {
-  const megabytes = (0.8 * Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY)) / MEGABYTE
+  const megabytes = usableMebibytes()
   // A running statement holds one of Node's pool threads, and files need one too.
   const poolThreads = Number(process.env.UV_THREADPOOL_SIZE) || 4
   // One job more than the cores keeps them busy while another waits for its files.

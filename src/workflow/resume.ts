@@ -1,6 +1,11 @@
 import type { WorkflowRun } from '../core/api/run-record.ts'
 import { problem } from '../core/diagnostics/diagnostic.ts'
+import { MASKED, type Secrets } from '../core/placeholders/secrets.ts'
+import type { BindingOptions } from '../project/bindings.ts'
+import type { Places } from '../project/places.ts'
 import { isUnfinished, type RunRecords } from '../project/run-records.ts'
+import type { RunFacts } from './executor.ts'
+import { asText, stepBindings } from './step-bindings.ts'
 
 const isAttempt = ({ status, isRefused }: WorkflowRun): boolean =>
   status !== 'missed' && status !== 'skipped' && !isRefused
@@ -33,11 +38,34 @@ export async function runToResume(
   return run
 }
 
-/** A resume that was killed before it had read its values has those of the run before it. */
-export async function valuesOf(
+/** The facts of a run that takes up `run`: its date, its environment, and its values where none are given again. */
+export async function factsOf(
   run: WorkflowRun,
-  records: RunRecords,
-): Promise<Pick<WorkflowRun, 'given' | 'parameters'>> {
+  facts: RunFacts,
+  asked: Pick<BindingOptions, 'env' | 'date'>,
+  { records, places, secrets }: { records: RunRecords; places: Places; secrets: Secrets },
+): Promise<RunFacts> {
+  const { environment: env, date } = run
+  if ((asked.env ?? env) !== env || (asked.date ?? date) !== date)
+    throw problem(`a resumed run keeps its date (${date}) and its environment (${env ?? 'none'})`)
+  const again = facts.parameters
+  const { given = [], parameters } = await valuesOf(run, records)
+  const hidden = given.find((name) => (parameters[name] ?? MASKED).includes(MASKED) && !Object.hasOwn(again, name))
+  if (hidden)
+    throw problem(`the parameter ${hidden} is a secret or was refused, so it was not recorded`, {
+      hint: `Give it again with -P ${hidden}=VALUE.`,
+    })
+  // A default stays a default, which a job's own can outrank, unless it has changed since.
+  const defaults = (await stepBindings(places, { ...facts, env, date }, secrets)).parameters
+  const kept = Object.entries(parameters).filter(
+    ([name, text]) => !text.includes(MASKED) && (given.includes(name) || defaults.get(name)?.text !== text),
+  )
+  const values = Object.fromEntries(kept.map(([name, text]) => [name, asText(text)]))
+  return { ...facts, env, date, parameters: { ...values, ...again } }
+}
+
+/** A resume that was killed before it had read its values has those of the run before it. */
+async function valuesOf(run: WorkflowRun, records: RunRecords): Promise<Pick<WorkflowRun, 'given' | 'parameters'>> {
   if (run.given || run.resumes === undefined) return run
   return valuesOf((await records.read(run.resumes)) as WorkflowRun, records)
 }

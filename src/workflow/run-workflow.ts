@@ -8,10 +8,9 @@ import {
   type RunStatus,
   type WorkflowRun,
 } from '../core/api/run-record.ts'
-import { problem } from '../core/diagnostics/diagnostic.ts'
 import { localDate } from '../core/placeholders/dates.ts'
 import type { Bindings } from '../core/placeholders/placeholder.ts'
-import { MASKED, Secrets } from '../core/placeholders/secrets.ts'
+import { Secrets } from '../core/placeholders/secrets.ts'
 import { checkEngineOptions } from '../job/options.ts'
 import { LEAST_KEPT_BYTES } from '../job/reuse/parsed-files.ts'
 import type { RunOptions } from '../job/run-job.ts'
@@ -25,7 +24,7 @@ import { noProgress, progressOf } from './journal.ts'
 import { localExecutor } from './local-executor.ts'
 import { nameOfFile, type OpenedWorkflow, openWorkflow, rememberWorkflow } from './open-workflow.ts'
 import type { QueueClient } from './queue/client.ts'
-import { runToResume, valuesOf } from './resume.ts'
+import { factsOf, runToResume } from './resume.ts'
 import { RunningWorkflow } from './running-workflow.ts'
 import { notRun, scheduleSteps } from './schedule-steps.ts'
 import { SharingExecutor, type StepFiles } from './shared-files.ts'
@@ -147,27 +146,11 @@ class WorkflowLaunch {
 
   async #takeUp(which: string | true): Promise<void> {
     const run = await runToResume(this.#records, this.#path, which, this.#facts.runId)
-    const { environment: env, date } = run
-    if ((this.#options.env ?? env) !== env || (this.#options.date ?? date) !== date)
-      throw problem(`a resumed run keeps its date (${date}) and its environment (${env ?? 'none'})`)
-    const again = this.#facts.parameters
-    const { given = [], parameters } = await valuesOf(run, this.#records)
-    const hidden = given.find((name) => (parameters[name] ?? MASKED).includes(MASKED) && !Object.hasOwn(again, name))
-    if (hidden)
-      throw problem(`the parameter ${hidden} is a secret or was refused, so it was not recorded`, {
-        hint: `Give it again with -P ${hidden}=VALUE.`,
-      })
-    // A default stays a default, which a job's own can outrank, unless it has changed since.
-    const defaults = (await stepBindings(this.#places, { ...this.#facts, env, date }, this.#secrets)).parameters
-    const kept = Object.entries(parameters).filter(
-      ([name, text]) => !text.includes(MASKED) && (given.includes(name) || defaults.get(name)?.text !== text),
-    )
-    this.#facts = {
-      ...this.#facts,
-      env,
-      date,
-      parameters: { ...Object.fromEntries(kept.map(([name, text]) => [name, asText(text)])), ...again },
-    }
+    this.#facts = await factsOf(run, this.#facts, this.#options, {
+      records: this.#records,
+      places: this.#places,
+      secrets: this.#secrets,
+    })
     this.#progress = await progressOf(run, this.#records)
     this.#resumed = run
   }

@@ -130,7 +130,7 @@ export class RunningWorkflow implements StepRunner {
         workingFolder: opened.places.workingFolder,
         step: step.name,
         item: item && secrets.mask(item.label),
-        mayHaveCommitted: progress.inDoubt.has(key),
+        mayHaveCommitted: progress.inDoubt.get(key) ?? progress.hasGap,
         threads,
         memory,
       }

@@ -72,8 +72,13 @@ export class SharingExecutor implements StepExecutor {
     if (this.#waiting.delete(step) && this.#waiting.size === 0) void this.close()
   }
 
+  /** A failure to tidy up does not change how the run ended. */
   close(): Promise<void> {
-    this.#closing ??= Promise.resolve(this.#hasKept ? this.#inner.release?.(this.#runId) : undefined)
+    this.#closing ??= this.#release().catch(() => undefined)
     return this.#closing
+  }
+
+  async #release(): Promise<void> {
+    if (this.#hasKept) await this.#inner.release?.(this.#runId)
   }
 }

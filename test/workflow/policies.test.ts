@@ -1,6 +1,7 @@
-import { readdirSync } from 'node:fs'
+import { mkdirSync, readdirSync, rmdirSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
 import { listRuns, runStep, validateWorkflow } from '../../src/index.ts'
+import { newRunId, RunRecords } from '../../src/project/run-records.ts'
 import { fileSource, fileTarget, report } from '../support/workspace.ts'
 import { action, bash, FLOW, Flow, job, statuses, until } from './support.ts'
 
@@ -184,6 +185,18 @@ describe('resume', () => {
     expect((await flow.write({ b: '' }).go({ resume: true })).status).toBe('succeeded')
     expect(flow.read('done')).toBe('a Ada 2025-03-04\nb Ada 2025-03-04\n')
     expect((await flow.go({ resume: first.id })).error.message).toContain('resumed already')
+  })
+
+  test('a run whose journal could not be written does not append again', async () => {
+    const flow = new Flow([job('each', { for_each: { param: 'name', values: ['in', 'late'] } })])
+    flow.write({ 'jobs/copy/sources.yaml': 'sources: {main: {type: csv, extract: {table: "{{ param:name }}.csv"}}}' })
+    const runId = newRunId()
+    const journal = new RunRecords(flow.path('.hydra')).path(runId, 'journal')
+    mkdirSync(journal, { recursive: true })
+    expect((await flow.go({ runId })).status).toBe('failed')
+    rmdirSync(journal)
+    expect((await flow.go({ resume: true })).error.message).toContain('may be there already')
+    expect(flow.read('jobs/copy/out.csv')).toBe('n\n1\n2\n')
   })
 
   test('a resume that could not start loses nothing', async () => {

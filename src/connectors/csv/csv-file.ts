@@ -4,7 +4,7 @@ import { joined, type Sql, sql } from '../../core/sql/sql.ts'
 import { STR } from '../../core/values/types.ts'
 import type { ConnectorContext, SourceRows } from '../connector.ts'
 import { reading } from '../files/file-source.ts'
-import { type DataFile, isGzip } from '../files/format.ts'
+import { type DataFile, textBytes } from '../files/format.ts'
 import { adviseOnNullWord, columnNames, reportSkipped, reportUnnamed } from '../files/header-rules.ts'
 import { placeIn } from './errors.ts'
 import { type Layout, readLayout } from './layout.ts'
@@ -15,7 +15,6 @@ import { scanCsv } from './scan.ts'
 
 /** A smaller file is checked before the engine starts on it; a larger one while it works. */
 const CHECKED_FIRST_BYTES = 1 << 20
-const TYPICAL_GZIP_RATIO = 5
 const TELLING_ROWS = 100
 
 /**
@@ -52,7 +51,7 @@ export class CsvFile {
     const fields = (await this.names(sample)).flatMap((name) => (name === undefined ? [] : { name, type: STR }))
     return {
       fields,
-      size: this.#file.size * (isGzip(this.#file.path) ? TYPICAL_GZIP_RATIO : 1),
+      size: textBytes(this.#file.path, this.#file.size),
       adviseOn: adviseOnNullWord,
     }
   }

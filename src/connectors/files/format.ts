@@ -67,6 +67,11 @@ export function oncePerFile<Opened>(open: (file: DataFile) => Promise<Opened>): 
 
 export const isGzip = (path: string): boolean => /\.gz$/i.test(path)
 
+const TYPICAL_GZIP_RATIO = 5
+
+/** Roughly how many bytes a file of this size holds once it is unpacked. */
+export const textBytes = (path: string, size: number): number => size * (isGzip(path) ? TYPICAL_GZIP_RATIO : 1)
+
 /** The engine takes every path for a pattern. */
 export function exactPath(path: string): Sql {
   return literal(path.replace(/[*?[]/g, '[$&]'))

@@ -38,11 +38,12 @@ export class KeptFiles {
     this.#shelf = new Shelf(mostBytes)
   }
 
+  /** @internal */
   get isEmpty(): boolean {
     return this.#shelf.isEmpty && this.#filling.size === 0
   }
 
-  /** Like `Session.run`, but large files are not parsed again. */
+  /** @internal Like `Session.run`, but large files are not parsed again. */
   async session<Result>(reuse: Reuse, options: JobOptions, work: Work<Result>): Promise<Result> {
     const { bound, stream, sources, laterReaders } = reuse
     const candidates = parsedFilesIn(bound, stream).filter(({ name }) => sources.includes(name))

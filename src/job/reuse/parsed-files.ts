@@ -1,6 +1,7 @@
 import { open } from 'node:fs/promises'
 import { resolve } from 'node:path'
 import { findFiles } from '../../connectors/files/find-files.ts'
+import { textBytes } from '../../connectors/files/format.ts'
 import type { FileSourceSettings } from '../../core/endpoints/files.ts'
 import type { Stream } from '../../core/operations/operation.ts'
 import { baseFolder } from '../../project/places.ts'
@@ -21,6 +22,7 @@ export interface ParsedFiles {
 }
 
 export interface FilesState {
+  /** Roughly, once unpacked. */
   readonly bytes: number
   /** Changes with every write that comes a tick or more after it was taken. */
   readonly stamp: string
@@ -77,7 +79,7 @@ async function stateOf(paths: readonly string[]): Promise<FilesState | undefined
     const file = await open(path)
     const { dev, ino, size, mtimeNs, ctimeNs } = await file.stat({ bigint: true }).finally(() => file.close())
     if (ctimeNs % 1_000_000_000n === 0n) return undefined
-    bytes += Number(size)
+    bytes += textBytes(path, Number(size))
     // A program can put the modification time back, but not the time of the last change.
     stamp += `${[path, dev, ino, size, mtimeNs, ctimeNs].join('\0')}\0`
   }

@@ -1,4 +1,5 @@
-import { availableParallelism, totalmem } from 'node:os'
+import { availableParallelism } from 'node:os'
+import { usableMebibytes } from '../../job/memory-share.ts'
 import type { StepHooks, StepOutcome, StepRequest } from '../../workflow/executor.ts'
 import { Child } from './child.ts'
 import { Pool } from './pool.ts'
@@ -19,8 +20,7 @@ export class Children {
   constructor(entry: string, slots: number, lease?: number) {
     this.#spawn = () => new Child(entry, RUN_NICENESS, lease)
     this.jobs = new Pool(slots, this.#spawn)
-    const bytes = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY)
-    this.memoryShare = `${Math.max(256, Math.floor((0.8 * bytes) / slots / 2 ** 20))}MiB`
+    this.memoryShare = `${Math.max(256, Math.floor(usableMebibytes() / slots))}MiB`
   }
 
   /** The workflow's text, or a copy's path, goes with the step, so that an edit does not disturb the run. */

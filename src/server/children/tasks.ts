@@ -2,6 +2,7 @@ import { basename, dirname } from 'node:path'
 import { type Diagnostic, diagnosticsOf } from '../../core/diagnostics/diagnostic.ts'
 import { checkLive } from '../../job/check-live.ts'
 import { countJobRows } from '../../job/count-rows.ts'
+import { usableMebibytes } from '../../job/memory-share.ts'
 import type { DataOptions } from '../../job/open-draft.ts'
 import type { JobOptions } from '../../job/options.ts'
 import { type Preview, type PreviewOptions, previewJob } from '../../job/preview-job.ts'
@@ -18,7 +19,7 @@ type OnJob<Options> = Omit<Options, keyof TaskContext | 'secrets' | 'onError'> &
 
 // A process has one owner at most: a run, which has judged what is large enough, or an editor.
 const keptForRun = new KeptFiles({ leastBytes: 0 })
-const keptForEditor = new KeptFiles({ mostBytes: 1_000_000_000 })
+const keptForEditor = new KeptFiles({ mostBytes: Math.min(1024, usableMebibytes() / 12) * 2 ** 20 })
 
 export const keepsFiles = (): boolean => !keptForRun.isEmpty || !keptForEditor.isEmpty
 
