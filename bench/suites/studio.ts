@@ -5,10 +5,10 @@ import { requestFor, type StoredJob } from '../../src/core/api/routes/index.ts'
 import { graphOf, moveNodes, openDocument } from '../../studio/src/job/model/index.ts'
 import { centreOf, Editor } from '../../test/studio/editor.ts'
 import { CHROMIUM, launchBrowser, serve } from '../../test/studio/launch.ts'
-import { dataPath, duckdb, fileSource, fileTarget, ordersCsv } from '../harness.ts'
+import { dataPath, duckdb, fileSource, fileTarget, generated, ordersCsv } from '../harness.ts'
 
 const ROWS = 5_000_000
-const ROUNDS = 7
+const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 7)
 const MOVES = 120
 
 const quantile = (values: readonly number[], share: number): number =>
@@ -30,11 +30,22 @@ function writeJob(name: string, csv: string, steps: readonly object[]): void {
 const chain = (nodes: number): object[] =>
   Array.from({ length: nodes - 2 }, (_, index) => ({ filter: { expr: `city != '${index}'` }, name: `step_${index}` }))
 
-/** From the press of the button to the frame that holds the rows, by the page's own clock. */
-const TIME_TO_ROWS = `new Promise((resolve) => addEventListener('pointerdown', ({ timeStamp }) => {
-  const look = () => document.querySelector('.grid tbody td') ? resolve(performance.now() - timeStamp) : requestAnimationFrame(look)
-  look()
-}, { once: true, capture: true }))`
+/** From an event to the frame that holds an element, by the page's own clock. */
+async function timeTo({ page }: Editor, event: string, selector: string, act: () => Promise<void>): Promise<number> {
+  await page.evaluate(`delete window.timed; addEventListener('${event}', ({ timeStamp }) => {
+    const look = () => document.querySelector('${selector}') ? setTimeout(() => (window.timed = performance.now() - timeStamp)) : requestAnimationFrame(look)
+    requestAnimationFrame(look)
+  }, { once: true, capture: true })`)
+  await act()
+  await page.waitForFunction(() => 'timed' in globalThis)
+  return page.evaluate<number>('window.timed')
+}
+
+async function timeSelecting(editor: Editor, node: string, selector = '.grid tbody td'): Promise<number> {
+  await editor.page.keyboard.press('Escape')
+  await editor.sees('Select a node to see its rows')
+  return timeTo(editor, 'pointerdown', selector, () => editor.node(node).click())
+}
 
 async function firstRows(editor: Editor, csv: string): Promise<void> {
   console.log(`\nFrom selecting a node to its first rows on screen, on ${ROWS.toLocaleString('en')} rows of CSV`)
@@ -45,11 +56,7 @@ async function firstRows(editor: Editor, csv: string): Promise<void> {
   for (let round = 0; round < ROUNDS; round++) {
     for (const [index, [node, kept]] of cases.entries()) {
       const expected = await duckdb(`SELECT order_id FROM '${csv}' WHERE ${kept} LIMIT 3`)
-      await editor.page.keyboard.press('Escape')
-      await editor.sees('Select a node to see its rows')
-      await editor.page.evaluate(`void (window.timed = ${TIME_TO_ROWS})`)
-      await editor.node(node).click()
-      times[index]?.push(await editor.page.evaluate<number>('window.timed'))
+      times[index]?.push(await timeSelecting(editor, node))
       assert.deepEqual(
         (await editor.rows()).slice(0, 3).map((row) => row.slice(0, 1)),
         expected,
@@ -63,6 +70,52 @@ async function firstRows(editor: Editor, csv: string): Promise<void> {
       `  ${cases[index]?.[0].padEnd(12)}median${milliseconds(median)}   slowest  ${milliseconds(slowest)}${ratio.padStart(8)}×`,
     )
   })
+}
+
+const WIDTHS = [10, 1000]
+
+async function writeWideJob(width: number): Promise<void> {
+  const names = Array.from({ length: width }, (_, index) => `c${index}`)
+  const cells = names.map((name, index) => `(range + 1) * ${index} % 997 AS ${name}`)
+  const csv = await generated(`studio-${width}-columns.csv`, (path) =>
+    duckdb(`COPY (SELECT ${cells} FROM range(5000)) TO '${path}' (FORMAT csv)`),
+  )
+  const mapping = Object.fromEntries(names.map((name) => [name, 'int']))
+  writeJob(`columns-${width}`, csv, [{ cast: { mapping }, name: 'typed' }])
+}
+
+async function timeWideJob(editor: Editor, width: number): Promise<Record<string, number>> {
+  await editor.showJob(`columns-${width}`)
+  const times: Record<string, number> = {}
+  times.profiles = await timeSelecting(editor, 'orders', '.profile-chart')
+  times['rows, all cast'] = await timeSelecting(editor, 'typed')
+  assert.deepEqual((await editor.rows())[1]?.slice(0, 3), ['0', '2', '4'])
+  times['first rows'] = await timeSelecting(editor, 'orders')
+  times["Cast's form"] = await timeTo(editor, 'dblclick', '.rows-entry', () => editor.node('typed').dblclick())
+  const type = editor.field('Column type 1 value')
+  await type.focus()
+  times['a key in it'] = await timeTo(editor, 'keydown', '.rows-entry', () => type.press('Backspace'))
+  await editor.field('Step name').click()
+  await editor.submit('Cancel')
+  return times
+}
+
+async function wideTables(editor: Editor): Promise<void> {
+  console.log(`\nFrom a click or a key to the screen, on ${WIDTHS.join(' and on ')} columns: the medians`)
+  const rounds = WIDTHS.map((): Record<string, number>[] => [])
+  for (let round = 0; round < Math.min(ROUNDS, 3); round++)
+    for (const [index, width] of WIDTHS.entries()) rounds[index]?.push(await timeWideJob(editor, width))
+  for (const what of Object.keys(rounds[0]?.[0] ?? {})) {
+    const [narrow = 0, wide = 0] = rounds.map((all) =>
+      quantile(
+        all.map((times) => times[what] ?? 0),
+        0.5,
+      ),
+    )
+    console.log(
+      `  ${what.padEnd(16)}${milliseconds(narrow)}${milliseconds(wide)}${(wide / narrow).toFixed(2).padStart(8)}×`,
+    )
+  }
 }
 
 /** Lays a job out in rows of ten, so that all of its nodes are drawn. */
@@ -117,12 +170,14 @@ export default async function studio(): Promise<void> {
     { filter: { expr: 'amount >= 400' }, name: 'kept' },
   ])
   for (const nodes of [4, 100]) writeJob(`nodes-${nodes}`, csv, chain(nodes))
+  for (const width of WIDTHS) await writeWideJob(width)
   const [server, browser] = await Promise.all([serve(dataPath('studio')), launchBrowser()])
   try {
     const editor = new Editor(await browser.newPage({ viewport: { width: 1440, height: 900 } }))
     await editor.page.goto(server.link)
     await editor.page.getByRole('link', { name: 'Jobs configuration' }).click()
     await firstRows(editor, csv)
+    await wideTables(editor)
     await dragging(editor)
   } finally {
     await Promise.all([browser.close(), server.stop()])

@@ -1,5 +1,5 @@
 import { X } from 'lucide-react'
-import { useState } from 'react'
+import { useEffect, useRef, useState } from 'react'
 import type { Document, FieldShape } from '../../../src/core/settings/fields.ts'
 import { Combobox } from './combobox.tsx'
 import { Control } from './control.tsx'
@@ -19,6 +19,10 @@ export function TagsControl({ id, label, value, onChange, item }: ControlProps &
   const names = items.map(textOf)
   const taken = new Set(names)
   const suggestions = useSuggestions(item).filter(({ name }) => !taken.has(name))
+  // The last one stays in sight: that is where one is added, and what Backspace removes.
+  const tags = useRef<HTMLDivElement>(null)
+  const last = names.at(-1)
+  useEffect(() => void (last && tags.current?.scrollTo({ top: tags.current.scrollHeight })), [last])
   const add = (text: string): void => {
     setTyped('')
     if (!taken.has(text)) onChange([...items, scalarOf(text, item) ?? text])
@@ -33,7 +37,7 @@ export function TagsControl({ id, label, value, onChange, item }: ControlProps &
       onAdd={add}
       onBackspaceAtStart={() => remove(-1)}
     >
-      <div className={names.length > MANY_TAGS ? 'tags many' : 'tags'}>
+      <div ref={tags} className={names.length > MANY_TAGS ? 'tags many' : 'tags'}>
         {names.map((name, index) => (
           <span key={name} className="tag">
             <span className="truncate">{name}</span>
