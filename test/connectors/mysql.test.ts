@@ -5,6 +5,7 @@ import { hasMysql, isOracle, startMysql } from '../support/servers/mysql.ts'
 import { lines, notices } from '../support/workspace.ts'
 import { conformsOn, loadsLikeAServer, readsLikeAServer, refusesMisfits, runExample } from './database/behaviours.ts'
 import { connectsSafely, survivesBrokenLoads } from './database/faults.ts'
+import { filtersOnTheServer } from './database/filters.ts'
 import { extract, job, loading, typesOf } from './database/jobs.ts'
 import { copiesStraight } from './database/straight.ts'
 
@@ -102,6 +103,11 @@ describeWith('MariaDB', hasMysql, 'MySQL', () => {
   })
 
   readsLikeAServer(server)
+  filtersOnTheServer(server, {
+    text: 'varchar(20) CHARACTER SET utf8mb4',
+    moment: 'datetime(2)',
+    analyze: 'ANALYZE TABLE heap',
+  })
   connectsSafely(server)
 
   test('every type has its place in steps, from a table and from a query', async () => {

@@ -4,6 +4,7 @@ import { hasPostgresql, startPostgresql } from '../support/servers/postgresql.ts
 import { lines } from '../support/workspace.ts'
 import { conformsOn, loadsLikeAServer, readsLikeAServer, refusesMisfits, runExample } from './database/behaviours.ts'
 import { connectsSafely, survivesBrokenLoads } from './database/faults.ts'
+import { filtersOnTheServer } from './database/filters.ts'
 import { extract, job, loading, typesOf } from './database/jobs.ts'
 import { copiesStraight } from './database/straight.ts'
 import { fillsSideBySide } from './postgresql/side-by-side.ts'
@@ -60,6 +61,7 @@ describeWith('PostgreSQL', hasPostgresql, 'PostgreSQL', () => {
 
   conformsOn('postgresql', server)
   readsLikeAServer(server)
+  filtersOnTheServer(server, { text: 'text', moment: 'timestamptz', analyze: 'VACUUM ANALYZE heap' })
   loadsLikeAServer(server)
   copiesStraight(server, { moment: 'timestamp(2)' })
   fillsSideBySide(server)
@@ -131,6 +133,17 @@ describeWith('PostgreSQL', hasPostgresql, 'PostgreSQL', () => {
       CREATE TABLE t (s text COLLATE loose); INSERT INTO t VALUES ('a'), ('A')`)
     const kept = async (expr) => (await extract(db.source({ table: 't' }), [{ filter: { expr } }])).csv
     expect([await kept("s == 'a'"), await kept("s != 'a'")]).toEqual([lines('s', 'a'), lines('s', 'A')])
+  })
+
+  test('a filter on a uuid can use an index, and stays exact', async () => {
+    const db = await server().database()
+    const id = '5f0c8a52-1b1e-4c57-9d55-0a4f3c2b1d00'
+    await db.sql(`CREATE TABLE t (id uuid); INSERT INTO t VALUES ('${id}')`)
+    const finding = (text) => [db.source({ table: 't' }), [{ filter: { expr: `id == '${text}'` } }]]
+    const [from, steps] = finding(id)
+    expect((await job(from, undefined, steps).hdrctl('explain', 'job')).stdout).toContain(`"id" = '${id}'`)
+    for (const text of [id, id.toUpperCase(), 'none'])
+      expect((await extract(...finding(text))).run.rowsWritten).toBe(text === id ? 1 : 0)
   })
 
   test('an error after the first rows fails the read', async () => {

@@ -72,7 +72,9 @@ test.each([
   ['on a column that has changed', { trim: { columns: 's' } }, filter("s == 'a'")],
   ['that keeps NaN', filter('not x > 1')],
   ['on the order of text', filter("s > 'a'")],
-  ['with an alternative that the server cannot judge', filter("n > 1 or contains(s, 'a')")],
+  ['with an alternative that the server cannot judge', filter('n > 1 or length(s) > 1')],
+  ['on the opposite of a year, which infinity has none of', filter('not year(d) > 2025')],
+  ['after a cast that may lose digits', { cast: { mapping: { n: 'float' } } }, filter('n > 1')],
   ['on a source that is used twice', filter('n > 1'), { union: { right: 't' } }],
 ])('a filter %s is not pushed', (_, ...steps) => {
   expect(demand(...steps)?.filter).toBeUndefined()
@@ -98,6 +100,7 @@ test('a pushed predicate keeps every row that the filter keeps', async () => {
         "s in ['a']",
         'n not in (1, 2)',
         "s < 'b'",
+        'n not in (1, null)',
         's != null',
       ),
       tie('expr').map((inner) => `not (${inner})`),

@@ -57,6 +57,11 @@ function condition(predicate: Predicate, columns: readonly ServerColumn[], diale
   if (!tests) return undefined
   if (predicate.kind === 'compare') return tests.compare(column, predicate.operator, [predicate.value])
   if (predicate.kind === 'in') return tests.compare(column, 'in', predicate.values)
+  if (predicate.kind === 'contains') {
+    const { part, place } = predicate
+    const pattern = `${place === 'start' ? '' : '%'}${part.replace(/[!%_]/g, '!$&')}${place === 'end' ? '' : '%'}`
+    return tests.like?.(column, pattern)
+  }
   return predicate.kind === 'null' ? (tests.isNull?.(column) ?? `${column} IS NULL`) : `${column} IS NOT NULL`
 }
 
@@ -68,12 +73,14 @@ export function planDownload(readable: Readable, request: ReadRequest, dialect: 
   const columns = readable.columns.filter(({ name }) => request.columns?.has(name) ?? true)
   const items = columns.map(({ name, server }) => server.select?.(dialect.quote(name)) ?? dialect.quote(name))
   const where = request.filter && condition(request.filter, readable.columns, dialect)
-  const isOrdered = primaryKey.length > 0 && (!request.isUnordered || limit !== undefined)
+  const needsOrder = !request.isUnordered || limit !== undefined
+  const isInStoredOrder = needsOrder && primaryKey.length === 0
   const clauses = [
     `SELECT ${items.join(', ') || '1'} FROM ${origin.from}`,
+    isInStoredOrder && origin.withoutIndexes,
     where && `WHERE ${where}`,
-    isOrdered && `ORDER BY ${primaryKey.map(dialect.quote).join(', ')}`,
+    needsOrder && !isInStoredOrder && `ORDER BY ${primaryKey.map(dialect.quote).join(', ')}`,
     limit !== undefined && `LIMIT ${limit}`,
   ]
-  return { statement: clauses.filter(Boolean).join(' '), columns, limit }
+  return { statement: clauses.filter(Boolean).join(' '), columns, limit, isInStoredOrder }
 }

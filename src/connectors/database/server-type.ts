@@ -43,6 +43,8 @@ export interface Review {
 export interface Tests {
   compare(column: string, operator: ComparisonOperator | 'in', values: readonly BoundValue[]): string | undefined
   isNull?(column: string): string
+  /** The pattern escapes with `!`. */
+  like?(column: string, pattern: string): string | undefined
 }
 
 export interface ServerType extends Mapping {

@@ -24,7 +24,13 @@ export interface Readable {
   /** Roughly, in bytes. */
   readonly size: number
   /** What to select from; or else a query that must run as it is, with no column or row left out. */
-  readonly origin: { readonly from: string } | { readonly statement: string }
+  readonly origin:
+    | {
+        readonly from: string
+        /** A clause that keeps a table's rows in the order in which they are stored. */
+        readonly withoutIndexes?: string | undefined
+      }
+    | { readonly statement: string }
 }
 
 export interface Download {
@@ -33,6 +39,8 @@ export interface Download {
   readonly isVerbatim?: boolean
   readonly columns: readonly ServerColumn[]
   readonly limit: number | undefined
+  /** Set when order matters and there is no key to give one, so that the server's plan must not decide it. */
+  readonly isInStoredOrder?: boolean
 }
 
 /** A read-only connection that sees one snapshot. */

@@ -1,6 +1,6 @@
 import type { ConnectorContext, SourceRows } from '../connector.ts'
 import { csvBehind, type RegularCsv } from '../csv/scan.ts'
-import { byteChunks } from '../files/text-streams.ts'
+import { passingChunks } from '../files/text-streams.ts'
 import { CsvToTabbed } from './csv-to-tabbed.ts'
 import { plainCell, plainLines } from './plain-cells.ts'
 import type { ServerColumn } from './server-type.ts'
@@ -62,7 +62,7 @@ export class StraightCopy {
     // A fault in the file is reported when it is asked for again, by the engine or below.
     this.#isIrregular?.catch(lose)
     const tabbed = new CsvToTabbed(this.#csv)
-    for await (const chunk of withLastLineEnd(byteChunks(this.#csv.path, this.#context.signal))) {
+    for await (const chunk of withLastLineEnd(passingChunks(this.#csv.path, this.#context.signal))) {
       const hasHeader = tabbed.lineCount === 0
       const taken = tabbed.take(chunk)
       const lines = hasHeader ? taken.subarray(taken.indexOf(NEWLINE) + 1) : taken

@@ -23,9 +23,9 @@ export async function findTable(connection: Connection, table: FullName): Promis
   )
   if (!found) return undefined
   const engines = await connection.rows<{ Engine: string; Transactions: string }>('SHOW ENGINES')
-  const declared = await connection.rows<Record<'Field' | 'Type' | 'Null' | 'Default' | 'Extra' | 'Comment', string>>(
-    `SHOW FULL COLUMNS FROM ${qualified(table)}`,
-  )
+  const declared = await connection.rows<
+    Record<'Field' | 'Type' | 'Collation' | 'Null' | 'Default' | 'Extra' | 'Comment', string>
+  >(`SHOW FULL COLUMNS FROM ${qualified(table)}`)
   const key = await connection.rows<{ name: string }>(
     `SELECT COLUMN_NAME AS name FROM information_schema.STATISTICS
     WHERE ${isTable(table)} AND INDEX_NAME = 'PRIMARY' ORDER BY SEQ_IN_INDEX`,
@@ -35,11 +35,11 @@ export async function findTable(connection: Connection, table: FullName): Promis
     table,
     declared.filter(({ Type }) => String(Type) === 'longtext'),
   )
-  const columns = declared.map(({ Field: name, Type, Null, Default, Extra, Comment }): ServerColumn => {
+  const columns = declared.map(({ Field: name, Type, Collation, Null, Default, Extra, Comment }): ServerColumn => {
     const isBoolean = String(Type) === 'tinyint(1)' && Comment === BOOLEAN_COMMENT
     // Comments in a type mark how it is stored, as in `datetime /* mariadb-5.3 */`.
     const type = String(Type).replace(/ \/\*[^']*\*\/$/, '')
-    const server = serverType(isBoolean ? 'boolean' : json.has(name) ? 'json' : type)
+    const server = serverType(isBoolean ? 'boolean' : json.has(name) ? 'json' : type, Collation ?? '')
     const isGenerated = /(?:VIRTUAL|STORED) GENERATED/.test(Extra)
     const isRequired = Null === 'NO' && Default === null && !isGenerated && !Extra.includes('auto_increment')
     return {

@@ -32,7 +32,7 @@ export class MysqlReader implements Reader {
     const name = { schema: given.schema ?? this.#database, name: given.name }
     const table = await findTable(this.#connection, name)
     if (!table) throw noSuchTable(given, await tableNames(this.#connection, name.schema))
-    return { ...table, origin: { from: qualified(name) } }
+    return { ...table, origin: { from: qualified(name), withoutIndexes: table.engine ? 'USE INDEX ()' : undefined } }
   }
 
   /** It runs as written: inside another query, MariaDB would ignore its `ORDER BY`. */

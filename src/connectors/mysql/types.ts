@@ -1,4 +1,5 @@
 import { counted } from '../../core/diagnostics/wording.ts'
+import type { BoundValue } from '../../core/placeholders/placeholder.ts'
 import { type Column, textIn, valueIn } from '../../core/relation/relation.ts'
 import { anyOf, joined, literal, type Sql, sql } from '../../core/sql/sql.ts'
 import { readText } from '../../core/values/convert.ts'
@@ -46,24 +47,31 @@ interface Facts {
   /** The numbers in its brackets. */
   readonly sizes: readonly number[]
   readonly isUnsigned: boolean
+  /** Empty if it is not known. */
+  readonly collation: string
 }
 
 const tests = orderedTests(valueLiteral)
 const WHOLE: Traits = { ...castTo(INT), tests }
 const UNSIGNED_64 = decimal(20, 0)
 
+const exact = (text: string): string => `CAST(${text} AS BINARY)`
+const bytesOf = (column: string): string => exact(`CONVERT(${column} USING utf8mb4)`)
+
 /** Most collations ignore case and closing spaces, which is harmless for `=` but would lose rows for `<>`. */
-const textTests: Tests = {
-  compare(column, operator, values) {
-    const literals = values.map(({ text }) => textLiteral(text))
-    // Only this form can use an index. It is an error if the column's character set lacks one of the characters.
-    if (operator !== '!=' && values.every(({ text }) => /^[\w .,:+/-]*$/.test(text)))
-      return compared(column, operator, literals)
-    const exact = (text: string): string => `CAST(${text} AS BINARY)`
-    return compared(exact(`CONVERT(${column} USING utf8mb4)`), operator, literals.map(exact))
-  },
+function text({ collation }: Facts): Traits {
+  const canHold = ({ text }: BoundValue): boolean => collation.startsWith('utf8mb4') || /^[\w .,:+/-]*$/.test(text)
+  const tests: Tests = {
+    compare(column, operator, values) {
+      const literals = values.map(({ text }) => textLiteral(text))
+      // Only this form can use an index. It is an error if the column's character set lacks one of the characters.
+      if (operator !== '!=' && values.every(canHold)) return compared(column, operator, literals)
+      return compared(bytesOf(column), operator, literals.map(exact))
+    },
+    like: (column, pattern) => `${bytesOf(column)} LIKE ${exact(textLiteral(pattern))} ESCAPE '!'`,
+  }
+  return { ...AS_TEXT, tests }
 }
-const TEXT: Traits = { ...AS_TEXT, tests: textTests }
 
 /** Keeps a column's mapping unless some cell is one that it cannot hold. */
 const unlessAny = (isBeyond: (cell: Sql) => Sql, mapping: Mapping): Review => ({
@@ -123,16 +131,17 @@ function bits({ sizes: [size = 1] }: Facts): Traits {
 }
 
 /** For `enum` and `set`. The server takes `2` for the second member, and `A` for `a`. */
-function enumeration({ declared }: Facts): Traits {
+function enumeration(facts: Facts): Traits {
+  const { declared } = facts
   const members = Array.from(declared.matchAll(new RegExp(STRING, 'g')), ([member]) => unquoteString(member))
   // The catalog writes `?` for an emoji.
-  if (declared.includes('?')) return TEXT
+  if (declared.includes('?')) return text(facts)
   const listed = joined(members.map(literal))
   const isBad = (text: Sql): Sql =>
     declared.startsWith('set')
       ? sql`${text} <> '' AND NOT list_has_all([${listed}], string_split(${text}, ','))`
       : sql`${text} NOT IN (${listed})`
-  return { ...TEXT, misfits: (column) => isBad(textIn(column)) }
+  return { ...text(facts), misfits: (column) => isBad(textIn(column)) }
 }
 
 function floating(usual: Traits, [, scale]: readonly number[]): Traits {
@@ -191,7 +200,7 @@ const MAPPINGS: readonly [RegExp, (facts: Facts) => Traits][] = [
   ],
   [/^json/, () => AS_JSON],
   [/^(?:enum|set)/, enumeration],
-  [/^(?:var)?char|^(?:tiny|medium|long)?text/, () => TEXT],
+  [/^(?:var)?char|^(?:tiny|medium|long)?text/, text],
   // The server would pad a shorter value with zeros.
   [
     /^binary/,
@@ -201,9 +210,9 @@ const MAPPINGS: readonly [RegExp, (facts: Facts) => Traits][] = [
 ]
 
 /** `declared` is as the catalog spells it, but for `boolean` and for MariaDB's `json`, which it calls `longtext`. */
-export function serverType(declared: string): ServerType {
+export function serverType(declared: string, collation = ''): ServerType {
   const sizes = /^\w+\(([\d,]+)\)/.exec(declared)?.[1]?.split(',').map(Number) ?? []
-  const facts = { declared, sizes, isUnsigned: / unsigned\b/.test(declared) }
+  const facts = { declared, sizes, collation, isUnsigned: / unsigned\b/.test(declared) }
   const traits = MAPPINGS.find(([pattern]) => pattern.test(declared))?.[1](facts) ?? AS_TEXT
   return { ...traits, system: SYSTEM, declared }
 }

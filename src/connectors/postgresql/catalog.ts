@@ -17,6 +17,7 @@ export interface CatalogTable {
   readonly columns: readonly ServerColumn[]
   readonly primaryKey: readonly string[]
   readonly size: number
+  readonly isView: boolean
 }
 
 /** Follows each domain down to its base type, and each array to its elements. */
@@ -66,7 +67,7 @@ export async function resultColumns(
 /** Takes no lock on the table. */
 export async function findTable(connection: Connection, name: TableName): Promise<CatalogTable | undefined> {
   const [table] = await connection.rows<Omit<CatalogTable, 'columns'>>(
-    `SELECT class.oid AS id, nspname AS schema, relpages::float8 * 8192 AS size,
+    `SELECT class.oid AS id, nspname AS schema, relpages::float8 * 8192 AS size, relkind = 'v' AS "isView",
       ARRAY(
         SELECT attname::text FROM pg_constraint, unnest(conkey) WITH ORDINALITY AS key(number, place), pg_attribute
         WHERE conrelid = class.oid AND contype = 'p' AND attrelid = conrelid AND attnum = number ORDER BY place

@@ -7,8 +7,15 @@ import { findTable, resultColumns, tableNames } from './catalog.ts'
 import { Connection } from './connection.ts'
 import { qualified, quote } from './syntax.ts'
 
+/** Workers would hand their rows over in another order each time. */
+const NO_WORKERS = ['max_parallel_workers_per_gather = 0']
+/** An index can still serve a filter, through a bitmap, which keeps the table's order. */
+const NO_INDEX_ORDER = ['enable_indexscan = off', 'enable_indexonlyscan = off']
+
 export class PostgresReader implements Reader {
   readonly #connection: Connection
+  /** The settings under which the rows come in the same order each time, whatever is left out. */
+  #forOrder: readonly string[] = []
 
   private constructor(connection: Connection) {
     this.#connection = connection
@@ -24,8 +31,7 @@ export class PostgresReader implements Reader {
   async table(name: TableName): Promise<Readable> {
     const table = await findTable(this.#connection, name)
     if (!table) throw noSuchTable(name, await tableNames(this.#connection, name.schema))
-    // Workers would hand their rows over in another order each time.
-    await this.#connection.query('SET LOCAL max_parallel_workers_per_gather = 0')
+    this.#forOrder = table.isView ? NO_WORKERS : [...NO_WORKERS, ...NO_INDEX_ORDER]
     return { ...table, origin: { from: qualified({ ...name, schema: table.schema }) } }
   }
 
@@ -37,6 +43,7 @@ export class PostgresReader implements Reader {
       if (!/^\s*(?:insert|update|delete|merge|create|alter|drop|truncate|call)\b/i.test(text)) throw error
       throw problem('a query can only read', { hint: 'Write a SELECT.' }, { cause: error })
     })
+    if (!/\border\s+by\b/i.test(text)) this.#forOrder = NO_WORKERS
     const names = columns.map(({ name }) => quote(name))
     return { columns, primaryKey: [], size: 0, origin: { from: `${subquery}(${names.join(', ')})` } }
   }
@@ -45,8 +52,9 @@ export class PostgresReader implements Reader {
     return tableNames(this.#connection, schema)
   }
 
-  download({ statement }: Download): AsyncIterable<Buffer> {
-    return this.#connection.copyOut(statement)
+  async *download({ statement, isInStoredOrder }: Download): AsyncGenerator<Buffer> {
+    for (const setting of isInStoredOrder ? this.#forOrder : []) await this.#connection.query(`SET LOCAL ${setting}`)
+    yield* this.#connection.copyOut(statement)
   }
 
   close(): Promise<void> {

@@ -49,16 +49,25 @@ const HEADER = 4
 /** What `test` and `explain` assume of a `numeric` with no size. A run goes by the values. */
 const ASSUMED_SCALE = 9
 
+const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/
+
 const tests = orderedTests(valueLiteral)
 
 /** A collation may call different texts equal, which is harmless for `=` but would lose rows for `<>`. */
-function textTests({ isUnicode }: TypeFacts, cast = ''): Tests {
+function textTests({ isUnicode, base }: TypeFacts, cast = ''): Tests {
+  const canHold = (text: string): boolean => isUnicode || !/[^ -~]/.test(text)
+  const exactly = (column: string): string => `${column}${cast} COLLATE "C"`
   return {
     compare(column, operator, values) {
-      if (!isUnicode && values.some(({ text }) => /[^ -~]/.test(text))) return undefined
+      // `char(n)` ignores its padding when it compares.
+      if (!values.every(({ text }) => canHold(text)) || (base === 'bpchar' && operator === '!=')) return undefined
       const literals = values.map(({ text }) => textLiteral(text))
-      return compared(`${column}${cast}${operator === '!=' ? ' COLLATE "C"' : ''}`, operator, literals)
+      // An index serves only the column itself.
+      const isNative = base === 'uuid' && values.every(({ text }) => UUID.test(text))
+      return compared(operator === '!=' ? exactly(column) : isNative ? column : column + cast, operator, literals)
     },
+    like: (column, pattern) =>
+      canHold(pattern) ? `${exactly(column)} LIKE ${textLiteral(pattern)} ESCAPE '!'` : undefined,
   }
 }
 
@@ -70,8 +79,7 @@ function text(facts: TypeFacts, longest: number): Mapping {
       misfits: (column) => sql`length(${textIn(column)}) > ${longest}`,
       plain: `${ANY_BYTE}{0,${longest}}|${ANY_BYTE}{${longest + 1},}(?<! )`,
     }),
-    // `char(n)` ignores its padding when it compares.
-    tests: facts.base === 'bpchar' ? undefined : textTests(facts),
+    tests: textTests(facts),
   }
 }
 

@@ -6,7 +6,7 @@ import type { BoundValue } from '../placeholders/placeholder.ts'
  * `true` in the place of any part that its server might judge otherwise, and still get every row that is wanted.
  *
  * A comparison with a null is false, `!=` too: where nulls are wanted, the predicate says so. Values are in the
- * standard spelling of their type. Text is only tested for equality, which is exact.
+ * standard spelling of their type. Text is compared exactly, and never by its order.
  */
 export type Predicate =
   | { readonly kind: 'and' | 'or'; readonly operands: readonly Predicate[] }
@@ -18,3 +18,9 @@ export type Predicate =
       readonly value: BoundValue
     }
   | { readonly kind: 'in'; readonly column: string; readonly values: readonly BoundValue[] }
+  | {
+      readonly kind: 'contains'
+      readonly column: string
+      readonly part: string
+      readonly place: 'start' | 'end' | 'anywhere'
+    }

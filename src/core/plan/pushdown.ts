@@ -1,16 +1,21 @@
 import { parseExpression } from '../expression/parse.ts'
+import { childrenOf, type Expression } from '../expression/tree.ts'
+import { cast } from '../operations/cast.ts'
 import { filter } from '../operations/filter.ts'
 import type { Step } from '../operations/operation.ts'
+import { sort } from '../operations/sort.ts'
 import type { Bindings } from '../placeholders/placeholder.ts'
 import type { ScanNode } from '../relation/node.ts'
 import { selectInOrder } from '../relation/order.ts'
 import { type Relation, valueIn } from '../relation/relation.ts'
 import { findColumn } from '../relation/step.ts'
-import type { Field } from '../values/field.ts'
+import type { Slot } from '../sql/slot.ts'
+import { sql } from '../sql/sql.ts'
+import { constantText } from './plain-values.ts'
 import type { JobPlan, PlannedStream } from './plan-job.ts'
 import type { Predicate } from './predicate.ts'
 import { type Needed, prune } from './prune.ts'
-import { allOfPredicates, toPredicate } from './to-predicate.ts'
+import { allOfPredicates, castSubject, type Subject, toPredicate } from './to-predicate.ts'
 
 /** What a job needs of a source. Whatever is absent, it needs in full. */
 export interface Demand {
@@ -54,18 +59,38 @@ function columnsUsed(scan: ScanNode, needed: readonly Needed[]): Set<string> | u
 
 /** Up to the first step that can fail on a value, since it must see the rows that a later filter drops. */
 function leadingFilters({ steps, stages }: PlannedStream, scan: ScanNode, bindings: Bindings): Predicate | undefined {
+  const subjects = new Map<Slot, Subject | undefined>(
+    scan.source.fields.map((field, index) => [scan.slots[index] as Slot, { field }]),
+  )
   const parts: (Predicate | undefined)[] = []
   for (const [index, { operation, settings }] of steps.entries()) {
-    const rows: Relation | undefined = stages[index + 1]?.rows
-    if (!rows || rows.isGuarded || operation.reach !== 'row' || operation.runsUserCode) break
-    if (operation !== filter) continue
-    const field = (name: string): Field | undefined => {
-      const column = findColumn(rows, name)
-      return column && scan.source.fields[scan.slots.indexOf(column.slot)]
+    const [before, rows] = [stages[index]?.rows, stages[index + 1]?.rows]
+    if (!before || !rows) break
+    if (operation === sort) continue
+    if (operation.reach !== 'row' || operation.runsUserCode) break
+    const test = operation === filter ? parseExpression((settings as { expr: string }).expr) : undefined
+    if (checksIn(rows) > checksIn(before) && !(test && isInfallible(test, bindings))) break
+    if (operation === cast) {
+      for (const [place, { slot, type }] of rows.columns.entries()) {
+        const subject = subjects.get(before.columns[place]?.slot as Slot)
+        if (!subjects.has(slot)) subjects.set(slot, subject && castSubject(subject, type))
+      }
     }
-    parts.push(toPredicate(parseExpression((settings as { expr: string }).expr), { bindings, field }))
+    const subject = (name: string): Subject | undefined => subjects.get(findColumn(rows, name)?.slot as Slot)
+    if (test) parts.push(toPredicate(test, { bindings, subject }))
   }
   return allOfPredicates(parts)
+}
+
+function checksIn({ node, isGuarded }: Relation): number {
+  return isGuarded ? prune(sql`${node}`).filter(({ node }) => node.kind === 'select' && node.check).length : 0
+}
+
+/** For a test that only compares, though it has a constant that the engine must work out. */
+function isInfallible(node: Expression, bindings: Bindings): boolean {
+  if (constantText(node, bindings) !== undefined) return true
+  if (node.kind === 'call' || node.kind === 'arithmetic' || node.kind === 'negate') return false
+  return childrenOf(node).every((child) => isInfallible(child, bindings))
 }
 
 /** As in a sum by group: the rows are boiled down, and nothing has numbered them. */

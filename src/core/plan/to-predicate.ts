@@ -1,14 +1,25 @@
 import type { ComparisonOperator, Expression } from '../expression/tree.ts'
-import { type Bindings, type BoundValue, fillTemplate } from '../placeholders/placeholder.ts'
+import { formatDate, isDate } from '../placeholders/dates.ts'
+import type { Bindings } from '../placeholders/placeholder.ts'
 import type { Field } from '../values/field.ts'
-import type { Kind, ValueType } from '../values/types.ts'
+import { isDated, type ValueType } from '../values/types.ts'
+import { constantText, plainValue } from './plain-values.ts'
 import type { Predicate } from './predicate.ts'
+
+/** What a filter tests: a source's field, or something that keeps the order of its values. */
+export interface Subject {
+  readonly field: Field
+  readonly as?: 'float' | 'day' | 'year' | undefined
+}
 
 export interface PredicateScope {
   readonly bindings: Bindings
-  /** The source's field behind a column's name, if no step has changed its values. */
-  field(name: string): Field | undefined
+  /** What is behind a column's name, unless a step has hidden that. */
+  subject(name: string): Subject | undefined
 }
+
+/** Decimals of no more digits than this are as many different floats. */
+const FLOAT_DIGITS = 15
 
 const OPPOSITE: Record<ComparisonOperator, ComparisonOperator> = {
   '==': '!=',
@@ -27,18 +38,10 @@ const MIRRORED: Record<ComparisonOperator, ComparisonOperator> = {
   '>=': '<=',
 }
 
-const DAY = String.raw`[1-9]\d{3}-\d\d-\d\d`
-const MOMENT = new RegExp(String.raw`^${DAY}(?:[ T]\d\d:\d\d:\d\d(?:\.\d{1,6})?)?$`)
-/** The constants that mean the same to any server. A filter on any other is left to the engine. */
-const PLAIN: Partial<Record<Kind, RegExp>> = {
-  str: /^[^\0]*$/,
-  int: /^-?\d{1,18}$/,
-  float: /^-?\d{1,15}(?:\.\d+)?$/,
-  decimal: /^-?\d{1,18}(?:\.\d{1,18})?$/,
-  bool: /^(?:true|false)$/,
-  date: new RegExp(`^${DAY}$`),
-  datetime: MOMENT,
-  instant: MOMENT,
+const PLACES: Readonly<Record<string, 'start' | 'end' | 'anywhere'>> = {
+  startswith: 'start',
+  endswith: 'end',
+  contains: 'anywhere',
 }
 
 export function allOfPredicates(parts: readonly (Predicate | undefined)[]): Predicate | undefined {
@@ -51,44 +54,77 @@ export const orNull = (predicate: Predicate, column: string): Predicate => ({
   operands: [predicate, { kind: 'null', column }],
 })
 
+/** A subject once it is cast to another type. */
+export function castSubject({ field, as }: Subject, to: ValueType): Subject | undefined {
+  const from = field.type
+  if (as) return undefined
+  if (to.kind === 'date' && isDated(from)) return { field, as: from.kind === 'date' ? undefined : 'day' }
+  if (from.kind !== 'decimal') return undefined
+  if (to.kind === 'float' && from.precision <= FLOAT_DIGITS) return { field, as: 'float' }
+  return to.kind === 'decimal' ? { field } : undefined
+}
+
 /** A predicate that holds for every row that a type-checked test keeps, and perhaps more. Undefined keeps them all. */
 export function toPredicate(node: Expression, scope: PredicateScope, isNegated = false): Predicate | undefined {
   if (node.kind === 'not') return toPredicate(node.operand, scope, !isNegated)
   if (node.kind === 'logic') {
     const parts = node.operands.map((operand) => toPredicate(operand, scope, isNegated))
-    if ((node.operator === 'and') !== isNegated) return allOfPredicates(parts)
-    return parts.every((part) => part !== undefined) ? { kind: 'or', operands: parts } : undefined
+    return (node.operator === 'and') !== isNegated ? allOfPredicates(parts) : anyOfPredicates(parts)
   }
   if (node.kind === 'column') return comparison(node, '==', { ...node, kind: 'bool', value: true }, scope, isNegated)
   if (node.kind === 'comparison') {
     const { left, operator, right } = node
-    return left.kind === 'column'
-      ? comparison(left, operator, right, scope, isNegated)
-      : comparison(right, MIRRORED[operator], left, scope, isNegated)
+    return (
+      comparison(left, operator, right, scope, isNegated) ??
+      comparison(right, MIRRORED[operator], left, scope, isNegated)
+    )
   }
-  if (node.kind !== 'in' || node.operand.kind !== 'column' || node.list.kind !== 'list' || isNegated) return undefined
-  const field = scope.field(node.operand.name)
-  const values = node.list.items.map((item) => field && constantFor(field.type, item, scope.bindings))
-  return field && values.length > 0 && values.every((value) => value !== undefined)
-    ? { kind: 'in', column: field.name, values }
-    : undefined
+  if (node.kind === 'in' && node.list.kind === 'list') {
+    const parts = node.list.items.map((item) =>
+      item.kind === 'null' ? undefined : comparison(node.operand, '==', item, scope, isNegated),
+    )
+    if (isNegated) return allOfPredicates(parts)
+    const [first] = parts
+    const values = parts.flatMap((part) => (part?.kind === 'compare' ? part.value : []))
+    const isList = first?.kind === 'compare' && values.length === parts.length
+    return isList ? { kind: 'in', column: first.column, values } : anyOfPredicates(parts)
+  }
+  if (node.kind !== 'call' || isNegated) return undefined
+  const [place, field] = [PLACES[node.name], subjectOf(node.args[0], scope)?.field]
+  const part = field?.type.kind === 'str' && plainValue(field.type, constantText(node.args[1], scope.bindings))
+  return place && part ? { kind: 'contains', column: field.name, part: part.text, place } : undefined
+}
+
+function anyOfPredicates(parts: readonly (Predicate | undefined)[]): Predicate | undefined {
+  return parts.length > 0 && parts.every((part) => part !== undefined) ? { kind: 'or', operands: parts } : undefined
+}
+
+function subjectOf(node: Expression | undefined, scope: PredicateScope): Subject | undefined {
+  if (node?.kind === 'column') return scope.subject(node.name)
+  const inner = node?.kind === 'call' ? subjectOf(node.args[0], scope) : undefined
+  if (!inner || node?.kind !== 'call') return undefined
+  if (node.name === 'year') return { field: inner.field, as: 'year' }
+  return node.name === 'date' || node.name === 'float' ? castSubject(inner, { kind: node.name }) : undefined
 }
 
 function comparison(
-  subject: Expression,
+  tested: Expression,
   written: ComparisonOperator,
   other: Expression,
   scope: PredicateScope,
   isNegated: boolean,
 ): Predicate | undefined {
-  const field = subject.kind === 'column' ? scope.field(subject.name) : undefined
+  const { field, as } = subjectOf(tested, scope) ?? {}
   if (!field) return undefined
+  const text = constantText(other, scope.bindings)
+  if (as === 'day' || as === 'year') return isNegated ? undefined : withinPeriod(field, as, written, text ?? '')
   const column = field.name
   const operator = isNegated ? OPPOSITE[written] : written
   const isEquality = operator === '==' || operator === '!='
   if (other.kind === 'null') return isEquality ? { kind: operator === '==' ? 'null' : 'not-null', column } : undefined
-  const value = constantFor(field.type, other, scope.bindings)
+  const value = plainValue(field.type, text)
   if (!value || (field.type.kind === 'str' && !isEquality)) return undefined
+  if (as === 'float' && value.text.replace(/\D/g, '').length > FLOAT_DIGITS) return undefined
   // NaN fails both `>` and `<=`, so one is not the other's opposite.
   if (isNegated && !isEquality && field.type.kind === 'float') return undefined
   const predicate: Predicate = { kind: 'compare', column, operator, value }
@@ -96,18 +132,21 @@ function comparison(
   return (written === '!=') !== isNegated ? orNull(predicate, column) : predicate
 }
 
-function constantFor(type: ValueType, node: Expression, bindings: Bindings): BoundValue | undefined {
-  const text = writtenValue(node, bindings)?.text
-  if (text === undefined || !PLAIN[type.kind]?.test(text)) return undefined
-  if (type.kind !== 'datetime' && type.kind !== 'instant') return { type, text }
-  const moment = text.length === 10 ? `${text} 00:00:00` : text.replace('T', ' ')
-  return { type, text: type.kind === 'instant' ? `${moment}+00:00` : moment }
-}
-
-function writtenValue(node: Expression, bindings: Bindings): Pick<BoundValue, 'text'> | undefined {
-  if (node.kind === 'number') return node
-  if (node.kind === 'negate' && node.operand.kind === 'number') return { text: `-${node.operand.text}` }
-  if (node.kind === 'bool') return { text: String(node.value) }
-  if (node.kind === 'text') return { text: fillTemplate(node.template, bindings) }
-  return node.kind === 'placeholder' ? bindings.resolve(node.placeholder) : undefined
+/** A test of a moment's day or year as a range of moments, which an index can serve. */
+function withinPeriod(
+  { name: column, type }: Field,
+  period: 'day' | 'year',
+  operator: ComparisonOperator,
+  text: string,
+): Predicate | undefined {
+  const first = period === 'day' ? text : `${text}-01-01`
+  if (!isDate(first) || first >= '9999') return undefined
+  const next = period === 'day' ? formatDate(first, 1) : `${Number(text) + 1}-01-01`
+  const edge = (operator: '<' | '>=', day: string): Predicate | undefined => {
+    const value = plainValue(type, day)
+    return value && { kind: 'compare', column, operator, value }
+  }
+  if (operator === '!=') return undefined
+  if (operator === '==') return allOfPredicates([edge('>=', first), edge('<', next)])
+  return edge(operator.startsWith('<') ? '<' : '>=', operator === '<' || operator === '>=' ? first : next)
 }
