@@ -1,4 +1,4 @@
-import { type DuckDBConnection, DuckDBInstance } from '@duckdb/node-api'
+import { type DuckDBConnection, DuckDBInstance, type DuckDBResultReader } from '@duckdb/node-api'
 import accessors from '@duckdb/node-api/lib/vectors/dataAccessors.js'
 import { problem } from '../core/diagnostics/diagnostic.ts'
 import type { TextRow } from '../core/relation/request.ts'
@@ -51,6 +51,7 @@ const PASSES_ALWAYS_OFF = [
 ].join()
 const PASSES_OFF = `filter_pushdown,${PASSES_ALWAYS_OFF}`
 const POLL_MILLISECONDS = 50
+const LIGHT_WEIGHT = 10_000
 const STREAMING_MEBIBYTES_PER_THREAD = 256
 
 /** One embedded DuckDB. It runs one statement at a time, on all its threads. */
@@ -87,8 +88,9 @@ export class Engine {
   }
 
   async rows(query: string, options?: CallOptions): Promise<TextRow[]> {
-    const reader = await this.#call((connection) => connection.runAndReadAll(query), options)
-    return reader.getRows().map((row) => row.map((value) => (value === null ? null : String(value))))
+    const reading = this.#queue.then(() => this.#watched(query, options))
+    this.#queue = reading.catch(() => undefined)
+    return (await reading).getRows().map((row) => row.map((value) => (value === null ? null : String(value))))
   }
 
   /** The names and engine types of a query's columns. Nothing is run. */
@@ -150,26 +152,21 @@ export class Engine {
     this.#instance.closeSync()
   }
 
-  #call<Result>(work: (connection: DuckDBConnection) => Promise<Result>, options: CallOptions = {}): Promise<Result> {
-    const result = this.#queue.then(() => this.#watched(work, options))
-    this.#queue = result.catch(() => undefined)
-    return result
-  }
-
-  async #watched<Result>(
-    work: (connection: DuckDBConnection) => Promise<Result>,
-    { signal, onProgress }: CallOptions,
-  ): Promise<Result> {
+  async #watched(query: string, { signal, onProgress }: CallOptions = {}): Promise<DuckDBResultReader> {
     signal?.throwIfAborted()
     // An interrupt that arrives before the statement has started is lost, so it is repeated.
     const poll = setInterval(() => {
       if (signal?.aborted) this.#connection.interrupt()
-      else if (onProgress) onProgress(fractionDone(this.#connection.progress))
+      else if (onProgress) {
+        const fraction = fractionDone(this.#connection.progress, query)
+        // It is also zero in the moment after the statement has ended.
+        if (fraction > 0) onProgress(fraction)
+      }
     }, POLL_MILLISECONDS)
     const interrupt = (): void => this.#connection.interrupt()
     signal?.addEventListener('abort', interrupt)
     try {
-      return await work(this.#connection)
+      return await this.#connection.runAndReadAll(query)
     } catch (error) {
       signal?.throwIfAborted()
       throw explained(error as Error)
@@ -181,12 +178,16 @@ export class Engine {
 }
 
 /**
- * The engine weighs each part of a statement by its estimated rows, and two closing parts that take no time weigh one
- * each. A filtered CSV is estimated at about one row, so they must be taken out.
+ * The engine weighs each part of a statement by its estimated rows. The scan of a CSV weighs one, whatever its size,
+ * and what follows it a few dozen; so where nothing weighs much more, the scans are all that count.
  */
-function fractionDone({ percentage, total_rows_to_process }: DuckDBConnection['progress']): number {
-  const total = Number(total_rows_to_process)
-  return Math.min(1, (Math.max(0, percentage) / 100) * (total / Math.max(1, total - 2)))
+export function fractionDone(
+  { percentage, total_rows_to_process }: DuckDBConnection['progress'],
+  statement: string,
+): number {
+  const [fraction, weight] = [Math.max(0, percentage) / 100, Number(total_rows_to_process)]
+  const scans = statement.split('read_csv(').length - 1
+  return weight < scans * LIGHT_WEIGHT ? Math.min(1, (fraction * weight) / scans) : fraction
 }
 
 const isOutOfMemory = (error: unknown): boolean =>

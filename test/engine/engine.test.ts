@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest'
-import { Engine } from '../../src/engine/engine.ts'
+import { Engine, fractionDone } from '../../src/engine/engine.ts'
 import { Workspace } from '../support/workspace.ts'
 
 async function openEngine(memory) {
@@ -33,4 +33,10 @@ test('a statement stops when it is cancelled, and the engine goes on', async () 
     'timeout',
   )
   expect(await engine.run('SELECT 7')).toBe(7)
+})
+
+test('progress through CSVs is not drowned by the weight of what follows them', () => {
+  const halfway = { percentage: (1.5 / 130) * 100, total_rows_to_process: 130n }
+  expect(fractionDone(halfway, "FROM read_csv('a') JOIN read_csv('b') USING (k)")).toBeCloseTo(0.75)
+  expect(fractionDone({ percentage: 30, total_rows_to_process: 5_000_000n }, "FROM t, read_csv('b')")).toBe(0.3)
 })
