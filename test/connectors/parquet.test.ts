@@ -119,3 +119,26 @@ test.each(['in.parquet', 'i*.parquet'])('damage behind a sound footer names its 
     'source rows: in.parquet cannot be read as Parquet',
   )
 })
+
+test('files of a pattern meet in a type that holds them all, and one that is no Parquet is named', async () => {
+  const files = await holding('1::INT AS a, 1.5::DECIMAL(4, 1) AS d')
+  await duckdb(`COPY (SELECT 3000000000 AS a, 1.25::DECIMAL(4, 2) AS d) TO '${files.path('io.parquet')}'`)
+  expect((await files.table('i?.parquet')).slice(1)).toEqual([
+    ['1', '1.50'],
+    ['3000000000', '1.25'],
+  ])
+  expect(await files.write({ 'ip.parquet': 'text' }).refusal('i?.parquet', 'out.csv')).toContain('ip.parquet cannot')
+})
+
+test('nested values are spelt as they are at the top, and can be loaded again', async () => {
+  const files = await holding(`[{'a "b': '\\xFF'::BLOB, 'f': 1.1::FLOAT, 'in': MAP {'k': ['a'::BLOB, NULL]},
+    't': TIMESTAMPTZ '2025-01-01 00:00:00+02', 'j': '[0.12345678901234567890]'::JSON}, NULL] AS v`)
+  await files.copy('in.parquet', 'out.jsonl')
+  const row =
+    '{"v":[{"a \\"b":"/w==","f":1.1,"in":{"k":["YQ==",null]},"t":"2024-12-31 22:00:00+00:00","j":[0.12345678901234567890]},null]}'
+  expect(files.read('out.jsonl')).toBe(lines(row))
+  await files
+    .write({ 'more.jsonl': row.replace('234567890]', ']') })
+    .copy('more.jsonl', 'in.parquet', { load: { mode: 'append' } })
+  expect(await duckdb(`SELECT hex(v[1]."a ""b") FROM '${files.path('in.parquet')}'`)).toEqual([['FF'], ['FF']])
+})

@@ -2,7 +2,8 @@ import { quoted } from '../diagnostics/wording.ts'
 import { failure } from '../sql/failure.ts'
 import { engineType, type Sql, sql } from '../sql/sql.ts'
 import type { Field, NativeType } from './field.ts'
-import { compactJson, withNonFiniteQuoted } from './json.ts'
+import { compactJson } from './json.ts'
+import { jsonAsNested, nestedAsJson } from './nested.ts'
 import {
   BOOL,
   BYTES,
@@ -65,16 +66,13 @@ export function fieldOfEngineType(name: string, reported: string, file?: string)
     type: reported,
     read: (stored) => readStored(stored, reported, { name, type }, file),
     write: (value) =>
-      sql`TRY_CAST(${isNested(reported) ? sql`CAST(${value} AS JSON)` : value} AS ${engineType(reported)})`,
+      isNested(reported) ? jsonAsNested(value, reported) : sql`TRY_CAST(${value} AS ${engineType(reported)})`,
   }
   return { name, type, native }
 }
 
 function readStored(stored: Sql, reported: string, { name, type }: Field, file: string | undefined): Sql {
-  if (isNested(reported)) {
-    const json = sql`CAST(to_json(${stored}) AS VARCHAR)`
-    return /\b(?:DOUBLE|FLOAT)\b/.test(reported) ? withNonFiniteQuoted(json) : json
-  }
+  if (isNested(reported)) return nestedAsJson(stored, reported)
   if (reported === 'JSON') return compactJson(sql`CAST(${stored} AS VARCHAR)`)
   // By way of its digits, so that 1.1 does not become 1.100000023841858.
   if (reported === 'FLOAT') return sql`CAST(CAST(${stored} AS VARCHAR) AS DOUBLE)`
