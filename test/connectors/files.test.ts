@@ -46,3 +46,21 @@ test.skipIf(process.platform === 'win32')('a target with a backslash in its path
   const files = new Files({ 'in.csv': lines('a', '1') })
   expect(await files.refusal('in.csv', 'out\\report.csv')).toContain('Write "/" between folders')
 })
+
+test.each(['csv', 'parquet'])(
+  '%s files that are alike keep their order and their names, around one that is not',
+  async (format) => {
+    const files = new Files()
+    const contents = { 'a[1]': 'n,N\n1,x\n2,y\n', "b'": 'n,N\n3,z\n', c: 'N,n\nw,4\n', d: 'n,N\n', é: 'n,N\n5,v\n' }
+    for (const [name, text] of Object.entries(contents))
+      await files.write({ 'in.csv': text }).copy('in.csv', `parts/${name}.${format}`)
+    const [, ...rows] = await files.table(`parts/*.${format}`, { extract: { filename_column: 'file' } })
+    expect(rows.map((row) => row.join(' ').replace(`.${format}`, ''))).toEqual([
+      '1 x a[1]',
+      '2 y a[1]',
+      "3 z b'",
+      '4 w c',
+      '5 v é',
+    ])
+  },
+)

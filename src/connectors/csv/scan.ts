@@ -1,5 +1,6 @@
 import { joined, literal, type Sql, sql } from '../../core/sql/sql.ts'
-import { exactPath, isGzip } from '../files/format.ts'
+import { fileScan } from '../files/file-scan.ts'
+import { isGzip } from '../files/format.ts'
 
 /** A file that is known, or assumed, to hold exactly `width` fields in every row. */
 export interface RegularCsv {
@@ -52,5 +53,5 @@ function readCsv({
   if (more.hasLineBreaks) options.push(sql`parallel = false`)
   const longestRow = (more.longestRow ?? 0) + 16
   if (longestRow > ENGINE_LINE_LIMIT) options.push(sql`max_line_size = ${longestRow}, buffer_size = ${longestRow * 2}`)
-  return sql`read_csv(${exactPath(path)}, ${joined(options)})`
+  return fileScan({ reader: sql`read_csv`, path, options: joined(options) })
 }

@@ -1,3 +1,4 @@
+import { basename } from 'node:path'
 import { problem } from '../../core/diagnostics/diagnostic.ts'
 import { quoted } from '../../core/diagnostics/wording.ts'
 import type { SourceTable } from '../../core/relation/node.ts'
@@ -17,6 +18,7 @@ import {
   type ValueType,
 } from '../../core/values/types.ts'
 import type { SourceRows } from '../connector.ts'
+import { callBehind, scanOfAll } from './file-scan.ts'
 import type { DataFile, FileField } from './format.ts'
 
 function meet(a: FileField, b: FileField, file: DataFile | undefined): FileField {
@@ -66,30 +68,56 @@ function valueAs(place: number, from: FileField, to: Field, file: DataFile | und
   return sql`CASE WHEN ${convert(value)} IS NOT NULL OR ${value} IS NULL THEN ${convert(value)} ELSE ${refusal} END`
 }
 
+/** Files in a row that one scan can read. `index` and `scan` are those of the first. */
+interface Run {
+  readonly index: number
+  readonly scan: Sql
+  readonly paths: string[]
+}
+
+function runsOf(parts: readonly SourceRows[], files: readonly DataFile[], isAlone: (index: number) => boolean): Run[] {
+  const runs: Run[] = []
+  let lastKind: string | undefined
+  parts.forEach(({ fields, scan: scanOf }, index) => {
+    const [scan, { path }] = [scanOf(), files[index] as DataFile]
+    const call = callBehind(scan)
+    const kind = call?.path === path && !isAlone(index) ? call.options.render() + JSON.stringify(fields) : undefined
+    if (kind !== undefined && kind === lastKind) runs.at(-1)?.paths.push(path)
+    else runs.push({ index, scan, paths: [path] })
+    lastKind = kind
+  })
+  return runs
+}
+
 /** The rows of several files, one file after another, with a last column of file names if `nameColumn` is set. */
-export function combineRows(
-  parts: readonly SourceRows[],
-  files: readonly DataFile[],
-  nameColumn?: { name: string; of(file: DataFile): string },
-): SourceRows {
+export function combineRows(parts: readonly SourceRows[], files: readonly DataFile[], nameColumn?: string): SourceRows {
   const [only] = parts
   if (only && parts.length === 1 && !nameColumn) return only
   const stacks = lineUpFields(parts, files)
-  const branch = (part: SourceRows, index: number): Sql => {
+  const branch = ({ index, scan, paths }: Run): Sql => {
+    const [{ fields }, file, call] = [parts[index] as SourceRows, files[index] as DataFile, callBehind(scan)]
     const values = stacks.map(({ field, places }) => {
       const place = places.get(index)
-      return place === undefined ? NULL : valueAs(place, part.fields[place] as Field, field, files[index])
+      return place === undefined ? NULL : valueAs(place, fields[place] as Field, field, file)
     })
-    if (nameColumn) values.push(literal(nameColumn.of(files[index] as DataFile)))
-    const alias =
-      part.fields.length > 0 ? sql` AS part(${joined(part.fields.map((_, place) => positional(place)))})` : sql``
-    return sql`SELECT ${values.length > 0 ? joined(values) : sql`1`} FROM ${part.scan()}${alias}`
+    const names = fields.map((_, place) => positional(place))
+    const all = call && paths.length > 1 ? scanOfAll(call, paths, Boolean(nameColumn)) : undefined
+    if (nameColumn) values.push(all ? sql`parse_filename(path, 'system')` : literal(basename(file.path)))
+    if (nameColumn && all) names.push(sql`path`)
+    const alias = names.length > 0 ? sql` AS part(${joined(names)})` : sql``
+    return sql`SELECT ${values.length > 0 ? joined(values) : sql`1`} FROM ${all ?? scan}${alias}`
   }
+  // A value that does not fit is blamed on its file, so such a file is scanned by itself.
+  const mayFail = (index: number): boolean =>
+    stacks.some(({ field, places }) => {
+      const own = parts[index]?.fields[places.get(index) ?? -1]
+      return own && !sameType(own.type, field.type) && conversion(own.type, field.type)?.isFault
+    })
   const table = combineTables(parts, files)
   return {
     ...table,
-    fields: [...table.fields, ...(nameColumn ? [{ name: nameColumn.name, type: STR }] : [])],
-    scan: () => unionAll(parts.map(branch)),
+    fields: [...table.fields, ...(nameColumn ? [{ name: nameColumn, type: STR }] : [])],
+    scan: () => unionAll(runsOf(parts, files, mayFail).map(branch)),
     async verify(onDoubt) {
       let hasChanged = false
       for (const part of parts) if (await part.verify?.(onDoubt)) hasChanged = true

@@ -1,5 +1,4 @@
 import { stat } from 'node:fs/promises'
-import { basename } from 'node:path'
 import { problem } from '../../core/diagnostics/diagnostic.ts'
 import { quoted } from '../../core/diagnostics/wording.ts'
 import type { FileSourceSettings } from '../../core/endpoints/files.ts'
@@ -23,10 +22,11 @@ export function fileSource(
 ): Source {
   const { filename_column: nameColumn } = settings.extract
   let finding: Promise<DataFile[]> | undefined
-  const files = (): Promise<DataFile[]> => (finding ??= findFiles(settings, places).then(requireContent))
-  const requireContent = (all: DataFile[]): DataFile[] => {
+  const files = (): Promise<DataFile[]> => (finding ??= findFiles(settings, places).then(prepared))
+  const prepared = async (all: DataFile[]): Promise<DataFile[]> => {
     const empty = all.find((file) => file.size === 0 && !reader.mayBeEmpty?.(file))
     if (empty) throw problem(`${empty.name} is empty`, { hint: 'It has zero bytes. Is it still being written?' })
+    await reader.prepare?.(all)
     return all
   }
   const requireFreeName = (fields: SourceTable['fields']): void => {
@@ -42,11 +42,7 @@ export function fileSource(
       parts.push(part)
       if (left !== undefined) left -= await part.count()
     }
-    const rows = combineRows(
-      parts,
-      all,
-      nameColumn === undefined ? undefined : { name: nameColumn, of: ({ path }) => basename(path) },
-    )
+    const rows = combineRows(parts, all, nameColumn)
     const width = rows.fields.length - (nameColumn === undefined ? 0 : 1)
     const narrow = all.filter((_, index) => (parts[index]?.fields.length ?? 0) < width)
     if (narrow[0])

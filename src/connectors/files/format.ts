@@ -27,6 +27,8 @@ export interface ExistingFile extends Target {
 export interface FormatReader {
   /** Whether zero bytes are how this file would hold no rows. */
   mayBeEmpty?(file: DataFile): boolean
+  /** Called once, before any file is described or read, for work that is faster for all at once. */
+  prepare?(files: readonly DataFile[]): Promise<void>
   describe(file: DataFile): Promise<SourceTable>
   read(file: DataFile, limit: number | undefined): Promise<SourceRows>
   /**

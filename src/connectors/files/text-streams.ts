@@ -1,7 +1,8 @@
-import { createReadStream, createWriteStream } from 'node:fs'
+import { createReadStream, createWriteStream, readFileSync, statSync } from 'node:fs'
 import { open } from 'node:fs/promises'
 import { pipeline as pipeStreams } from 'node:stream'
 import { pipeline } from 'node:stream/promises'
+import { setImmediate } from 'node:timers/promises'
 import { createGunzip, createGzip } from 'node:zlib'
 import { problem } from '../../core/diagnostics/diagnostic.ts'
 import { grouped } from '../../core/diagnostics/wording.ts'
@@ -12,16 +13,24 @@ export type TextFile = Pick<DataFile, 'path' | 'name'>
 const CHUNK_BYTES = 1 << 18
 const PASSING_BYTES = 1 << 19
 
+const isSmall = (path: string): boolean => !isGzip(path) && statSync(path).size <= CHUNK_BYTES
+
 /** A file's bytes, uncompressed if its name ends in `.gz`. */
-export function byteChunks(path: string, signal: AbortSignal): AsyncIterable<Buffer> {
+export async function* byteChunks(path: string, signal: AbortSignal): AsyncGenerator<Buffer> {
+  if (isSmall(path)) {
+    // A stream would take ten times as long, which counts when a pattern matches thousands of files.
+    await setImmediate()
+    signal.throwIfAborted()
+    return yield readFileSync(path)
+  }
   const bytes = createReadStream(path, { highWaterMark: CHUNK_BYTES, signal })
   // A failure of either stream reaches whoever iterates over the last.
-  return isGzip(path) ? pipeStreams(bytes, createGunzip({ chunkSize: CHUNK_BYTES }), () => undefined) : bytes
+  yield* isGzip(path) ? pipeStreams(bytes, createGunzip({ chunkSize: CHUNK_BYTES }), () => undefined) : bytes
 }
 
 /** As `byteChunks`, for a reader that keeps none: each may be overwritten by the next, which spares the collector. */
 export async function* passingChunks(path: string, signal: AbortSignal): AsyncGenerator<Buffer> {
-  if (isGzip(path)) return yield* byteChunks(path, signal)
+  if (isGzip(path) || isSmall(path)) return yield* byteChunks(path, signal)
   const file = await open(path)
   try {
     const buffer = Buffer.allocUnsafe(PASSING_BYTES)

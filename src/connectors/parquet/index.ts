@@ -2,15 +2,20 @@ import type { ParquetDestination, ParquetSource } from '../../core/endpoints/par
 import type { Load } from '../connector.ts'
 import { fileConnector } from '../files/file-connector.ts'
 import { oncePerFile } from '../files/format.ts'
-import { readParquet } from './read.ts'
+import { type Footer, readFooters } from './footers.ts'
+import { firstRows, readParquet } from './read.ts'
 import { writeParquet } from './write.ts'
 
 export const connector = fileConnector<ParquetSource, ParquetDestination>({
   reader(_, context) {
-    const whole = oncePerFile((file) => readParquet(file, context))
+    let footers = new Map<string, Footer>()
+    const whole = oncePerFile((file) => readParquet(file, context, footers.get(file.path)))
     return {
+      async prepare(files) {
+        if (files.length > 1) footers = await readFooters(files, context)
+      },
       describe: whole,
-      read: (file, limit) => (limit === undefined ? whole(file) : readParquet(file, context, limit)),
+      read: async (file, limit) => (limit === undefined ? whole(file) : firstRows(await whole(file), limit)),
     }
   },
   writer({ connection }, context) {

@@ -5,6 +5,7 @@ import { engineType, joined, type Sql, sql } from '../../core/sql/sql.ts'
 import { TOO_FINE } from '../../core/values/engine-types.ts'
 import { distinctNames } from '../../core/values/field.ts'
 import { MAX_PRECISION, nullOf, STR } from '../../core/values/types.ts'
+import { fileScan } from '../files/file-scan.ts'
 import { type DataFile, exactPath } from '../files/format.ts'
 
 /** What the file's own schema says of a column, where the engine's account falls short. */
@@ -47,7 +48,11 @@ const INT96_WRAP = sql`16296451173500583936`
 export function exactScan(file: DataFile, columns: readonly (SchemaColumn & { type: string })[]): Sql {
   const path = exactPath(file.path)
   // Most writers leave NaN out of a row group's least and greatest value.
-  const scan = sql`read_parquet(${path}, hive_partitioning = false, can_have_nan = true)`
+  const scan = fileScan({
+    reader: sql`read_parquet`,
+    path: file.path,
+    options: sql`hive_partitioning = false, can_have_nan = true`,
+  })
   const hasInt96 = columns.some(({ isInt96 }) => isInt96)
   if (!hasInt96 && columns.every(({ type, precision }) => precision <= MAX_PRECISION && type !== NO_TYPE)) return scan
   const values = columns.map(({ name, type, isInt96, precision }, index) => {
