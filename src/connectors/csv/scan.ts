@@ -10,7 +10,9 @@ export interface RegularCsv {
   readonly delimiter?: string
   readonly quote?: string
   readonly newline?: string
-  /** Texts that are null, besides an empty field; and whether they are so even in quotes. */
+  /** What stands for null, if not an empty field. */
+  readonly nullText?: string
+  /** Other texts that are null; and whether they are so even in quotes. */
   readonly nullValues?: readonly string[]
   readonly quotedNulls?: boolean
   /** The engine can misjudge where a row starts if a cell holds a line break, unless it reads on one thread. */
@@ -40,6 +42,7 @@ function readCsv({
   delimiter = ',',
   quote = '"',
   newline = '\n',
+  nullText = '',
   nullValues = [],
   ...more
 }: RegularCsv): Sql {
@@ -48,7 +51,7 @@ function readCsv({
     sql`auto_detect = false, hive_partitioning = false, columns = {${joined(columns)}}`,
     sql`header = ${hasHeader ? sql`true` : sql`false`}, delim = ${literal(delimiter)}, quote = ${literal(quote)}, escape = ${literal(quote)}`,
     sql`new_line = ${literal(JSON.stringify(newline).slice(1, -1))}, compression = ${literal(isGzip(path) ? 'gzip' : 'none')}`,
-    sql`nullstr = [${joined(['', ...nullValues].map(literal))}], allow_quoted_nulls = ${more.quotedNulls ? sql`true` : sql`false`}`,
+    sql`nullstr = [${joined([nullText, ...nullValues].map(literal))}], allow_quoted_nulls = ${more.quotedNulls ? sql`true` : sql`false`}`,
   ]
   if (more.hasLineBreaks) options.push(sql`parallel = false`)
   const longestRow = (more.longestRow ?? 0) + 16
