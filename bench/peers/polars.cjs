@@ -35,7 +35,12 @@ const workloads = {
   enrich: () => orders.join(pl.scanCSV(customersPath), { on: 'customer_id', how: 'left' }),
   monthly: () =>
     orders
-      .filter(pl.col('order_date').gtEq(pl.lit('2025-01-01').cast(pl.Date)).and(pl.col('status').eq(pl.lit('paid'))))
+      .filter(
+        pl
+          .col('order_date')
+          .gtEq(pl.lit('2025-01-01').cast(pl.Date))
+          .and(pl.col('status').eq(pl.lit('paid'))),
+      )
       .withColumns(month)
       .groupBy(['month', 'city'])
       .agg(pl.col('amount').sum().alias('total'), pl.col('customer_id').nUnique().alias('customers'))

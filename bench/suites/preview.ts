@@ -1,27 +1,16 @@
 import assert from 'node:assert/strict'
-import { execFileSync, spawn } from 'node:child_process'
-import { once } from 'node:events'
+import { execFileSync } from 'node:child_process'
 import { appendFileSync, mkdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { type RouteInput, type RouteReply, requestFor } from '../../src/core/api/routes/index.ts'
-import {
-  dataPath,
-  duckdb,
-  fileSource,
-  fileTarget,
-  generated,
-  HDRCTL,
-  hydra,
-  ordersCsv,
-  ordersQuery,
-} from '../harness.ts'
+import type { RouteInput, RouteReply } from '../../src/core/api/routes/index.ts'
+import { withServer } from '../api.ts'
+import { dataPath, duckdb, fileSource, fileTarget, generated, hydra, ordersCsv, ordersQuery } from '../harness.ts'
 import { customersCsv } from '../workloads.ts'
 
 const ROWS = 5_000_000
 const SHOWN = 200
 const ROUNDS = 7
 const TYPING_MILLISECONDS = 2500
-const TOKEN = 'benchmark'
 const CAST = { cast: { mapping: { amount: 'float' } } }
 const FILTER = { filter: { expr: 'amount >= 100' } }
 
@@ -143,23 +132,9 @@ export default async function preview(): Promise<void> {
   writeFileSync(dataPath('preview/.hydra/project.json'), '{"version": 1}')
   writeFileSync(dataPath('preview/jobs/draft/pipeline.yaml'), '')
   const all = await cases()
-  const server = spawn(process.execPath, [HDRCTL, 'serve', dataPath('preview'), '--port', '0', '--json'], {
-    env: { ...process.env, HYDRA_TOKEN: TOKEN },
-    stdio: ['ignore', 'pipe', 'inherit'],
-  })
-  try {
-    const { url: base } = JSON.parse(String(await once(server.stdout, 'data')))
-    async function ask(body: Body, signal?: AbortSignal): Promise<RouteReply<'previewJob'>> {
-      const input = { project: 'preview', job: 'draft', body: { ...body, limit: SHOWN, profile: true } }
-      const { url, headers, ...request } = requestFor('previewJob', input)
-      const reply = await fetch(base + url, {
-        ...request,
-        signal,
-        headers: { ...headers, authorization: `Bearer ${TOKEN}` },
-      })
-      if (!reply.ok) throw new Error(await reply.text())
-      return reply.json() as Promise<RouteReply<'previewJob'>>
-    }
+  await withServer(dataPath('preview'), async (call) => {
+    const ask = (body: Body, signal?: AbortSignal): Promise<RouteReply<'previewJob'>> =>
+      call('previewJob', { project: 'preview', job: 'draft', body: { ...body, limit: SHOWN, profile: true } }, signal)
 
     let first: number | undefined
     async function measure(
@@ -193,7 +168,5 @@ export default async function preview(): Promise<void> {
       assert.rejects(ask({ texts: sorted, node: 'step:0' }, AbortSignal.timeout(200)))
     await measure('CSV source, just after a dropped sort', source, 'true', dropped)
     await afterAnEdit(ask)
-  } finally {
-    server.kill()
-  }
+  })
 }

@@ -1,15 +1,15 @@
 import assert from 'node:assert/strict'
-import { spawn, spawnSync } from 'node:child_process'
-import { once } from 'node:events'
+import { spawnSync } from 'node:child_process'
+import { hash } from 'node:crypto'
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { type RouteInput, type RouteName, type RouteReply, requestFor } from '../../src/core/api/routes/index.ts'
+import { pathToFileURL } from 'node:url'
 import { newRunId, RunRecords } from '../../src/project/run-records.ts'
-import { HDRCTL } from '../harness.ts'
+import { withServer } from '../api.ts'
+import { duckdb, generated, HDRCTL, ordersCsv } from '../harness.ts'
 
-const TOKEN = 'benchmark'
 const JOBS = 200
 const BURST = 100
 const INPUT = 'id,amount\n1,10\n2,200\n3,30\n4,400\n5,50\n6,600\n7,70\n'
@@ -44,21 +44,30 @@ function write(path: string, content: string | object): void {
   writeFileSync(path, typeof content === 'string' ? content : JSON.stringify(content))
 }
 
+function wideCsv(): Promise<string> {
+  const columns = Array.from({ length: 999 }, (_, index) => `hash(i, ${index}) % 1000 AS c${index}`)
+  const query = `SELECT (hash(i) % 50000) / 100 AS amount, ${columns} FROM range(5000) AS t(i)`
+  return generated('ways-wide.csv', (path) => duckdb(`COPY (${query}) TO '${path}'`))
+}
+
 export default async function server(): Promise<void> {
   const root = mkdtempSync(join(tmpdir(), 'bench-'))
   const names = Array.from({ length: JOBS }, (_, index) => `job-${index}`)
   const inJob = (name: string, file = ''): string => join(root, 'shop', 'jobs', name, file)
   for (const project of ['shop', 'few', 'many']) write(join(root, project, '.hydra', 'project.json'), { version: 1 })
-  for (const name of names) {
-    write(inJob(name, 'in.csv'), INPUT)
-    write(inJob(name, 'sources.yaml'), { sources: { main: { type: 'csv', extract: { table: 'in.csv' } } } })
+  function writeJob(name: string, table: string, type: string): void {
+    write(inJob(name, 'sources.yaml'), { sources: { main: { type: 'csv', extract: { table } } } })
     write(inJob(name, 'transformations.yaml'), {
-      steps: [{ cast: { mapping: { amount: 'int' } } }, { filter: { expr: 'amount > 100' } }],
+      steps: [{ cast: { mapping: { amount: type } } }, { filter: { expr: 'amount > 100' } }],
     })
     write(inJob(name, 'destinations.yaml'), {
       destinations: { out: { type: 'csv', load: { table: 'out.csv', mode: 'replace' } } },
     })
     write(inJob(name, 'pipeline.yaml'), { pipeline: { from: 'main', to: 'out' } })
+  }
+  for (const name of names) {
+    write(inJob(name, 'in.csv'), INPUT)
+    writeJob(name, 'in.csv', 'int')
   }
   write(join(root, 'shop', 'workflows', 'all.yaml'), {
     workflow: { steps: names.map((name) => ({ name, job: `../jobs/${name}` })) },
@@ -70,18 +79,7 @@ export default async function server(): Promise<void> {
     }
   }
 
-  const child = spawn(process.execPath, [HDRCTL, 'serve', root, '--port', '0', '--json'], {
-    env: { ...process.env, HYDRA_TOKEN: TOKEN },
-    stdio: ['ignore', 'pipe', 'inherit'],
-  })
-  try {
-    const { url: base } = JSON.parse(String(await once(child.stdout, 'data')))
-    async function call<Name extends RouteName>(name: Name, input: RouteInput<Name>): Promise<RouteReply<Name>> {
-      const { url, headers, ...rest } = requestFor(name, input)
-      const reply = await fetch(base + url, { ...rest, headers: { ...headers, authorization: `Bearer ${TOKEN}` } })
-      assert.ok(reply.ok)
-      return (await reply.json()) as RouteReply<Name>
-    }
+  await withServer(root, async (call) => {
     async function run(kind: 'job' | 'workflow', name: string) {
       const record = await call('startRun', { project: 'shop', body: { kind, name, wait: true } })
       assert.equal(record.status, 'succeeded')
@@ -97,6 +95,34 @@ export default async function server(): Promise<void> {
       async () => [await run('job', 'job-0'), verify(1)],
     )
     report('A seven-row job', ['hdrctl run', byCommand], ['through the API', byApi])
+
+    const { runJob }: typeof import('../../src/index.ts') = await import(
+      new URL('index.js', pathToFileURL(HDRCTL)).href
+    )
+    for (const [name, table] of [
+      ['seven rows', await ordersCsv(7)],
+      ['2,000,000 rows', await ordersCsv(2_000_000)],
+      ['1,000 columns', await wideCsv()],
+    ] as const) {
+      writeJob('sized', table, 'float')
+      const outputs = new Set<string>()
+      const ways = [() => command('sized'), () => runJob(inJob('sized')), () => run('job', 'sized')]
+      const times = ways.map((): number[] => [])
+      for (let round = 0; round < 3; round++)
+        for (const [index, way] of ways.entries()) {
+          times[index]?.push(await milliseconds(way))
+          outputs.add(hash('md5', readFileSync(inJob('sized', 'out.csv'))))
+          rmSync(inJob('sized', 'out.csv'))
+        }
+      assert.equal(outputs.size, 1)
+      const [alone, byLibrary, served] = times.map(median)
+      report(
+        `Cast and filter ${name}`,
+        ['hdrctl run', alone],
+        ['in the library', byLibrary],
+        ['through the API', served],
+      )
+    }
 
     const asWorkflow = await milliseconds(() => run('workflow', 'all'))
     verify(JOBS)
@@ -142,9 +168,5 @@ export default async function server(): Promise<void> {
       () => list('many'),
     )
     report('Listing 50 runs', ['of 100 records', few], ['of 100,000 records', many])
-  } finally {
-    child.kill()
-    await once(child, 'close')
-    rmSync(root, { recursive: true, force: true })
-  }
+  }).finally(() => rmSync(root, { recursive: true, force: true }))
 }

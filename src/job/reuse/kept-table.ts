@@ -31,12 +31,14 @@ export class KeptTable {
   readonly notices: RunEvent[] = []
   readonly #columns = new Map<string, Reading & { readonly column: Sql }>()
   /** The casts that some value did not pass. */
-  readonly #refused = new Set<string>()
+  readonly #refused: Set<string>
   #facts: Facts = { fields: [], size: 0 }
   #rowCount = 0
 
-  constructor(name: Sql) {
+  /** `earlier` is the table of the same rows that this one replaces. */
+  constructor(name: Sql, earlier: KeptTable | undefined) {
     this.name = name
+    this.#refused = new Set(earlier ? earlier.#refused : [])
   }
 
   get readings(): Reading[] {
@@ -59,7 +61,8 @@ export class KeptTable {
     const bets = [...new Map(all.map((one) => [keyOf(one), one])).values()].map((reading) => {
       const column = columns[reading.place] as Column
       const text = sql`${column.slot}`
-      if (!reading.target || room-- <= 0) return { reading, text, typed: text, holds: () => !reading.target }
+      if (!reading.target || this.#refused.has(keyOf(reading)) || room-- <= 0)
+        return { reading, text, typed: text, holds: () => !reading.target }
       const { relation, converted, holds } = assumingConverted(rows, column, reading.target)
       rows = relation
       return { reading, text, typed: sql`${converted.slot}`, holds }

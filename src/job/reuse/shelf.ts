@@ -71,8 +71,9 @@ export class Shelf {
       room -= entry.bytes
       if (room < 0) await this.#remove(other)
     }
+    const earlier = this.#entries.get(key)?.table
     await this.#remove(key)
-    return new KeptTable(sql`memory.main.${identifier(`kept_${++this.#tableCount}`)}`)
+    return new KeptTable(sql`memory.main.${identifier(`kept_${++this.#tableCount}`)}`, earlier)
   }
 
   async drop({ name }: KeptTable): Promise<void> {
