@@ -53,6 +53,15 @@ const orders: Record<string, Case> = {
     ['join: {right: customers, key: customer_id, how: left}'],
     numbered('FROM n LEFT JOIN $customers USING (customer_id)'),
   ],
+  '5 joins': [
+    times(
+      5,
+      () => 'join: {right: {from: customers, steps: [select: {columns: [customer_id, country]}]}, key: customer_id}',
+    ),
+    numbered(
+      `SELECT n.*, ${times(5, (index) => `r${index}.country AS country${'_r'.repeat(index)}`)} FROM n ${times(5, (index) => `JOIN $customers AS r${index} USING (customer_id)`).join(' ')}`,
+    ),
+  ],
   merge: [
     ['merge: {right: few, key: order_id}'],
     numbered(

@@ -3,7 +3,7 @@ import { problem } from '../../core/diagnostics/diagnostic.ts'
 import { quoted } from '../../core/diagnostics/wording.ts'
 import { csvReadOptions } from '../../core/endpoints/csv.ts'
 import { selectInOrder } from '../../core/relation/order.ts'
-import { type Column, type Relation, textIn } from '../../core/relation/relation.ts'
+import { type Column, type Relation, textIn, valueIn } from '../../core/relation/relation.ts'
 import { EMPTY, joined, literal, NULL, type Sql, sql } from '../../core/sql/sql.ts'
 import { spellsNumber } from '../../core/values/order.ts'
 import { anyCharacter } from '../../core/values/text.ts'
@@ -33,6 +33,8 @@ export const PLAIN_STYLE: CsvStyle = {
   disarmsFormulas: false,
 }
 
+/** The quick way to print floats takes time and memory to set up for each column. */
+const MOST_PRINTED_QUICKLY = 100
 const FORMULA_STARTS = ['=', '+', '-', '@', '\t', '\r']
 
 /** A name that holds any likely separator is quoted, so that the separator in use is found again. */
@@ -50,8 +52,9 @@ export function headerText(
   return written.join(delimiter)
 }
 
-function cell(column: Column | undefined, style: CsvStyle): Sql {
+function cell(column: Column | undefined, style: CsvStyle, isWide: boolean): Sql {
   if (!column) return NULL
+  if (isWide && column.type.kind === 'float') return valueIn(column)
   const text = textIn(column)
   if (!style.disarmsFormulas || !['str', 'json', 'bytes'].includes(column.type.kind)) return text
   return sql`CASE WHEN ${isFormula(text)} THEN '''' || ${text} ELSE ${text} END`
@@ -95,7 +98,7 @@ async function writeRows(
       options,
       context,
     )
-  const cells = columns.map((column) => cell(column, style))
+  const cells = columns.map((column) => cell(column, style, columns.length > MOST_PRINTED_QUICKLY))
   const [only] = cells
   if (!only || cells.length > 1) {
     return write(

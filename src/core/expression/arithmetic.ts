@@ -11,6 +11,7 @@ import {
   isNumeric,
   MAX_PRECISION,
   STR,
+  sameType,
   sqlType,
   type ValueType,
 } from '../values/types.ts'
@@ -97,13 +98,16 @@ function sumOrProduct(operator: Sql, isProduct: boolean): (left: Typed, right: T
 }
 
 // The engine expands `nullif` to two copies of its argument.
-const unlessZero = (divisor: Sql): Sql => once(divisor, (value) => sql`nullif(${value}, 0)`)
+const unlessZero = (divisor: Sql, { literal }: Typed): Sql =>
+  Number(literal) ? divisor : once(divisor, (value) => sql`nullif(${value}, 0)`)
 
 /** Gives `body` the operands in one type, with a zero divisor made null. */
 function division(left: Typed, right: Typed, body: (a: Sql, b: Sql, type: ValueType) => Sql): Result {
   const type = commonType(left.type, right.type) ?? FLOAT
-  const [a, b] = [left, right].map((part) => sql`CAST(${part.sql} AS ${sqlType(type)})`) as [Sql, Sql]
-  return [once(a, (a) => once(unlessZero(b), (b) => body(a, b, type))), type]
+  const [a, b] = [left, right].map((part) =>
+    sameType(part.type, type) ? part.sql : sql`CAST(${part.sql} AS ${sqlType(type)})`,
+  ) as [Sql, Sql]
+  return [once(a, (a) => once(unlessZero(b, right), (b) => body(a, b, type))), type]
 }
 
 /** Whether the engine's remainder, which has the dividend's sign, differs from Python's, which has the divisor's. */
@@ -132,7 +136,7 @@ const OPERATORS: Record<ArithmeticOperator, (left: Typed, right: Typed, range: R
   '+': sumOrProduct(sql`+`, false),
   '-': sumOrProduct(sql`-`, false),
   '*': sumOrProduct(sql`*`, true),
-  '/': (left, right) => [sql`(${uncheckedFloatOf(left)} / ${unlessZero(floatOf(right))})`, FLOAT],
+  '/': (left, right) => [sql`(${uncheckedFloatOf(left)} / ${unlessZero(floatOf(right), right)})`, FLOAT],
   '//': (left, right) => {
     const [value, type] = division(left, right, floorQuotient)
     return [value, type.kind === 'decimal' ? decimal(MAX_PRECISION, 0) : type]

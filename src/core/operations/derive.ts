@@ -31,6 +31,6 @@ export const derive = defineOperation({
       columns: withAdded(input, [column], step),
     })
     // Always true, but it has the value computed, and so fail, even if a later step drops the column.
-    return check ? project(result, { where: sql`hash(${column.slot}) IS NOT NULL`, check }) : result
+    return check ? project(result, { where: sql`hash(${column.slot}) IS NOT NULL`, keepsRows: true, check }) : result
   },
 })

@@ -31,7 +31,8 @@ export const unpivot = defineOperation({
   plan(input, { id_vars, value_vars, var_name, value_name }, step) {
     const named = requireColumns(input, [...id_vars, ...(value_vars ?? [])], step)
     const ids = named.slice(0, id_vars.length)
-    const wanted = value_vars ? named.slice(ids.length) : input.columns.filter((column) => !ids.includes(column))
+    const isId = new Set(ids)
+    const wanted = value_vars ? named.slice(ids.length) : input.columns.filter((column) => !isId.has(column))
     if (wanted.length === 0) throw step.error('no column is left to unpivot', { at: 'id_vars' })
     const { relation, columns: sources } = inOneType(input, wanted, step)
     const rows = keyed(relation)
@@ -45,7 +46,7 @@ export const unpivot = defineOperation({
       [value.slot, sql`unnest([${joined(sources.map(valueIn))}])`],
     ])
     const order = [ascendingBy(place), ...rows.order]
-    const long = { ...project(rows, { computed, columns }), order, origin: undefined }
+    const long = { ...project(rows, { computed, columns, spansRows: true }), order, origin: undefined }
     return project(long, { where: sql`${place} >= 0` })
   },
 })

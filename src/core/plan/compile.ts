@@ -1,5 +1,6 @@
 import type { Check, PlanNode, SourceTable, StoreNode } from '../relation/node.ts'
 import { type Fragment, identifier, joined, type Reference, type Sql, sql } from '../sql/sql.ts'
+import { fused, passedOn } from './fuse.ts'
 import { isNode, type Needed, prune, referencesIn } from './prune.ts'
 
 /** The engine plans a deep query in more than linear time, so a long job is cut into pieces of this depth. */
@@ -44,12 +45,20 @@ export function trippedCheck({ checks }: Program, engineMessage: string): Check 
 export function compileQuery(query: Sql, { kept, newName }: Tables): Program {
   const needed = prune(query, (node) => kept.has(node))
   const checks = needed.flatMap(({ node }) => (node.kind === 'select' && node.check) || [])
-  const nameOf = namer(checks)
+  const twins = new Map<Reference, PlanNode>()
+  const ownName = namer(checks)
+  const nameOf = (reference: Reference): string => ownName(twins.get(reference) ?? reference)
   const definitions = new Map<PlanNode, Definition>()
   const preparations: (Omit<Preparation, 'frees'> & { reads: string[] })[] = []
 
-  for (const one of needed) {
+  for (const one of fused(needed, query)) {
     const { node, inputs, isNumbered } = one
+    const twin = passedOn(one)
+    if (twin) {
+      twins.set(node, twins.get(twin) ?? twin)
+      definitions.set(node, definitions.get(twin) as Definition)
+      continue
+    }
     const depth = 1 + Math.max(0, ...inputs.map((input) => definitions.get(input)?.depth ?? 0))
     const isStored = node.kind === 'store' ? isNumbered || node.when !== 'if-numbered' : depth > MAX_DEPTH
     let table = kept.get(node)
@@ -126,11 +135,11 @@ function withDefinitions(
 ): { text: string; reads: string[] } {
   const lines: string[] = []
   const reads: string[] = []
-  const seen = new Set<PlanNode>()
+  const seen = new Set<Definition>()
   const define = (node: PlanNode): void => {
-    const definition = seen.has(node) ? undefined : definitions.get(node)
-    if (!definition) return
-    seen.add(node)
+    const definition = definitions.get(node)
+    if (!definition || seen.has(definition)) return
+    seen.add(definition)
     definition.inputs.forEach(define)
     if (definition.table) reads.push(definition.table)
     lines.push(`${nameOf(node)} AS NOT MATERIALIZED (${definition.text})`)
@@ -147,7 +156,7 @@ function fromTable(table: string, { node, slots, isNumbered }: Needed): Sql {
   return sql`SELECT ${selectList([...slots, ...rowNumber])} FROM ${identifier(table)}${aliased(slots)}`
 }
 
-function body({ node, slots, isNumbered }: Needed): Sql {
+function body({ node, slots, isNumbered, folded }: Needed): Sql {
   if (node.kind === 'store') return sql`SELECT ${selectList(slots)} FROM ${node.input}`
   if (node.kind === 'scan') {
     const { isTable } = node.source
@@ -157,11 +166,12 @@ function body({ node, slots, isNumbered }: Needed): Sql {
     return sql`SELECT ${selectList([...slots, ...position])} FROM ${node.source.scan?.(used) ?? sql`the_source`}${aliased(isTable ? [...node.slots, node.position] : node.slots)}`
   }
   if (node.kind === 'select') {
+    const { computed, clauses } = folded ?? node
     const items = slots.map((slot) => {
-      const value = node.computed.get(slot)
+      const value = computed.get(slot)
       return value ? sql`${value} AS ${slot}` : slot
     })
-    return sql`SELECT ${selectList(items)} ${node.clauses}`
+    return sql`SELECT ${selectList(items)} ${clauses}`
   }
   const used = new Set(slots)
   const branches = node.branches.map((branch) => {

@@ -1,4 +1,4 @@
-import type { PlanNode, StoreNode } from '../relation/node.ts'
+import type { PlanNode, SelectNode, StoreNode } from '../relation/node.ts'
 import type { Slot } from '../sql/slot.ts'
 import type { Reference, Sql } from '../sql/sql.ts'
 
@@ -12,6 +12,8 @@ export interface Needed {
   readonly slots: readonly Slot[]
   /** Whether its row number, or a scan's position, is used. */
   readonly isNumbered: boolean
+  /** What it computes in place of its own work, once other nodes have been folded into it. */
+  readonly folded?: Pick<SelectNode, 'computed' | 'clauses'>
 }
 
 export function referencesIn(fragment: Sql): Reference[] {

@@ -15,7 +15,7 @@ import {
   typeName,
   type ValueType,
 } from '../values/types.ts'
-import { type Assumption, assuming } from './checks.ts'
+import { type Assumptions, assumingOfEach } from './assumptions.ts'
 import type { Check } from './node.ts'
 import { columnTerm, numbered } from './order.ts'
 import { type Column, newColumn, type Relation, selectNode, valueIn } from './relation.ts'
@@ -59,10 +59,14 @@ const roundedTo15 = (value: Sql): Sql => sql`CAST(printf('%.15g', ${value}) AS D
 const amountSum = (value: Sql, over = EMPTY): Sql =>
   sql`${asFloat(sql`sum(CAST(${millionths(value)} AS BIGINT))${over}`)} / 1e6`
 
-/** Bets that a float column holds amounts. */
-export function assumingAmounts(rows: Relation, column: Column): Assumption {
-  const value = valueIn(column)
-  return assuming(rows, sql`NOT (abs(${value}) < 1e9 AND ${millionths(value)} / 1e6 = ${value})`)
+/** Bets that the float columns among these hold amounts. */
+export function assumingAmounts(rows: Relation, columns: readonly Column[]): Assumptions {
+  const floats = columns.filter(({ type }) => type.kind === 'float')
+  return assumingOfEach(
+    rows,
+    floats,
+    (value) => sql`NOT (abs(${value}) < 1e9 AND ${millionths(value)} / 1e6 = ${value})`,
+  )
 }
 
 const FLOAT_OVERFLOW = 'overflow, the total is too large for a float'
@@ -147,15 +151,9 @@ export function groupRows(
   step: StepContext,
 ): Relation {
   const { rowNumber, ...ordered } = numbered(input)
-  let rows: Relation = ordered
-  const amounts = new Map<Column, () => boolean>()
-  for (const { func, column } of measures) {
-    if (column && NUMERIC.has(func)) requireNumbers(func, column, step)
-    if (column?.type.kind !== 'float' || !SUMMING.has(func) || amounts.has(column)) continue
-    const assumption = assumingAmounts(rows, column)
-    rows = assumption.relation
-    amounts.set(column, assumption.holds)
-  }
+  for (const { func, column } of measures) if (column && NUMERIC.has(func)) requireNumbers(func, column, step)
+  const summed = measures.flatMap(({ func, column }) => (column && SUMMING.has(func) ? column : []))
+  const { relation: rows, holds: amounts } = assumingAmounts(ordered, summed)
   const computed = new Map<Slot, Sql>()
   const results = measures.map(({ name, func, column }) => {
     const isAmount = (column && amounts.get(column)) ?? (() => false)

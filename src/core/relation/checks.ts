@@ -22,7 +22,7 @@ export function guarded(input: Relation, isBad: Sql, explain: () => Planning<voi
       return false
     },
   }
-  return project(input, { where: tripwire(isBad, check), check })
+  return project(input, { where: tripwire(isBad, check), keepsRows: true, check })
 }
 
 export interface Assumption {
@@ -44,7 +44,7 @@ export function assuming(input: Relation, isException: Sql): Assumption {
     },
   }
   const where = deferred(() => (holds ? tripwire(isException, check) : sql`true`))
-  return { relation: project(input, { where, check }), holds: () => holds }
+  return { relation: project(input, { where, keepsRows: true, check }), holds: () => holds }
 }
 
 export interface Offender {

@@ -48,7 +48,7 @@ class Converting {
   }
 
   get isBad(): Sql {
-    const isFault = this.conversion?.isFault?.(valueIn(this.from)) ?? sql`false`
+    const isFault = deferred(() => this.conversion?.isFault?.(valueIn(this.from)) ?? sql`false`)
     return sql`CASE WHEN ${this.to.slot} IS NULL THEN coalesce(${isFault}, false) ELSE false END`
   }
 }
@@ -98,6 +98,7 @@ export function convertColumns(
   return project(both, {
     columns,
     check,
+    keepsRows: onError !== 'reject',
     where: deferred(() => (areFaultsHandled ? afterwards : tripwire(isBad, check))),
   })
 }

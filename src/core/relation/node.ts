@@ -58,6 +58,10 @@ export interface SelectNode extends NodeBase {
   readonly check?: Check | undefined
   /** Its input, if it takes one row of that at a time, and holds none back. */
   readonly rowByRowFrom?: PlanNode | undefined
+  /** The condition in `clauses`. */
+  readonly where?: Sql | undefined
+  /** Set when that condition is only there to fail, and drops no row. */
+  readonly keepsRows?: boolean | undefined
 }
 
 export interface UnionNode extends NodeBase {

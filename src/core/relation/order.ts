@@ -12,7 +12,7 @@ export function ascendingBy(slot: Slot): OrderTerm {
 }
 
 /** Nulls come last in both directions. Text is in text order, unless `isPlainText` vouches that it spells no number. */
-export function columnTerm(column: Column, descending = false, isPlainText = (): boolean => false): OrderTerm {
+export function columnTerm(column: Column, descending = false, isPlainText?: () => boolean): OrderTerm {
   const value = valueIn(column)
   const direction = descending ? sql` DESC` : EMPTY
   const plain = sql`${value}${direction}`
@@ -20,7 +20,7 @@ export function columnTerm(column: Column, descending = false, isPlainText = ():
   const [rough, rest] = numberKeys(value)
   // Going down, other text comes before numbers, so its missing number goes first, and real nulls need a key.
   const numbers = descending ? sql`${value} IS NULL, ${rough} DESC NULLS FIRST, ${rest} DESC` : sql`${rough}, ${rest}`
-  return { slot: column.slot, keys: deferred(() => (isPlainText() ? plain : sql`${numbers}, ${plain}`)) }
+  return { slot: column.slot, keys: deferred(() => (isPlainText?.() ? plain : sql`${numbers}, ${plain}`)), isPlainText }
 }
 
 export function orderKeys(terms: readonly OrderTerm[]): Sql {

@@ -13,6 +13,8 @@ export interface OrderTerm {
   readonly slot: Slot
   /** The `ORDER BY` keys that put the slot in order. */
   readonly keys: Sql
+  /** Set when the keys rest on a bet that the text spells no number. */
+  readonly isPlainText?: (() => boolean) | undefined
 }
 
 /** The rows at one point of a job. */
@@ -78,19 +80,25 @@ export interface Projection {
   columns?: readonly Column[]
   /** A join that neither adds nor repeats rows. The input's order must not be `flow`. */
   join?: Sql
+  /** Set when a computed slot is a window function or an `unnest`. */
+  spansRows?: boolean
   where?: Sql
+  /** Set when `where` is only there to fail. */
+  keepsRows?: boolean
   check?: Check | undefined
 }
 
 /** The same rows in the same order, or fewer of them, with other columns. */
 export function project(
   input: Relation,
-  { computed = new Map(), columns = input.columns, join, where, check }: Projection,
+  { computed = new Map(), columns = input.columns, join, spansRows, where, keepsRows, check }: Projection,
 ): Relation {
   const clauses = sql`FROM ${input.node}${join ? sql` ${join}` : EMPTY}${where ? sql` WHERE ${where}` : EMPTY}`
   const node: SelectNode = {
     ...selectNode(slotsOf(input), computed, clauses, check),
-    rowByRowFrom: join ? undefined : input.node,
+    rowByRowFrom: join || spansRows ? undefined : input.node,
+    where,
+    keepsRows,
   }
   return { ...input, node, columns, isGuarded: input.isGuarded || check !== undefined }
 }

@@ -48,7 +48,7 @@ export function withRules(
     },
   }
   const where = deferred(() => (areSetAside ? sql`NOT ${isBad}` : tripwire(isBad, check)))
-  return project(input, { columns, check, where })
+  return project(input, { columns, check, where, keepsRows: onBroken === 'fail' })
 }
 
 function* requireKept(input: Relation, { name, at, isBroken, shown }: Rule, step: StepContext): Planning<void> {
@@ -80,6 +80,7 @@ export function* withUniqueKey(
   const marked = project(rows, {
     computed: new Map([[isRepeat.slot, sql`${rows.rowNumber} > min(${rows.rowNumber}) OVER (PARTITION BY ${values})`]]),
     columns: [...input.columns, isRepeat],
+    spansRows: true,
   })
   const name = `unique: ${key.map((column) => column.name).join(', ')}`
   const rule: Rule = { name, at: 'unique', isBroken: sql`${isRepeat.slot}`, shown: key }

@@ -52,10 +52,17 @@ export function windowRows(
   const inOrder = sql`${partitionBy}ORDER BY ${orderKeys(terms)}`
 
   const place = newColumn('place', INT)
-  let rows = project(
+  const placed = project(
     { ...sorted, order: ordered.order },
-    { computed: new Map([[place.slot, sql`row_number() OVER (${inOrder})`]]), columns: [...input.columns, place] },
+    {
+      computed: new Map([[place.slot, sql`row_number() OVER (${inOrder})`]]),
+      columns: [...input.columns, place],
+      spansRows: true,
+    },
   )
+  const summed = measures.flatMap(({ func, column }) => (func === 'cumsum' && column ? column : []))
+  const amounts = assumingAmounts(placed, summed)
+  let rows = amounts.relation
   const computed = new Map<Slot, Sql>()
   const results = new Map<WindowMeasure, Column>()
   for (const measure of measures) {
@@ -65,9 +72,7 @@ export function windowRows(
     if (func === 'rank') value = sql`rank() OVER (${partitionBy}ORDER BY ${orderKeys(terms.slice(0, keys.length))})`
     else if (column && func === 'cumsum') {
       requireNumbers(func, column, step)
-      const amounts = column.type.kind === 'float' ? assumingAmounts(rows, column) : undefined
-      rows = amounts?.relation ?? rows
-      ;[value, type] = runningSum(column, amounts?.holds, {
+      ;[value, type] = runningSum(column, amounts.holds.get(column), {
         anyhow: sql`${inOrder} ROWS UNBOUNDED PRECEDING`,
         // The engine shares partitions out by the number of threads, which would change how floats are grouped.
         repeatably: sql`ORDER BY ${joined([...values, place.slot])} ROWS ${place.slot} - 1 PRECEDING`,
@@ -79,7 +84,7 @@ export function windowRows(
   }
   const sums = Array.from(results).flatMap(([{ func }, result]) => (func === 'cumsum' ? result : []))
   const check = overflowCheck(rows, sums, step)
-  rows = project(rows, { computed, columns: [...input.columns, ...results.values()], check })
+  rows = project(rows, { computed, columns: [...input.columns, ...results.values()], spansRows: true, check })
 
   if (aggregates.length > 0) {
     const groups = groupRows(sorted, partition, aggregates, step)

@@ -86,7 +86,8 @@ export function conversion(from: ValueType, to: ValueType, options: ConversionOp
     const isStandard = (decimal ?? thousands ?? format ?? strip) === undefined
     return {
       convert: (text) => readText(text, to, options),
-      isFault: (text) => sql`NOT ${isBlank(text)}`,
+      // A hasty reading may raise a false alarm, since a careful one follows it.
+      isFault: (text) => (isPlainOnly ? sql`${text} <> ''` : sql`NOT ${isBlank(text)}`),
       isCastRight: isStandard && !isPlainOnly ? CAST_TESTS[to.kind] : undefined,
     }
   }
