@@ -1,43 +1,10 @@
 import { cpSync, readFileSync } from 'node:fs'
-import { strFromU8, strToU8, unzipSync, zipSync } from 'fflate'
+import { strFromU8, unzipSync } from 'fflate'
 import { describe, expect, test } from 'vitest'
 import { shownBy } from '../../src/connectors/excel/styles.ts'
 import { lines, notices } from '../support/workspace.ts'
+import { DATE, DURATION, MONEY, raw, styled, TIME, workbook } from './excel-support.ts'
 import { casting, Files } from './files-support.ts'
-
-const [DATE, TIME, DURATION, MONEY] = [1, 2, 3, 4]
-const styled = (style, value) => ({ xml: ` s="${style}"><v>${value}</v>` })
-const raw = (xml) => ({ xml })
-
-function cellXml(value) {
-  if (value === null) return '<c/>'
-  if (typeof value === 'string') return `<c t="inlineStr"><is><t>${value}</t></is></c>`
-  return `<c${value.xml ?? `><v>${value}</v>`}</c>`
-}
-
-/** A workbook of sheets that are given as rows of values. Rows and cells have no addresses, which is allowed. */
-function workbook(sheets, { properties = '', strings = '', after = '', prefix = '' } = {}) {
-  const names = Object.keys(sheets)
-  const relation = (kind, target) => `<Relationship Id="${target}" Type="x/${kind}" Target="${target}"/>`
-  const parts = {
-    '_rels/.rels': relation('officeDocument', '/xl/book.xml'),
-    'xl/book.xml': `<workbook><workbookPr ${properties}/>${names.map((name) => `<sheet name="${name}" r:id="${name}.xml"/>`).join('')}</workbook>`,
-    'xl/_rels/book.xml.rels': [
-      ...['styles', 'sharedStrings'].map((kind) => relation(kind, `${kind}.xml`)),
-      ...names.map((name) => relation('worksheet', `${name}.xml`)),
-    ].join(''),
-    'xl/styles.xml': `<styleSheet><cellXfs>${[0, 14, 21, 46, 4].map((id) => `<xf numFmtId="${id}"/>`).join('')}</cellXfs></styleSheet>`,
-    'xl/sharedStrings.xml': `<sst>${strings}</sst>`,
-  }
-  for (const [name, rows] of Object.entries(sheets)) {
-    const data = rows.map((cells) => `<row>${cells.map(cellXml).join('')}</row>`).join('')
-    parts[`xl/${name}.xml`] = `<worksheet><sheetData>${data}</sheetData>${after}</worksheet>`.replace(
-      /<\/?/g,
-      `$&${prefix}`,
-    )
-  }
-  return zipSync(Object.fromEntries(Object.entries(parts).map(([part, xml]) => [part, strToU8(xml)])))
-}
 
 const holding = (rows, options, more) => new Files({ 'in.xlsx': workbook({ data: rows }, options), ...more })
 const sheetXml = (files, name, part = 'xl/data.xml') => strFromU8(unzipSync(readFileSync(files.path(name)))[part])

@@ -1,5 +1,5 @@
 import { problem } from '../../core/diagnostics/diagnostic.ts'
-import { quoted } from '../../core/diagnostics/wording.ts'
+import { grouped, quoted } from '../../core/diagnostics/wording.ts'
 import { cellOfSerial } from './serials.ts'
 import { type Shown, Styles } from './styles.ts'
 import { type SheetEntry, unlessDamaged, type Workbook } from './workbook.ts'
@@ -7,6 +7,11 @@ import { attribute, type Element, element, elements, textOf } from './xml.ts'
 
 export const MAX_SHEET_ROWS = 1_048_576
 export const MAX_SHEET_COLUMNS = 16_384
+
+/** Rows times columns, filled or not. A few cells far apart make a small file and a huge table. */
+export const MAX_CELLS = 100_000_000
+/** So does a long text that many cells share. */
+const MAX_CHARACTERS = 2_000_000_000
 
 export interface Cell {
   readonly kind: 'str' | 'int' | 'float' | 'bool' | 'date' | 'datetime' | 'time' | 'error'
@@ -98,11 +103,13 @@ export class SheetReader {
     const place = `${this.#workbook.name}, sheet ${quoted(entry.name)}`
     return unlessDamaged(place, () => {
       const xml = this.#workbook.read(entry.part)
-      if (xml === '') throw new SyntaxError('its cells are missing')
+      const data = element(xml, 'sheetData')
+      // A sheet that is one chart has none.
+      if (!data && !/<\/[\w:]*sheet>\s*$/.test(xml.slice(-100))) throw new SyntaxError('its cells are missing')
       const rows: SheetRow[] = []
       let formulaAt: string | undefined
-      let number = 0
-      for (const row of elements(element(xml, 'sheetData')?.inner ?? '', 'row')) {
+      let [number, spanned, characters] = [0, 0, 0]
+      for (const row of elements(data?.inner ?? '', 'row')) {
         number = rowNumber(row, number)
         const hasFormulas = element(row.inner, 'f') !== undefined
         const cells: SheetRow['cells'] = []
@@ -111,10 +118,13 @@ export class SheetReader {
           column = columnIndex(one, column)
           const cell = one.inner === '' ? undefined : this.#cell(one)
           if (cell) cells[column] = cell
+          characters += cell?.text.length ?? 0
           if (!hasFormulas || !element(one.inner, 'f')) continue
           formulaAt ??= columnLetters(column) + number
           if (!cell) throw uncalculated(`${place}, cell ${columnLetters(column)}${number}`)
         }
+        spanned += cells.length
+        if (spanned > MAX_CELLS || characters > MAX_CHARACTERS) throw tooFull(place)
         if (cells.length > 0) rows.push({ number, cells: cells.slice() })
       }
       return { ...entry, place, rows, formulaAt }
@@ -141,6 +151,12 @@ export class SheetReader {
     if (this.#dates.size < 100_000) this.#dates.set(key, cell)
     return cell
   }
+}
+
+function tooFull(place: string): Error {
+  return problem(
+    `${place} is too large: the limits are ${grouped(MAX_CELLS)} cells, filled or not, and ${grouped(MAX_CHARACTERS)} characters`,
+  )
 }
 
 function missingText(index: string): never {

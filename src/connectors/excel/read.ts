@@ -14,7 +14,7 @@ import { columnLetters, type Sheet, SheetReader, type SheetRow } from './cells.t
 import { isFilledRow, placeIn, type SheetTable, sheetTable } from './table.ts'
 import type { Workbook } from './workbook.ts'
 
-const BATCH_ROWS = 4000
+const PIECE_LENGTH = 1 << 18
 const TYPICAL_CELL_BYTES = 10
 
 /** The sheet of this name, or else the first that has cells. Hidden ones come last. */
@@ -75,12 +75,14 @@ export async function sourceRows(sheet: Sheet, table: SheetTable, context: Conne
       return text !== undefined && (type.kind === 'str' || isFilled(text)) ? text : null
     })
   async function* pieces(): AsyncGenerator<string> {
-    for (let at = 0; at < rows.length; at += BATCH_ROWS) {
-      yield rows
-        .slice(at, at + BATCH_ROWS)
-        .map((row) => lines.lineOf(valuesOf(row)))
-        .join('')
+    let piece = ''
+    for (const row of rows) {
+      piece += lines.lineOf(valuesOf(row))
+      if (piece.length < PIECE_LENGTH) continue
+      yield piece
+      piece = ''
     }
+    yield piece
   }
   await writePieces(pieces(), lines.csv.path, { signal: context.signal })
   const values = columns.map(({ type }, index) => sql`CAST(f${index} AS ${sqlType(type)})`)

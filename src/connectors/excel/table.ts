@@ -5,12 +5,10 @@ import { MAX_COLUMNS } from '../../core/values/field.ts'
 import type { FileField } from '../files/format.ts'
 import { columnNames, headerIndex, isFilled } from '../files/header-rules.ts'
 import { TableBody } from '../files/table-body.ts'
-import type { Cell, Sheet, SheetRow } from './cells.ts'
+import { type Cell, MAX_CELLS, type Sheet, type SheetRow } from './cells.ts'
 
 /** How many filled rows at the top are looked at for the header. */
 const SAMPLE_ROWS = 100
-/** Rows times columns, filled or not. A few cells far apart make a small file and a huge table. */
-const MAX_CELLS = 100_000_000
 
 export interface SheetColumn extends FileField {
   /** Its place in the sheet, from 0. */

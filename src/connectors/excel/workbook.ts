@@ -1,9 +1,9 @@
 import { readFile } from 'node:fs/promises'
 import { posix } from 'node:path'
-import { unzipSync, zipSync } from 'fflate'
 import { HydraError, problem } from '../../core/diagnostics/diagnostic.ts'
 import type { TextFile } from '../files/text-streams.ts'
 import { attribute, element, elements, plainXml, textOf } from './xml.ts'
+import { type Packed, pack, readZip, unpack, writeZip } from './zip.ts'
 
 /** Of a whole workbook, unpacked. A sheet must fit in one string. */
 export const MAX_WORKBOOK_BYTES = 400_000_000
@@ -11,8 +11,6 @@ export const MAX_WORKBOOK_BYTES = 400_000_000
 const ZIP = '504b'
 /** The container of `.xls` files, and of any workbook that has a password. */
 const COMPOUND_FILE = 'd0cf'
-/** The same rows give the same bytes. A zip file's times have no zone. */
-const FIXED_TIME = new Date(2000, 0, 1, 12)
 
 export const looksLikeWorkbook = (bytes: Buffer): boolean => [ZIP, COMPOUND_FILE].includes(bytes.toString('hex', 0, 2))
 
@@ -36,11 +34,12 @@ export class Workbook {
   readonly is1904: boolean
   readonly stylesPart: string
   readonly stringsPart: string
-  readonly #parts: Record<string, Uint8Array>
+  readonly #parts: Map<string, Packed>
 
-  constructor(name: string, parts: Record<string, Uint8Array>) {
+  constructor(name: string, parts: Map<string, Packed>) {
     this.name = name
     this.#parts = parts
+    this.#requireRoom()
     const main = this.related('', 'officeDocument')[0]?.part ?? ''
     const xml = main.endsWith('.xml') ? this.read(main) : ''
     if (!element(xml, 'workbook'))
@@ -65,22 +64,18 @@ export class Workbook {
     }
     if (!looksLikeWorkbook(bytes))
       throw problem(`${name} is not an .xlsx workbook`, { hint: 'If it is text, set type to csv.' })
-    let size = 0
-    const filter = ({ originalSize }: { originalSize: number }): boolean => {
-      size += originalSize
-      if (size > MAX_WORKBOOK_BYTES) throw tooLarge(name)
-      return true
-    }
-    return unlessDamaged(name, () => new Workbook(name, unzipSync(bytes, { filter })))
+    return unlessDamaged(name, () => new Workbook(name, readZip(bytes)))
   }
 
   /** Empty for a part that is not there. */
   read(part: string): string {
-    return plainXml(new TextDecoder('utf-8', { fatal: true }).decode(this.#parts[part]))
+    const packed = this.#parts.get(part)
+    if (!packed) return ''
+    return plainXml(new TextDecoder('utf-8', { fatal: true }).decode(unpack(packed)))
   }
 
   write(part: string, xml: string): void {
-    this.#parts[part] = Buffer.from(xml)
+    this.#parts.set(part, pack(Buffer.from(xml)))
   }
 
   /** The parts that `part` refers to, whose kind ends in `kind`. */
@@ -95,10 +90,14 @@ export class Workbook {
       }))
   }
 
-  zipped(): Uint8Array {
-    const size = Object.values(this.#parts).reduce((sum, { length }) => sum + length, 0)
-    if (size > MAX_WORKBOOK_BYTES) throw tooLarge(this.name)
-    return zipSync(this.#parts, { level: 1, mtime: FIXED_TIME })
+  zipped(): Buffer {
+    this.#requireRoom()
+    return writeZip(this.#parts)
+  }
+
+  #requireRoom(): void {
+    if ([...this.#parts.values()].reduce((sum, { size }) => sum + size, 0) > MAX_WORKBOOK_BYTES)
+      throw tooLarge(this.name)
   }
 }
 
@@ -108,6 +107,7 @@ export function unlessDamaged<Result>(name: string, parse: () => Result): Result
   } catch (error) {
     if (error instanceof HydraError) throw error
     const hint = 'It may be cut short, or still being written.'
-    throw problem(`${name} is damaged: ${(error as Error).message}`, { hint }, { cause: error })
+    const cause = error instanceof RangeError ? 'its sizes do not add up' : (error as Error).message
+    throw problem(`${name} is damaged: ${cause}`, { hint }, { cause: error })
   }
 }

@@ -19,7 +19,7 @@ export function element(xml: string, localName: string, from = 0): Element | und
   let opening = OPENINGS.get(localName)
   if (!opening) {
     opening = new RegExp(
-      String.raw`<((?:\w+:)?${localName})((?:\s+[^\s=<>]+\s*=\s*(?:"[^"<]*"|'[^'<]*'))*)\s*(/?)>`,
+      String.raw`<((?:\w+:)?${localName})((?:\s+[^\s=<>]+\s*=\s*(?:"[^"<]*"|'[^'<]*'))*)(?:\s*(/?)>|(?=\s))`,
       'g',
     )
     OPENINGS.set(localName, opening)
@@ -28,6 +28,7 @@ export function element(xml: string, localName: string, from = 0): Element | und
   const match = opening.exec(xml)
   if (!match) return undefined
   const [name, attributes, start, after] = [match[1] as string, match[2] as string, match.index, opening.lastIndex]
+  if (match[3] === undefined) throw new SyntaxError(`a <${name}> is not well formed`)
   if (match[3]) return { name, attributes, inner: '', start, end: after }
   const closing = xml.indexOf(`</${name}>`, after)
   if (closing < 0) throw new SyntaxError(`<${name}> never closes`)
@@ -61,12 +62,12 @@ export function prefixedLike({ name }: Element, xml: string): string {
   return prefix ? xml.replace(/<\/?/g, `$&${prefix}`) : xml
 }
 
-/** With no comments or CDATA sections, in which a tag is not one. */
+/** With no comments or CDATA sections, in which a tag is not one, and no space at the end of a closing tag. */
 export function plainXml(xml: string): string {
-  if (!xml.includes('<!')) return xml
-  return xml.replace(/<!--.*?(?:-->|$)|<!\[CDATA\[(.*?)(?:\]\]>|$)/gs, (_, text = '') =>
+  const plain = xml.replace(/<!--.*?(?:-->|$)|<!\[CDATA\[(.*?)(?:\]\]>|$)/gs, (_, text = '') =>
     text.replaceAll('&', '&amp;').replaceAll('<', '&lt;'),
   )
+  return /\s>/.test(plain) ? plain.replace(/(<\/[\w:]+)\s+>/g, '$1>') : plain
 }
 
 const ENTITIES: Readonly<Record<string, string>> = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'" }
