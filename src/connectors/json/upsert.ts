@@ -1,6 +1,6 @@
 import { JSON_STRING } from '../../core/values/json.ts'
 import type { RowEdit } from '../files/row-edits.ts'
-import { decoded } from './byte-text.ts'
+import { decoded, encoded } from './byte-text.ts'
 import type { Batch } from './split-rows.ts'
 
 const TOKEN = new RegExp(`${JSON_STRING}|[[\\]{},:]`, 'g')
@@ -33,24 +33,24 @@ export interface UpsertColumns {
   readonly all: readonly string[]
 }
 
-/** The text of every object after an upsert, in batches. An old one that no edit names is passed on as it is. */
+/** The byte text of every object after an upsert, in batches. An old one that no edit names is passed on as it is. */
 export async function* upserted(
   old: AsyncIterable<Batch>,
   edits: AsyncIterable<readonly RowEdit[]>,
   { given, key, all }: UpsertColumns,
-): AsyncGenerator<string[]> {
+): AsyncGenerator<Batch> {
   const oldBatches = old[Symbol.asyncIterator]()
   const members = all.map((name) => ({ opening: `${JSON.stringify(name)}:`, at: given.indexOf(name) }))
   const updated = given.flatMap((name, at) => (key.includes(name) ? [] : { name, at }))
   let texts: string[] = []
   let passed = 0
   /** Passes old rows on until row `number` is among those at hand, or there are no more. */
-  async function* reach(number: number): AsyncGenerator<string[]> {
+  async function* reach(number: number): AsyncGenerator<Batch> {
     while (passed + texts.length < number) {
       yield texts
       passed += texts.length
       const { done, value } = await oldBatches.next()
-      texts = done ? [] : decoded(value.join('\n')).split('\n')
+      texts = done ? [] : value
       if (done) return
     }
   }
@@ -60,12 +60,12 @@ export async function* upserted(
       const added: string[] = []
       for (const { updates, values } of batch) {
         if (updates === undefined) {
-          added.push(`{${members.map(({ opening, at }) => opening + (values[at] ?? 'null')).join()}}`)
+          added.push(encoded(`{${members.map(({ opening, at }) => opening + (values[at] ?? 'null')).join()}}`))
           continue
         }
         if (updates > passed + texts.length) yield* reach(updates)
         const changes = new Map(updated.map(({ name, at }) => [name, values[at] ?? 'null']))
-        texts[updates - passed - 1] = withMembers(texts[updates - passed - 1] as string, changes)
+        texts[updates - passed - 1] = encoded(withMembers(decoded(texts[updates - passed - 1] as string), changes))
       }
       if (added.length > 0) yield* reach(Number.POSITIVE_INFINITY)
       yield added

@@ -13,9 +13,10 @@ import { columnsNamed, type DataFile, type ExistingFile, type FormatWriter, isGz
 import { rowEdits } from '../files/row-edits.ts'
 import { byteChunks, type Piece, writePieces } from '../files/text-streams.ts'
 import { type Framing, VERBATIM, writeLines } from '../files/write-lines.ts'
-import { byteText } from './byte-text.ts'
+import { bytesOf, byteText } from './byte-text.ts'
 import { JsonCursor } from './cursor.ts'
 import { isJsonLines, readJsonFiles, rowsIn } from './read.ts'
+import type { Batch } from './split-rows.ts'
 import { Survey } from './survey.ts'
 import { upserted } from './upsert.ts'
 
@@ -27,11 +28,11 @@ const TOP_KEYS = { keepsNested: true }
 
 const jsonIn = (column: Column): Sql => asJson(valueIn(column), column.type)
 
-async function* framed(batches: AsyncIterable<readonly string[]>, framing: Framing): AsyncGenerator<string> {
+async function* framed(batches: AsyncIterable<Batch>, framing: Framing): AsyncGenerator<Piece> {
   let before = framing.opening
   for await (const objects of batches) {
     if (objects.length === 0) continue
-    yield before + objects.join(framing.between)
+    yield bytesOf(before + objects.join(framing.between))
     before = framing.between
   }
   yield framing.closing
