@@ -37,8 +37,8 @@ export function resolveLink(link: string, base: URL): URL {
   throw problem(`${shown(base)} points on to something that is not an http or https address`)
 }
 
-const LINK = /<([^<>]*)>((?:[^",]|"[^"]*")*)/g
-const LINK_PARAMETER = /;\s*([\w*-]+)\s*=\s*(?:"([^"]*)"|([^;\s]*))/g
+const LINK = /<([^<>]*)>((?:[^",]|"(?:[^"\\]|\\.)*")*)/g
+const LINK_PARAMETER = /;\s*([\w*-]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^;\s]*))/g
 
 /** The target of `rel="next"` in a `Link` header. */
 export function nextInLinkHeader(header: string): string | undefined {

@@ -5,7 +5,7 @@ import { counted, printable } from '../../core/diagnostics/wording.ts'
 import type { WebApiSource } from '../../core/endpoints/web-api.ts'
 import type { ConnectorContext } from '../connector.ts'
 import { resolveLink, shown } from './address.ts'
-import { exchange, type Headers, type HttpRequest, type Reply } from './exchange.ts'
+import { addressHeader, exchange, type Headers, type HttpRequest, type Reply } from './exchange.ts'
 
 /** A request whose headers and body are for one origin's eyes only. */
 export interface Call extends Omit<HttpRequest, 'headers'> {
@@ -50,8 +50,8 @@ export class Client {
       if (call.body !== undefined && call.url.origin !== call.origin)
         throw problem(`the server points on to ${call.url.origin}, and the body is sent only to ${call.origin}`)
       const reply = await this.#persist(call)
-      const { location } = reply.headers
-      if (!REDIRECTS.has(reply.status) || location === undefined) return reply
+      const location = addressHeader(reply, 'location')
+      if (!REDIRECTS.has(reply.status) || location === '') return reply
       // Only 303 turns a request into a GET: a search that lost its body would give other rows.
       call = { ...call, url: resolveLink(location, call.url) }
       if (reply.status === 303) call = { ...call, method: 'GET', body: undefined }
@@ -114,6 +114,7 @@ export class Client {
 const REASONS: Readonly<Record<string, string>> = {
   ECONNRESET: 'the connection was dropped',
   ECONNREFUSED: 'the connection was refused',
+  EPROTO: 'the server does not answer in HTTPS there',
   ENOTFOUND: 'there is no such host',
   Z_BUF_ERROR: 'the reply was cut short',
 }

@@ -1,6 +1,7 @@
 import * as http from 'node:http'
+import type { Transform } from 'node:stream'
 import { pipeline } from 'node:stream/promises'
-import { createUnzip } from 'node:zlib'
+import { createBrotliDecompress, createUnzip } from 'node:zlib'
 import { Body } from './body.ts'
 
 export type Headers = Readonly<Record<string, string>>
@@ -22,6 +23,17 @@ export interface Reply {
   readonly body: Body
 }
 
+/** Only gzip is asked for, unless `connection.headers` asks for more. */
+const UNPACKERS = new Map<string | undefined, () => Transform>([
+  ['gzip', createUnzip],
+  ['deflate', createUnzip],
+  ['br', createBrotliDecompress],
+])
+
+/** Node gives a header one character for each byte. Servers write addresses in UTF-8. */
+export const addressHeader = ({ headers }: Reply, name: 'link' | 'location'): string =>
+  Buffer.from(String(headers[name] ?? ''), 'latin1').toString()
+
 /**
  * One request. Its reply is taken whole, in `path` if it is large, so that it can be retried before any row is used.
  * `fetch` would not do: it takes a chunked reply that is cut short for a whole one, if the server said it would close.
@@ -38,6 +50,8 @@ export async function exchange(
     method,
     headers: { 'user-agent': 'hydra-etl', 'accept-encoding': 'gzip', ...headers, ...length },
     timeout: timeoutSeconds * 1000,
+    // Whatever the environment says.
+    ...{ rejectUnauthorized: true },
     signal,
   })
   let silence: Error | undefined
@@ -54,8 +68,9 @@ export async function exchange(
     outgoing.end(body)
   })
   const received = new Body(path, signal)
-  const isCompressed = /^(?:gzip|deflate)$/i.test(incoming.headers['content-encoding'] ?? '')
-  await (isCompressed ? pipeline(incoming, createUnzip(), received.receive) : received.receive(incoming)).catch(
+  const isEmpty = incoming.statusCode === 204 || incoming.headers['content-length'] === '0'
+  const unpacker = !isEmpty && UNPACKERS.get(incoming.headers['content-encoding']?.toLowerCase())
+  await (unpacker ? pipeline(incoming, unpacker(), received.receive) : received.receive(incoming)).catch(
     (error: Error) => {
       failure ??= error
     },

@@ -3,7 +3,7 @@ import { grouped, quoted } from '../../core/diagnostics/wording.ts'
 import type { WebApiSource } from '../../core/endpoints/web-api.ts'
 import { nextInLinkHeader, resolveLink, withParam } from './address.ts'
 import { type Envelope, isFalse } from './envelope.ts'
-import type { Reply } from './exchange.ts'
+import { addressHeader, type Reply } from './exchange.ts'
 
 type Pagination = NonNullable<WebApiSource['pagination']>
 
@@ -18,6 +18,14 @@ export interface Page {
 }
 
 const MAX_EMPTY_PAGES = 1000
+
+const linkOn = ({ reply }: Page): string | undefined => nextInLinkHeader(addressHeader(reply, 'link'))
+
+/** As with `0-99/2500`. Some servers give status 206 and a range with every reply, even a whole one. */
+function isPartial({ status, headers }: Reply): boolean {
+  const [, last, total] = /\d+-(\d+)\/(\d+)/.exec(headers['content-range'] ?? '') ?? []
+  return total === undefined ? status === 206 : Number(last) + 1 < Number(total)
+}
 
 /** Decides from each page where the next one is, and refuses to go round in a circle or to stop early. */
 export class Pager {
@@ -85,7 +93,7 @@ export class Pager {
       return { url: withParam(url, this.#param, position), by: `the ${type} ${position}` }
     }
     const field = cursor_field ?? next_field
-    const value = field ? page.envelope.valueAt(field) : nextInLinkHeader(String(page.reply.headers.link ?? ''))
+    const value = field ? page.envelope.valueAt(field) : linkOn(page)
     if (typeof value === 'string' && value !== '') {
       return type === 'cursor'
         ? { url: withParam(url, this.#param, value), by: `the cursor ${quoted(value)}` }
@@ -102,8 +110,9 @@ export class Pager {
   }
 
   /** A field that has led to a second page is not misspelt, so that its absence is the end. */
-  #unheededSign({ envelope, reply }: Page): string | undefined {
+  #unheededSign(page: Page): string | undefined {
     if (this.#settings && this.number > 1) return undefined
-    return nextInLinkHeader(String(reply.headers.link ?? '')) ? 'Link' : envelope.signOfMore()
+    if (!this.#settings && isPartial(page.reply)) return 'Content-Range'
+    return linkOn(page) ? 'Link' : page.envelope.signOfMore()
   }
 }

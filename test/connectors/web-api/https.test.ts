@@ -1,0 +1,57 @@
+import { execFileSync, spawnSync } from 'node:child_process'
+import { once } from 'node:events'
+import { createServer } from 'node:https'
+import { expect, onTestFinished, test } from 'vitest'
+import { describeWith } from '../../support/requires.ts'
+import { reply, startHttp } from '../../support/servers/http.ts'
+import { Workspace } from '../../support/workspace.ts'
+import { ALL, ROWS } from './support.ts'
+
+/** A job that reads from an HTTPS server on loopback, whose certificate is made for `name` and is trusted. */
+async function secureApi(answer, name = 'IP:127.0.0.1') {
+  const job = new Workspace()
+  const request = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext subjectAltName=${name} -keyout key.pem -out certificate.pem`
+  execFileSync('openssl', request.split(' '), { cwd: job.root, stdio: 'ignore' })
+  const seen = []
+  const server = createServer({ key: job.read('key.pem'), cert: job.read('certificate.pem') }, (incoming, response) =>
+    answer(seen.push({ authorization: incoming.headers.authorization, port: incoming.socket.remotePort }))(response),
+  )
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  onTestFinished(() => server.close().closeAllConnections())
+  const connection = { url: `https://127.0.0.1:${server.address().port}/rows` }
+  job.job({ sources: { api: { type: 'web_api', connection, auth: { type: 'bearer', token: 'sesame' } } } })
+  job.env = { NODE_EXTRA_CA_CERTS: job.path('certificate.pem') }
+  return Object.assign(job, { seen })
+}
+
+describeWith('openssl', spawnSync('openssl', ['version']).status === 0, 'HTTPS', () => {
+  test('pages share a connection, and the token does not follow a link to plain HTTP', async () => {
+    const plain = await startHttp(() => ROWS.slice(2))
+    const job = await secureApi((nth) =>
+      reply(200, [ROWS[nth - 1]], { link: `<${nth === 1 ? '?page=2' : plain.url}>; rel=next` }),
+    )
+    expect(await job.hdrctl('run', 'job')).toMatchObject({ code: 0 })
+    expect(job.read('job/out.csv')).toBe(ALL)
+    expect(job.seen).toEqual(Array(2).fill({ authorization: 'Bearer sesame', port: job.seen[0].port }))
+    expect(plain.seen.map(({ headers }) => headers.authorization)).toEqual([undefined])
+  })
+
+  test('an unknown authority gets no request, whatever the environment says', async () => {
+    const job = await secureApi(() => reply(200, ROWS))
+    job.env = { NODE_TLS_REJECT_UNAUTHORIZED: '0' }
+    expect((await job.hdrctl('run', 'job')).stderr).toMatch(/self-signed certificate.*NODE_EXTRA_CA_CERTS/s)
+    expect(job.seen).toEqual([])
+  })
+
+  test('nor does a certificate for another name', async () => {
+    const job = await secureApi(() => reply(200, ROWS), 'DNS:shop.example')
+    expect((await job.hdrctl('run', 'job')).stderr).toContain("does not match certificate's altnames")
+    expect(job.seen).toEqual([])
+  })
+
+  test('a port that speaks plain HTTP is said to', async () => {
+    const url = (await startHttp(() => ROWS)).url.replace('http', 'https')
+    const job = new Workspace().job({ sources: { api: { type: 'web_api', connection: { url } } } })
+    expect(await job.fails()).toContain('does not answer in HTTPS')
+  })
+})
