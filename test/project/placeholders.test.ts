@@ -34,6 +34,8 @@ describe('parameters', () => {
     ['decimal(5,2)', '1.005'],
     ['date', '2025-02-30'],
     ['float', '1e999'],
+    ['float', '1e-999'],
+    ['float', '9007199254740993'],
     ['bool', ''],
   ])('no %s is %j', async (type, v) => {
     const workspace = project('1', { 'parameters.yaml': { parameters: { v: { type } } } })

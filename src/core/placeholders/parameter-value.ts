@@ -22,10 +22,12 @@ const SPELLINGS: Record<Kind, (text: string, type: ValueType) => string | undefi
   str: (text) => text,
   int: (text) =>
     /^[+-]?\d{1,40}$/.test(text) && BigInt.asIntN(64, BigInt(text)) === BigInt(text) ? String(BigInt(text)) : undefined,
-  float: (text) =>
-    NUMBER_PATTERN.test(text) && Number.isFinite(Number(text))
-      ? String(Number(text)).replace(/^-?\d+$/, '$&.0')
-      : undefined,
+  float(text) {
+    const value = NUMBER_PATTERN.test(text) ? Number(text) : Number.NaN
+    const isRounded = /^[+-]?\d{16,21}$/.test(text) && String(value) !== String(BigInt(text))
+    const vanishes = value === 0 && /^[^e]*[1-9]/i.test(text)
+    return Number.isFinite(value) && !isRounded && !vanishes ? String(value).replace(/^-?\d+$/, '$&.0') : undefined
+  },
   decimal(text, type) {
     const { precision, scale } = asDecimal(type)
     const [isNumber, sign, whole = '', written = ''] = /^(?:\+|(-))?(?=\.?\d)(\d*)(?:\.(\d*))?$/.exec(text) ?? []

@@ -20,10 +20,23 @@ export interface QueryDialect {
   unquote(written: string): string | undefined
 }
 
+const LETTER = String.raw`A-Za-z_\x80-\uffff`
+const LINE_COMMENT = String.raw`--[^\n\r]*`
+const WITH_ESCAPES = String.raw`'(?:[^'\\]|\\[\s\S]|'')*'`
+/** After a line break, a string goes on from the one before it, and by that one's rules. So would a value. */
+const GOES_ON = String.raw`[ \t\f]*(?:${LINE_COMMENT})?[\n\r](?:\s|${LINE_COMMENT}[\n\r])*(?:${WITH_ESCAPES}|[$\{]\{[^{}]*\}+)`
+
 /** DuckDB and PostgreSQL. */
 export const STANDARD_DIALECT: QueryDialect = {
-  quoting:
-    /(?<comment>--.*|\/\*(?<mayNest>[\s\S]*?\*)\/)|\b[eE]'(?:[^'\\]|\\[\s\S]|'')*'|'[^']*(?:''[^']*)*'|"[^"]*"|(?<![\w$])\$(?<tag>[A-Za-z_]\w*|)\$[\s\S]*?\$\k<tag>\$/y,
+  quoting: new RegExp(
+    [
+      String.raw`(?<comment>${LINE_COMMENT}|/\*(?<mayNest>[\s\S]*?\*)/)`,
+      String.raw`(?<![${LETTER}\d$])[eE]${WITH_ESCAPES}(?:${GOES_ON})*`,
+      `'[^']*(?:''[^']*)*'|"[^"]*"`,
+      String.raw`(?<![${LETTER}\d$])\$(?<tag>[${LETTER}][${LETTER}\d]*|)\$[\s\S]*?(?:\$\k<tag>\$|$)`,
+    ].join('|'),
+    'y',
+  ),
   unquote: (written) => (written.startsWith("'") ? written.slice(1, -1).replaceAll("''", "'") : undefined),
 }
 
@@ -52,7 +65,8 @@ function tokenAt(
   if (bare) return { length: bare.written.length, value: bindings.resolve(bare) }
   dialect.quoting.lastIndex = at
   const match = dialect.quoting.exec(query)
-  if (!match) return { length: 1 }
+  // A quote or a comment that is never closed is left for the server to refuse: a value must not close it.
+  if (!match) return { length: /^(?:['"]|\/\*)/.test(query.slice(at, at + 2)) ? query.length - at : 1 }
   const [written] = match
   // The pattern cannot find the end of such a comment, and a value written inside it could close it.
   if (match.groups?.mayNest?.includes('/*') && placeholdersIn(parseTemplate(query.slice(at))).length > 0)

@@ -1,18 +1,16 @@
 import { type Bindings, parseTemplate, placeholdersIn } from '../../core/placeholders/placeholder.ts'
-import { type BoundCommand, CommandScanner } from './bound-command.ts'
+import { type BoundCommand, bindCommand, type CommandScanner } from './bound-command.ts'
 
 const VERBATIM = /@'\r?\n.*?\n'@|'(?:[^']|'')*'/sy
 const COMMENT = /<#.*?#>|(?<=^|[\s;({])#[^\n]*/sy
 
 /** Each placeholder becomes one string, or a part of the string that it is in. */
-export function bindPowerShell(command: string, bindings: Bindings): BoundCommand {
-  const scanner = new CommandScanner(command, bindings)
-  return { script: code(scanner), values: scanner.values }
-}
+export const bindPowerShell = (command: string, bindings: Bindings): BoundCommand =>
+  bindCommand(command, bindings, code)
 
 function reference(scanner: CommandScanner): string | undefined {
   const variable = scanner.variable()
-  return variable && `\${env:${variable}}`
+  return variable && `\${env:${variable.name}}`
 }
 
 function code(scanner: CommandScanner, isNested = false): string {
@@ -51,7 +49,7 @@ function expandable(scanner: CommandScanner, closer: RegExp): string {
     const end = scanner.take(closer)
     if (end) return script + end
     if (/[`$]/.test(scanner.text[scanner.at] ?? '') && scanner.placeholder(1)) script += `\`${scanner.next()}`
-    else if (scanner.take(/\$\(/y)) script += `$(${code(scanner, true)}`
+    else if (scanner.take(/\$\(/y)) script += `$(${scanner.nested(() => code(scanner, true))}`
     else script += reference(scanner) ?? scanner.take(/`./sy) ?? scanner.next()
   }
   return script
