@@ -94,7 +94,7 @@ describe('standard spellings', () => {
     ['time', ['24:00', '9', '9:5']],
     ['bytes', ['a$==']],
     ['json', ['NaN', '[1,]', "{'a':1}"]],
-    [{ type: 'instant', timezone: 'Europe/Paris' }, ['2025-03-30 02:30']],
+    [{ type: 'instant', timezone: 'Europe/Paris' }, ['2025-03-30 02:30', '2025-10-26 02:00', '2025-10-26 02:59']],
     [{ type: 'date', format: '%d.%m.%Y' }, ['4.3.25', 'epoch']],
     [{ type: 'float', decimal: ',' }, ['1.5']],
   ])('%j refuses %j', async (type, values) => {
@@ -329,4 +329,17 @@ test('a float is written in its shortest digits, with an exponent only when tiny
     ...middling.map((value) => (Number.isInteger(value) ? `${value}.0` : `${value}`)),
     ...['9e-05', '1e+16', '-0.0', '-260.0'],
   ])
+})
+
+test('a time that the clocks showed twice needs to be told which moment it is', async () => {
+  const paris = { type: 'instant', timezone: 'Europe/Paris' }
+  const times = ['2025-10-26 01:59', '2025-10-26 02:30', '2025-10-26 03:00', '2025-03-30 03:00']
+  const inUtc = (repeated) =>
+    ['2025-10-25 23:59', repeated, '2025-10-26 02:00', '2025-03-30 01:00'].map((at) => `${at}:00+00:00`)
+  expect(await casted(times, { ...paris, repeated_time: 'earlier' })).toEqual(inUtc('2025-10-26 00:30'))
+  expect(await casted(times, 'datetime', { ...paris, repeated_time: 'later' })).toEqual(inUtc('2025-10-26 01:30'))
+  expect(await refused(times, paris)).toMatch(/"2025-10-26 02:30" \(.*line 3\).*repeated_time: "earlier"/s)
+  // Here the clocks go back by half an hour.
+  const halves = { type: 'instant', timezone: 'Australia/Lord_Howe', repeated_time: 'earlier' }
+  expect(await casted(['2025-04-06 01:45'], halves)).toEqual(['2025-04-05 14:45:00+00:00'])
 })

@@ -28,11 +28,17 @@ const target = described(
         'Time zone',
         'For instants: the zone of times that state no offset, such as `Europe/Paris`.',
       ),
+      repeated_time: field(
+        z.enum(['earlier', 'later']).optional(),
+        'Repeated time',
+        'With `timezone`: which moment is meant by a time that the clocks showed twice. Without it, that is a bad value.',
+      ),
     })
     .refine(
       ({ decimal, thousands }) => !decimal || decimal !== thousands,
       'cannot have one character for decimal and thousands',
-    ),
+    )
+    .refine(({ timezone, repeated_time }) => timezone || !repeated_time, 'needs timezone with repeated_time'),
   { shorthand: 'type' },
 )
 

@@ -16,7 +16,7 @@ export function adviceOnBadValue(value: string, type: ValueType, spelling: Spell
   const advice = isNumeric(type)
     ? onNumber(text, type, spelling)
     : isDated(type)
-      ? onDate(text, type)
+      ? onDate(text, type, spelling)
       : EXAMPLES[type.kind]
   return advice ?? SET_ASIDE
 }
@@ -45,7 +45,11 @@ function onNumber(text: string, type: ValueType, spelling: Spelling): string | u
   return `If the column is spelled this way, state it, as in ${longForm(type, { decimal: ',', thousands: '.' })}.`
 }
 
-function onDate(text: string, type: ValueType): string | undefined {
+function onDate(text: string, type: ValueType, { timezone }: Spelling): string | undefined {
+  if (timezone && /\d:\d\d/.test(text)) {
+    const form = longForm(type, { timezone, repeated_time: 'earlier' })
+    return `The clocks of ${timezone} may have skipped this time, or shown it twice. If twice, say which is meant, as in ${form}. If it is in another spelling, state its format.`
+  }
   if (/^\d\d?([/.-])\d\d?\1\d\d(?!\d)/.test(text)) {
     return `A two-digit year needs a format, as in ${longForm(type, { format: '%d/%m/%y' })}.`
   }

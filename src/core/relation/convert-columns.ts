@@ -174,6 +174,7 @@ function* failAtFirst(both: Relation, faults: ReadonlyMap<Converting, number>, s
           strip: options.strip,
           decimal: options.decimal,
           thousands: options.thousands,
+          timezone: options.timezone,
         }),
     },
   )

@@ -131,11 +131,11 @@ function fromNumber(from: ValueType, to: ValueType, options: ConversionOptions):
   return checked((value) => sql`CASE WHEN ${value} = trunc(${value}, ${scale}) THEN ${cast(value)} END`)
 }
 
-function fromDated(from: ValueType, to: ValueType, { keepsTime, timezone }: ConversionOptions): Conversion | undefined {
+function fromDated(from: ValueType, to: ValueType, { keepsTime, ...zone }: ConversionOptions): Conversion | undefined {
   if (to.kind === 'date' && keepsTime) return checked(wholeDay)
   if (to.kind === 'time') return keepsTime || from.kind === 'date' ? undefined : safe((at) => sql`CAST(${at} AS TIME)`)
   if (!isDated(to)) return undefined
   const cast = (value: Sql): Sql => sql`CAST(${value} AS ${sqlType(to)})`
-  const isLocal = timezone !== undefined && to.kind === 'instant'
-  return isLocal ? checked((value) => inUtc(cast(value), timezone)) : safe(cast)
+  const isLocal = zone.timezone !== undefined && to.kind === 'instant'
+  return isLocal ? checked((value) => inUtc(cast(value), zone)) : safe(cast)
 }

@@ -3,9 +3,15 @@ import { joined, literal, NULL, type Sql, sql } from '../sql/sql.ts'
 import { matches, withoutOuterSpace } from './text.ts'
 import { sqlType, type ValueType } from './types.ts'
 
-export interface DateSpelling {
-  format?: string | undefined
+/** Whose wall clock a time is read on. */
+export interface Zone {
   timezone?: string | undefined
+  /** Which is meant of two moments that the clock showed alike, because it was put back between them. */
+  repeated_time?: 'earlier' | 'later' | undefined
+}
+
+export interface DateSpelling extends Zone {
+  format?: string | undefined
   /** Reads only the commonest spelling, with a fraction of the SQL. */
   isPlainOnly?: boolean | undefined
 }
@@ -42,12 +48,12 @@ export function readTime(text: Sql): Sql {
 /** Text as a date, datetime or instant; null if it is none, or a date would lose a time of day. */
 export function readDated(text: Sql, type: ValueType, spelling: DateSpelling = {}): Sql {
   const { format, timezone } = spelling
-  if (format !== undefined && !LOCAL_DAY_FORMATS.includes(format)) return readFormatted(text, type, format, timezone)
+  if (format !== undefined && !LOCAL_DAY_FORMATS.includes(format)) return readFormatted(text, type, format, spelling)
   if (format !== undefined) {
     const pattern = format.replace(/%[dm]/g, String.raw`\d\d?`).replace('%Y', String.raw`\d{4}`)
-    return readDayAndTime(text, type, { pattern, formats: [format] }, timezone)
+    return readDayAndTime(text, type, { pattern, formats: [format] }, spelling)
   }
-  if (timezone !== undefined) return readDayAndTime(text, type, STANDARD_DAYS, timezone)
+  if (timezone !== undefined) return readDayAndTime(text, type, STANDARD_DAYS, spelling)
   const iso = type.kind === 'date' ? ISO_DAY : `${ISO_DAY}([ T]${ISO_TIME}(Z|\\+00(:00)?)?)?`
   return once(
     text,
@@ -56,7 +62,7 @@ export function readDated(text: Sql, type: ValueType, spelling: DateSpelling = {
   )
 }
 
-function readDayAndTime(text: Sql, type: ValueType, days: DayForm, timezone?: string): Sql {
+function readDayAndTime(text: Sql, type: ValueType, days: DayForm, zone: Zone = {}): Sql {
   const pattern = `^(${days.pattern})(?:[ T](${TIME_OF_DAY}) ?(${OFFSET})?)?$`
   const parts = sql`regexp_extract(${withoutOuterSpace(text)}, ${literal(pattern)}, ['day', 'clock', 'zone'])`
   return bound(parts, (part) => {
@@ -66,7 +72,7 @@ function readDayAndTime(text: Sql, type: ValueType, days: DayForm, timezone?: st
       const value =
         type.kind === 'date'
           ? wholeDay(local)
-          : sql`CASE WHEN ${part}.zone = '' THEN ${inUtc(local, timezone)} ELSE ${local} - ${offset(sql`${part}.zone`)} END`
+          : sql`CASE WHEN ${part}.zone = '' THEN ${inUtc(local, zone)} ELSE ${local} - ${offset(sql`${part}.zone`)} END`
       return sql`CASE WHEN year(${local}) > 0 THEN ${value} END`
     })
   })
@@ -78,11 +84,11 @@ function offset(zone: Sql): Sql {
   return sql`to_minutes((${hours} * 60 + ${minutes}) * CASE WHEN ${zone}[1] = '-' THEN -1 ELSE 1 END)`
 }
 
-function readFormatted(text: Sql, type: ValueType, format: string, timezone?: string): Sql {
+function readFormatted(text: Sql, type: ValueType, format: string, zone: Zone): Sql {
   const statesOffset = /%[zZ]/.test(format)
   return bound(withoutOuterSpace(text), (text) =>
     bound(sql`CAST(try_strptime(${text}, ${literal(format)}) AS TIMESTAMP)`, (moment) => {
-      const value = type.kind === 'date' ? wholeDay(moment) : inUtc(moment, statesOffset ? undefined : timezone)
+      const value = type.kind === 'date' ? wholeDay(moment) : inUtc(moment, statesOffset ? {} : zone)
       // Whatever the format, the engine reads `epoch` and `infinity` as 1900, and `25` as the year 25.
       return sql`CASE WHEN regexp_matches(${text}, '\\d') AND year(${moment}) >= 1000 THEN ${value} END`
     }),
@@ -94,10 +100,16 @@ export function wholeDay(moment: Sql): Sql {
   return sql`CASE WHEN ${moment} = CAST(${moment} AS DATE) THEN CAST(${moment} AS DATE) END`
 }
 
-/** A wall clock in `timezone` as UTC. Null for a time that the clocks skipped. */
-export function inUtc(local: Sql, timezone: string | undefined): Sql {
+/** A wall clock as UTC. Null for a time that the clocks skipped, or showed twice with nothing to say which is meant. */
+export function inUtc(local: Sql, { timezone, repeated_time }: Zone): Sql {
   if (timezone === undefined) return local
-  const zone = literal(timezone)
-  const moment = sql`timezone(${zone}, ${local})`
-  return sql`CASE WHEN timezone(${zone}, ${moment}) = ${local} THEN CAST(${moment} AS TIMESTAMP) END`
+  const shownAt = (utc: Sql): Sql => sql`timezone(${literal(timezone)}, make_timestamptz(epoch_us(${utc})))`
+  // Of two moments, the engine gives the later.
+  return bound(sql`make_timestamp(epoch_us(timezone(${literal(timezone)}, ${local})))`, (later) => {
+    const putBackBy = sql`${shownAt(sql`${later} - INTERVAL 1 DAY`)} + INTERVAL 1 DAY - ${local}`
+    return bound(sql`${later} - (${putBackBy})`, (earlier) => {
+      const meant = repeated_time ? { earlier, later }[repeated_time] : NULL
+      return sql`CASE WHEN ${shownAt(later)} <> ${local} THEN NULL WHEN ${earlier} >= ${later} THEN ${later} WHEN ${shownAt(earlier)} = ${local} THEN ${meant} ELSE ${later} END`
+    })
+  })
 }
