@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer'
 import { appendFile, rm } from 'node:fs/promises'
+import type { Readable } from 'node:stream'
 import { byteChunks } from '../files/text-streams.ts'
 import { byteText } from '../json/byte-text.ts'
 
@@ -19,13 +20,25 @@ export class Body {
     this.#signal = signal
   }
 
-  readonly receive = async (source: AsyncIterable<Buffer>): Promise<void> => {
-    for await (const bytes of source) {
-      this.#held.push(bytes)
-      this.size += bytes.length
-      if (this.size - (this.#savedSize ?? 0) > MAX_HELD_BYTES) await this.save()
-    }
-  }
+  /** By events, since an iterator over a stream takes a tenth of the time of a small page. */
+  readonly receive = (source: Readable): Promise<void> =>
+    new Promise((resolve, reject) => {
+      let saving: Promise<unknown> = Promise.resolve()
+      source.on('data', (bytes: Buffer) => {
+        this.#held.push(bytes)
+        this.size += bytes.length
+        if (this.size - (this.#savedSize ?? 0) <= MAX_HELD_BYTES) return
+        source.pause()
+        saving = this.save().then(
+          () => source.resume(),
+          (error: Error) => {
+            source.destroy()
+            reject(error)
+          },
+        )
+      })
+      source.on('error', reject).on('end', () => saving.then(() => resolve()))
+    })
 
   /** Puts all of it in the file, and gives the path. */
   async save(): Promise<string> {

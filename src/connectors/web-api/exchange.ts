@@ -1,6 +1,5 @@
 import * as http from 'node:http'
-import type { Transform } from 'node:stream'
-import { pipeline } from 'node:stream/promises'
+import { pipeline, type Transform } from 'node:stream'
 import { createBrotliDecompress, createUnzip } from 'node:zlib'
 import { Body } from './body.ts'
 
@@ -70,11 +69,11 @@ export async function exchange(
   const received = new Body(path, signal)
   const isEmpty = incoming.statusCode === 204 || incoming.headers['content-length'] === '0'
   const unpacker = !isEmpty && UNPACKERS.get(incoming.headers['content-encoding']?.toLowerCase())
-  await (unpacker ? pipeline(incoming, unpacker(), received.receive) : received.receive(incoming)).catch(
-    (error: Error) => {
+  await received
+    .receive(unpacker ? pipeline(incoming, unpacker(), () => undefined) : incoming)
+    .catch((error: Error) => {
       failure ??= error
-    },
-  )
+    })
   // A body with no stated length ends with its connection, and seems whole even if that was reset or timed out.
   if (silence ?? failure) throw silence ?? failure
   return { url, status: incoming.statusCode ?? 0, headers: incoming.headers, body: received }
