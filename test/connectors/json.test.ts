@@ -44,7 +44,13 @@ describe('reading', () => {
     ])
   })
 
+  test('lists the arrays when json_path finds nothing', async () => {
+    const files = new Files({ 'in.json': { a: [], b: { c: [{ d: [] }], e: 1 } } })
+    expect(await files.refusal('in.json', 'out.csv', { extract: { json_path: 'x' } })).toMatch(/at "a"\D+"b.c"\./)
+  })
+
   test.each([
+    ['a wrapper of a wrapper', '{"data":{"people":[null,{"a":1}]}}', /json_path: data.people/],
     ['a wrapper', '{"n":1,"people":[{"a":1}]}', /json_path: people/],
     ['a wrapper of no rows', '{"people": []}', /json_path: people/],
     ['a page of no rows', '{"total":0,"items":[]}', /json_path: items/],

@@ -116,12 +116,12 @@ export class JsonCursor {
     return this.#whole(() => this.row())
   }
 
-  /** The text of a value that is no row. */
-  value(): Promise<string> {
+  /** The text of a value that is no row. What it holds is noted in `place`. */
+  value(place = Place.anywhere()): Promise<string> {
     return this.#whole(() => {
       const start = this.#at
       try {
-        this.#at = scanValue(this.#text, start, Place.anywhere())
+        this.#at = scanValue(this.#text, start, place)
       } catch (error) {
         return this.#refuse(error, '')
       }

@@ -62,9 +62,9 @@ export class Place implements JsonShape {
     return new Place({ flattening, keys: 0, innerPlaces: 0 }, [])
   }
 
-  /** For values that are only checked. */
+  /** For a value that makes no column. */
   static anywhere(): Place {
-    return Place.root({ staysWhole: () => true, isEntered: () => false }).#rest()
+    return Place.root({ staysWhole: () => true, isEntered: () => false }).#inner()
   }
 
   /** The place of a key's value. The key must be a valid string. */
@@ -89,7 +89,7 @@ export class Place implements JsonShape {
 
   /** The place of an array's items. */
   item(): Place {
-    if (!this.items && this.#isFull) return this.#rest()
+    if (!this.items && this.owner !== this && this.#isFull) return this.#rest()
     this.items ??= this.#inner()
     return this.items
   }

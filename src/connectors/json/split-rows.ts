@@ -1,6 +1,7 @@
 import { grouped, listed, quoted } from '../../core/diagnostics/wording.ts'
-import { decoded } from './byte-text.ts'
 import type { JsonCursor } from './cursor.ts'
+import { Place } from './place.ts'
+import { scanValue } from './scanner.ts'
 
 /** Objects as byte text, each on one line. */
 export type Batch = string[]
@@ -8,23 +9,11 @@ export type Batch = string[]
 /** Is given each value that stands beside the path to the rows, as text. */
 export type OnOther = (keys: readonly string[], text: string) => void
 
-/** The dotted paths of the arrays in a value, outside other arrays. */
-function arrayPaths(value: unknown, holds: (items: unknown[]) => boolean = () => true, prefix = ''): string[] {
-  if (Array.isArray(value)) return holds(value) ? [prefix] : []
-  if (typeof value !== 'object' || value === null) return []
-  return Object.entries(value).flatMap(([key, inner]) => arrayPaths(inner, holds, prefix ? `${prefix}.${key}` : key))
+/** The arrays in a value, outside other arrays: the dotted path of each, and the place of its items if it has any. */
+function arraysIn({ kinds, items, children }: Place, path = ''): { path: string; items: Place | undefined }[] {
+  if (kinds.has('array')) return [{ path, items }]
+  return [...children].flatMap(([key, child]) => arraysIn(child, path ? `${path}.${key}` : key))
 }
-
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text)
-  } catch {
-    return undefined
-  }
-}
-
-const holdsObjects = (items: unknown[]): boolean =>
-  items.some((item) => typeof item === 'object' && item !== null && !Array.isArray(item))
 
 /**
  * The rows of JSON text: the items of an array, or objects one after another. With `path`, they are looked for at
@@ -55,15 +44,17 @@ export async function* splitRows(
 const ROWS_KEY = /(?:^|\.)(?:data|items|results?|rows|records|values?|entries)$/i
 
 /** Where an object may be wrapping rows. An empty array counts if it is the only member, or is named as such lists are. */
-function wrappedPaths(value: unknown): string[] {
-  const isAlone = Object.keys(value ?? {}).length === 1
-  const empty = arrayPaths(value, (items) => items.length === 0).filter((path) => isAlone || ROWS_KEY.test(path))
-  return [...arrayPaths(value, holdsObjects), ...empty]
+function wrappedPaths(row: string): string[] {
+  const root = Place.root({ staysWhole: () => true, isEntered: () => false })
+  scanValue(row, 0, root)
+  const arrays = arraysIn(root)
+  const empty = arrays.filter(({ path, items }) => !items && (root.children.size === 1 || ROWS_KEY.test(path)))
+  return [...arrays.filter(({ items }) => items?.kinds.has('object')), ...empty].map(({ path }) => path)
 }
 
 async function unwrappedObject(cursor: JsonCursor): Promise<string> {
   const [line, row] = [cursor.line, await cursor.wholeRow()]
-  const paths = (await cursor.next()) === '' ? wrappedPaths(parsed(decoded(row))) : []
+  const paths = (await cursor.next()) === '' ? wrappedPaths(row) : []
   if (paths.length === 0) return row
   throw cursor.error(
     `this is one object, with arrays at ${listed(paths)}`,
@@ -143,10 +134,11 @@ async function* descend(
           isFound = true
           yield* descend(cursor, path, depth + 1, onOther)
         } else {
-          const text = await cursor.value()
+          const place = Place.anywhere()
+          const text = await cursor.value(place)
           onOther?.([...path.slice(0, depth), key], text)
           if (!isFound && opening === '{')
-            others.push(...arrayPaths(parsed(text), undefined, here ? `${here}.${key}` : key))
+            others.push(...arraysIn(place, here ? `${here}.${key}` : key).map((array) => array.path))
         }
       }
     }
@@ -162,9 +154,10 @@ async function* descend(
 }
 
 async function readKey(cursor: JsonCursor): Promise<string> {
-  const written = await cursor.value()
-  const key = parsed(written)
-  if (typeof key !== 'string') throw cursor.error(`expected a key in double quotes, but found ${quoted(written)}`)
+  const opening = await cursor.next()
+  if (opening === '') throw cursor.cutShort()
+  if (opening !== '"') throw cursor.error(`expected a key in double quotes, but found ${cursor.found}`)
+  const key = JSON.parse(await cursor.value()) as string
   await cursor.expect(':')
   return key
 }
