@@ -18,7 +18,10 @@ export interface Matched {
 /** The type that a column must take to enter the target's, if it must change at all. */
 function typeFor(column: Column, field: Field, typing: Abilities['typing']): ValueType | undefined {
   // A column that is already of the target's own type holds values that fit it, whatever we take them for.
-  if (typing === 'strict') return column.native && sameNativeType(column, field) ? undefined : field.type
+  // But two databases may each have a type of one name, with different decimals.
+  const areDecimals = column.type.kind === 'decimal' && field.type.kind === 'decimal'
+  if (typing === 'strict')
+    return column.native && sameNativeType(column, field) && !areDecimals ? undefined : field.type
   if (column.native && column.native.system === field.native?.system) return undefined
   // Where each value has its own type, only text needs telling what it is, and `json` there may mean a mix.
   const isUntyped = field.type.kind === 'str' || field.type.kind === 'json'

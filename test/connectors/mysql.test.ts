@@ -141,6 +141,37 @@ describeWith('MariaDB', hasMysql, 'MySQL', () => {
     expect((await extract(db.source({ table: 't' }))).csv).toBe(lines('paid', 1, 2))
   })
 
+  test('the next load shows columns whose rows were committed, drops others, and clears any work table', async () => {
+    const db = await server().database()
+    const unfinished = (more = '') => `INVISIBLE COMMENT 'hydra 1: being added.${more}'`
+    await db.sql(`CREATE TABLE hydra_new_${'0'.repeat(32)} (id int);
+      CREATE TABLE filled (id int, paid boolean ${unfinished('true or false')}); INSERT INTO filled (id, paid) VALUES (1, 1);
+      CREATE TABLE unfilled (id int, note text ${unfinished()})`)
+    expect(await typesOf(db.source({ table: 'unfilled' }))).toEqual({ id: 'int' })
+    for (const table of ['filled', 'unfilled']) await loading(lines('id', 2), db.target(table)).succeeds()
+    expect(await typesOf(db.source({ table: 'filled' }))).toEqual({ id: 'int', paid: 'bool' })
+    expect((await db.sql('SELECT * FROM filled')).flat()).toEqual(['1', '1', '2', null])
+    expect(await db.sql('SHOW COLUMNS FROM unfilled')).toHaveLength(1)
+    expect((await db.sql('SHOW TABLES')).flat()).toEqual(['filled', 'unfilled'])
+  })
+
+  test('added columns of any type end up visible, as they would be in a new table', async () => {
+    const db = await server().database()
+    await db.sql(`${TYPES}; CREATE TABLE grown (c0 tinyint(1))`)
+    const steps = [{ derive: { column: 'paid', expr: 'true' } }]
+    for (const table of ['grown', 'made'])
+      await job(db.source({ table: 't' }), db.target(table, { on_new_column: 'add' }), steps).succeeds()
+    for (const query of ['SHOW FULL COLUMNS FROM', 'SELECT * FROM'])
+      expect(await db.sql(`${query} grown`)).toEqual(await db.sql(`${query} made`))
+  })
+
+  test.skipIf(isOracle)('a new table can have a thousand columns of text', async () => {
+    const db = await server().database()
+    const names = Array.from({ length: 1000 }, (_, index) => `c${index}`)
+    await loading(lines(names, names), db.target('t')).succeeds()
+    expect(await db.sql('SELECT * FROM t')).toEqual([names])
+  })
+
   test('a table that cannot undo a load is refused', async () => {
     const db = await server().database()
     await db.sql('CREATE TABLE t (id int) ENGINE = MyISAM')

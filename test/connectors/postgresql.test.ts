@@ -100,14 +100,33 @@ describeWith('PostgreSQL', hasPostgresql, 'PostgreSQL', () => {
       db.sql(
         `SELECT format_type(atttypid, atttypmod) FROM pg_attribute WHERE attrelid = '${table}'::regclass ORDER BY attnum`,
       )
-    for (const table of ['existing', 'made']) {
-      await job(db.source({ table: 't' }), db.target(table)).succeeds()
+    await db.sql('CREATE TABLE filtered (LIKE t)')
+    // Only with a step do the rows pass through the engine.
+    for (const [table, ...steps] of [['existing'], ['made'], ['filtered', { filter: { expr: 'true' } }]]) {
+      await job(db.source({ table: 't' }), db.target(table), steps).succeeds()
       expect(await db.sql(`SELECT * FROM ${table}`)).toEqual(await db.sql('SELECT * FROM t'))
       expect(await declared(table)).toEqual(await declared('t'))
     }
     const elsewhere = await server().database()
     await job(db.source({ query: 'SELECT * FROM t' }), elsewhere.target('t')).succeeds()
     expect(await typesOf(elsewhere.source({ table: 't' }))).toEqual(await typesOf(db.source({ table: 't' })))
+  })
+
+  test('a domain of the same name elsewhere does not round a value', async () => {
+    const [db, other] = [await server().database(), await server().database()]
+    const schema = (scale) => `CREATE DOMAIN price AS numeric(8,${scale}); CREATE TABLE t (id int, n price)`
+    await Promise.all([db.sql(`${schema(2)}; INSERT INTO t VALUES (1, 1.25)`), other.sql(schema(1))])
+    expect(await job(db.source({ table: 't' }), other.target('t')).fails()).toContain('"1.25"')
+  })
+
+  test('a large copy between tables keeps every line whole', async () => {
+    const db = await server().database()
+    await db.sql(`CREATE TABLE t AS SELECT id, repeat(E'\\\\é\\n', CASE id WHEN 9 THEN 700000 ELSE id % 999 END) AS note
+      FROM generate_series(1, 4000) AS id`)
+    await job(db.source({ table: 't' }), db.target('made', { connections: 3 })).succeeds()
+    expect(await db.sql('SELECT count(*), count(t.id) FROM made LEFT JOIN t USING (id, note)')).toEqual([
+      ['4000', '4000'],
+    ])
   })
 
   test('arrays come back from a file', async () => {
@@ -144,6 +163,15 @@ describeWith('PostgreSQL', hasPostgresql, 'PostgreSQL', () => {
     expect((await job(from, undefined, steps).hdrctl('explain', 'job')).stdout).toContain(`"id" = '${id}'`)
     for (const text of [id, id.toUpperCase(), 'none'])
       expect((await extract(...finding(text))).run.rowsWritten).toBe(text === id ? 1 : 0)
+  })
+
+  test('two spellings of one key are one row, and the last wins', async () => {
+    const db = await server().database()
+    const id = '5f0c8a52-1b1e-4c57-9d55-0a4f3c2b1d00'
+    await db.sql('CREATE TABLE t (id uuid, note text)')
+    const csv = lines('id,note', `${id},first`, `${id.toUpperCase()},last`)
+    await loading(csv, db.target('t', { mode: 'upsert', key: 'id' })).succeeds()
+    expect(await db.sql('SELECT * FROM t')).toEqual([[id, 'last']])
   })
 
   test('an error after the first rows fails the read', async () => {

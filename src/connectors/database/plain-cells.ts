@@ -7,6 +7,8 @@ import type { Mapping } from './server-type.ts'
 
 export const ANY_BYTE = String.raw`[^\t\n]`
 export const PLAIN_FLOAT = String.raw`-?\d{1,15}(?:\.\d{1,30})?`
+/** One pattern for a wide line would be slow both to compile and to run. */
+const CELLS_PER_PATTERN = 8
 const ANY_CELL = `${ANY_BYTE}*`
 const DAY = String.raw`[1-9]\d{3}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])`
 
@@ -32,9 +34,30 @@ export function plainCell({ plain, misfits, encode, type, accepts = type }: Mapp
   return plain ?? (misfits || encode ? undefined : BY_KIND[accepts.kind]?.(accepts))
 }
 
-/** Matches as many lines as it can whose cells are null or plain. Undefined if all are. */
-export function plainLines(cells: readonly string[]): RegExp | undefined {
-  if (cells.every((cell) => cell === ANY_CELL)) return undefined
-  const orNull = cells.map((cell) => (cell === ANY_CELL ? cell : String.raw`(?:(?!\\N)(?:${cell})|\\N)`))
-  return new RegExp(String.raw`(?:${orNull.join('\\t')}\n)*`, 'y')
+/** Tells whether every cell of some tabbed lines is null or plain. */
+export function plainLines(cells: readonly string[]): (lines: Buffer) => boolean {
+  if (cells.every((cell) => cell === ANY_CELL)) return () => true
+  const parts = cells.map((cell, index) => {
+    const end = index === cells.length - 1 ? '\\n' : '\\t'
+    return cell === ANY_CELL ? cell + end : String.raw`(?:(?!\\N)(?:${cell})|\\N)${end}`
+  })
+  const known = new Map<string, RegExp>()
+  const patterns: RegExp[] = []
+  for (let at = 0; at < parts.length; at += CELLS_PER_PATTERN) {
+    const some = parts.slice(at, at + CELLS_PER_PATTERN).join('')
+    const source = parts.length > CELLS_PER_PATTERN ? some : `(?:${some})+`
+    known.set(source, known.get(source) ?? new RegExp(source, 'y'))
+    patterns.push(known.get(source) as RegExp)
+  }
+  return (lines) => {
+    const text = lines.toString('latin1')
+    for (let at = 0; at < text.length; ) {
+      for (const pattern of patterns) {
+        pattern.lastIndex = at
+        if (!pattern.test(text)) return false
+        at = pattern.lastIndex
+      }
+    }
+    return true
+  }
 }

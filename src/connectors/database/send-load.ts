@@ -9,6 +9,7 @@ import { ConnectionLost } from './link.ts'
 import { RowFile } from './row-file.ts'
 import type { Upload, Writer } from './server.ts'
 import { encode, type ServerColumn, type ServerType } from './server-type.ts'
+import { linesFor } from './source.ts'
 import { StraightCopy } from './straight-copy.ts'
 
 type Plan = Omit<Upload, 'rows'>
@@ -33,6 +34,9 @@ export async function sendLoad(load: Load, plan: Plan, writer: Writer, context: 
   }
 
   const source = load.untouched as SourceRows | undefined
+  const lines = source && linesFor(source, columns)
+  if (lines) return { replacesRows: await send(lines), rowCount: await source.count() }
+
   const straight = source && StraightCopy.of(source, columns, context)
   if (straight && (isTraceless || (await straight.holds()))) {
     try {

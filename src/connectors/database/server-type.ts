@@ -51,6 +51,8 @@ export interface ServerType extends Mapping {
   readonly system: string
   /** As the server spells it, such as `numeric(10,2)`. */
   readonly declared: string
+  /** Set if a column takes, unchanged, whatever text the server writes for any other of the same form. */
+  readonly form?: string
   /** What to select for a quoted column, if not the column itself. */
   readonly select?: (column: string) => string
   /** Set when the driver gives and takes bytes, which travel as hexadecimal digits. */

@@ -2,13 +2,22 @@ import { grouped, quoted } from '../../core/diagnostics/wording.ts'
 import type { DatabaseSource } from '../../core/endpoints/database.ts'
 import type { SourceTable } from '../../core/relation/node.ts'
 import { firstRow } from '../../core/relation/request.ts'
-import { joined, sql } from '../../core/sql/sql.ts'
+import { joined, type Sql, sql } from '../../core/sql/sql.ts'
 import type { ConnectorContext, ReadRequest, Source, SourceRows } from '../connector.ts'
 import { type Address, addressOf, parseTableName } from './address.ts'
 import { planDownload, queryText, withoutEnding } from './select.ts'
 import type { Dialect, Readable, Reader } from './server.ts'
 import { type Mapping, type ServerColumn, sourceField } from './server-type.ts'
-import { cellAt, type Spool, spool } from './tabbed-text.ts'
+import { cellAt, type Spool, spool } from './spool.ts'
+
+const SPOOLED = new WeakMap<Sql, { readonly rows: Spool; readonly columns: readonly ServerColumn[] }>()
+
+/** A source's lines as its server wrote them, if they mean just the same to these columns. */
+export function linesFor(source: SourceRows, targets: readonly ServerColumn[]): AsyncGenerator<Buffer> | undefined {
+  const { rows, columns } = SPOOLED.get(source.scan()) ?? {}
+  const fits = targets.every(({ server: { form } }, index) => form && form === columns?.[index]?.server.form)
+  return fits && targets.length === columns?.length ? rows?.lines?.() : undefined
+}
 
 /** A table or a query. Its rows stream into a temporary file, which the engine can scan as often as it must. */
 export class ServerSource implements Source {
@@ -53,10 +62,12 @@ export class ServerSource implements Source {
       return sql`${(settled.get(column) ?? column.server).decode(cell)} AS value_${index}`
     })
     const name = this.#settings.extract.table ?? 'the query'
+    const scan = sql`(SELECT ${joined(values)} FROM ${rows.scan})`
+    SPOOLED.set(scan, { rows, columns: download.columns })
     return {
       fields: readable.columns.map((column) => sourceField(column, settled.get(column))),
       size: rows.size,
-      scan: () => sql`(SELECT ${joined(values)} FROM ${rows.scan})`,
+      scan: () => scan,
       count: async () => rows.rowCount,
       locate: async (row) => `${name}, row ${grouped(row)}`,
     }

@@ -15,25 +15,26 @@ const CHUNKS_PER_REPORT = 16
 export class StraightCopy {
   readonly #source: SourceRows
   readonly #csv: RegularCsv
-  readonly #plainLines: RegExp | undefined
+  readonly #arePlain: (lines: Buffer) => boolean
   readonly #context: ConnectorContext
   #isIrregular: Promise<boolean | undefined> | undefined
   #holds: boolean | undefined
 
-  private constructor(source: SourceRows, csv: RegularCsv, lines: RegExp | undefined, context: ConnectorContext) {
+  private constructor(source: SourceRows, csv: RegularCsv, cells: readonly string[], context: ConnectorContext) {
     this.#source = source
     this.#csv = csv
-    this.#plainLines = lines
+    this.#arePlain = plainLines(cells)
     this.#context = context
   }
 
   /** Undefined if there is no such bet to make. `columns` has one for each of the source's, in order. */
   static of(source: SourceRows, columns: readonly ServerColumn[], context: ConnectorContext): StraightCopy | undefined {
     const csv = csvBehind(source.scan())
-    if (!csv?.hasHeader || csv.nullValues?.length || csv.width !== columns.length || csv.width === 1) return undefined
+    if (!csv?.hasHeader || csv.nullText || csv.nullValues?.length || csv.width !== columns.length || csv.width === 1)
+      return undefined
     const cells = columns.map(({ server }) => plainCell(server))
     if (!cells.every((cell) => cell !== undefined)) return undefined
-    return new StraightCopy(source, csv, plainLines(cells), context)
+    return new StraightCopy(source, csv, cells, context)
   }
 
   /** Whether the bet is won. Unless `chunks` has already shown that, it takes a pass over the file. */
@@ -70,13 +71,6 @@ export class StraightCopy {
       if (lines.length > 0) yield lines
     }
     this.#holds = !(await this.#isIrregular) && tabbed.lineCount - 1 === (await this.#source.count())
-  }
-
-  #arePlain(lines: Buffer): boolean {
-    const pattern = this.#plainLines
-    if (!pattern) return true
-    pattern.lastIndex = 0
-    return pattern.test(lines.toString('latin1')) && pattern.lastIndex === lines.length
   }
 }
 

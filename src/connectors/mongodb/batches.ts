@@ -25,6 +25,8 @@ export interface Progress {
   written: number
   /** Rows that were sent, and not answered for. */
   inDoubt: number
+  /** Called before a batch of so many rows is sent. */
+  beforeBatch?(size: number): Promise<void>
 }
 
 /** A load's rows, computed in full and waiting in a file, so that the server never waits for the job's steps. */
@@ -66,6 +68,7 @@ export class Batches {
     const patience = new AbortController()
     signal.addEventListener('abort', () => setTimeout(() => patience.abort(), GRACE_MILLISECONDS).unref())
     const send = async (batch: object[]): Promise<void> => {
+      await progress.beforeBatch?.(batch.length)
       progress.inDoubt = batch.length
       // As a plain command: the driver's bulk writer would measure every document again, and add to some.
       const command = { [kind]: name, [kind === 'insert' ? 'documents' : 'updates']: batch, ordered: true }

@@ -9,7 +9,7 @@ import {
 import { diagnosticsOf, problem } from '../../core/diagnostics/diagnostic.ts'
 import { counted, grouped } from '../../core/diagnostics/wording.ts'
 import type { Load } from '../connector.ts'
-import { type Batches, DURABLE } from './batches.ts'
+import { type Batches, DURABLE, type Progress } from './batches.ts'
 import type { Fields } from './documents.ts'
 import { Elements } from './elements.ts'
 import { hasCode, type Server } from './server.ts'
@@ -98,24 +98,30 @@ function explainedAbort(cause: unknown): unknown {
 
 /** A standalone server shows every write at once, so all of them wait for the commit, after every check. */
 export async function stageWithoutTransaction(staging: Staging): Promise<Commit> {
-  const { server, db, name, load, batches, signal } = staging
+  const { server, db, name, load, batches, turn, signal } = staging
   await batches.check(kindOf(load), signal)
   await requireKeyIndex(staging)
   return async () => {
-    const progress = { written: 0, inDoubt: 0 }
+    const progress: Progress = {
+      written: 0,
+      inDoubt: 0,
+      beforeBatch: (size) => turn.confirm(`${load.mode}: ${whatStays(progress.written, size, batches.rowCount)}`),
+    }
     // Once begun it is not interrupted: finishing is the only way to leave the collection whole.
     await batches.write(kindOf(load), { db, name }, new AbortController().signal, progress).catch((cause: unknown) => {
       const { written, inDoubt } = progress
-      const left =
-        written === 0
-          ? 'no row was written'
-          : `the first ${grouped(written)} of ${counted(batches.rowCount, 'row')} stay written`
-      const doubt = inDoubt > 0 ? ` for certain, and up to ${grouped(inDoubt)} more may have been` : ''
+      const left = whatStays(written, inDoubt, batches.rowCount)
       const hint = 'A standalone server has no transactions. On a replica set, a load is all or nothing.'
       const details = written + inDoubt > 0 ? ({ hint, code: 'in-doubt' } as const) : {}
-      throw problem(`${diagnosticsOf(server.explained(cause))[0]?.message}; ${left}${doubt}`, details, { cause })
+      throw problem(`${diagnosticsOf(server.explained(cause))[0]?.message}; ${left}`, details, { cause })
     })
   }
+}
+
+function whatStays(written: number, inDoubt: number, rowCount: number): string {
+  const left =
+    written === 0 ? 'no row was written' : `the first ${grouped(written)} of ${counted(rowCount, 'row')} stay written`
+  return inDoubt > 0 ? `${left} for certain, and up to ${grouped(inDoubt)} more may have been` : left
 }
 
 /** Without an index, each row of an upsert would read the whole collection. */

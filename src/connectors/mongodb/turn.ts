@@ -22,6 +22,8 @@ interface Lease {
   pid: number
   session: ServerSessionId | undefined
   renewedAt: Date
+  /** What the run has written that cannot be undone, for the next to report if this one is killed. */
+  leaves?: string
 }
 
 const heldHere = new Set<string>()
@@ -69,7 +71,11 @@ export class Turn {
         if (!hasCode(error, DUPLICATE_KEY)) throw error
       }
       const other = await this.#locks.findOne({ _id })
-      if (other && (await this.#isAbandoned(other))) await this.#clear(other)
+      if (other && (await this.#isAbandoned(other))) {
+        const message = `an earlier run on ${quoted(_id)} was cut off in its ${other.leaves}`
+        if (other.leaves) emit({ kind: 'notice', level: 'warning', message })
+        await this.#clear(other)
+      }
       if (attempt === 10)
         emit({ kind: 'notice', level: 'info', message: `waiting for another run on ${quoted(_id)}`, isWaiting: true })
       await sleep(RETRY_MILLISECONDS, undefined, { signal })
@@ -77,8 +83,9 @@ export class Turn {
   }
 
   /** Renews the lease. Throws if another run has taken it. */
-  async confirm(): Promise<void> {
-    const { matchedCount } = await this.#locks.updateOne(this.#mine, { $currentDate: { renewedAt: true } })
+  async confirm(leaves?: string): Promise<void> {
+    const renewal = { $currentDate: { renewedAt: true }, ...(leaves && { $set: { leaves } }) } as const
+    const { matchedCount } = await this.#locks.updateOne(this.#mine, renewal)
     if (matchedCount === 0) throw problem('this run was out of touch for so long that another has taken its turn')
   }
 

@@ -2,10 +2,12 @@ import { anyOf, sql } from '../../core/sql/sql.ts'
 import type { ServerColumn, ServerType } from '../database/server-type.ts'
 import type { Connection } from './connection.ts'
 import { type FullName, qualified, quote, textLiteral } from './syntax.ts'
-import { BOOLEAN_COMMENT, serverType } from './types.ts'
+import { BOOLEAN_COMMENT, serverType, UNFINISHED_COMMENT } from './types.ts'
 
 export interface CatalogTable {
   readonly columns: readonly ServerColumn[]
+  /** Those that a load has added, and not committed. They are not among `columns`. */
+  readonly unfinished: readonly ServerColumn[]
   readonly primaryKey: readonly string[]
   readonly size: number
   /** Null for a view. */
@@ -36,7 +38,7 @@ export async function findTable(connection: Connection, table: FullName): Promis
     declared.filter(({ Type }) => String(Type) === 'longtext'),
   )
   const columns = declared.map(({ Field: name, Type, Collation, Null, Default, Extra, Comment }): ServerColumn => {
-    const isBoolean = String(Type) === 'tinyint(1)' && Comment === BOOLEAN_COMMENT
+    const isBoolean = String(Type) === 'tinyint(1)' && Comment.replace(UNFINISHED_COMMENT, '') === BOOLEAN_COMMENT
     // Comments in a type mark how it is stored, as in `datetime /* mariadb-5.3 */`.
     const type = String(Type).replace(/ \/\*[^']*\*\/$/, '')
     const server = serverType(isBoolean ? 'boolean' : json.has(name) ? 'json' : type, Collation ?? '')
@@ -49,8 +51,10 @@ export async function findTable(connection: Connection, table: FullName): Promis
       server: Null === 'NO' && type.startsWith('timestamp') ? refusingNull(server) : server,
     }
   })
+  const isUnfinished = declared.map(({ Comment }) => Comment.startsWith(UNFINISHED_COMMENT))
   return {
-    columns,
+    columns: columns.filter((_, index) => !isUnfinished[index]),
+    unfinished: columns.filter((_, index) => isUnfinished[index]),
     primaryKey: key.map(({ name }) => name),
     size: Number(found.size),
     engine: found.engine,
@@ -80,9 +84,10 @@ function refusingNull(server: ServerType): ServerType {
   }
 }
 
-export async function tableNames(connection: Connection, schema: string): Promise<string[]> {
+export async function tableNames(connection: Connection, schema: string, like = '%'): Promise<string[]> {
   const rows = await connection.rows<{ name: string }>(
-    `SELECT TABLE_NAME AS name FROM information_schema.TABLES WHERE TABLE_SCHEMA = ${textLiteral(schema)} ORDER BY 1`,
+    `SELECT TABLE_NAME AS name FROM information_schema.TABLES
+    WHERE TABLE_SCHEMA = ${textLiteral(schema)} AND TABLE_NAME LIKE ${textLiteral(like)} ORDER BY 1`,
   )
   return rows.map(({ name }) => name)
 }

@@ -4,6 +4,7 @@ import { problem } from '../../core/diagnostics/diagnostic.ts'
 import { printable } from '../../core/diagnostics/wording.ts'
 import { type Address, tlsOptions } from '../database/address.ts'
 import { Link, type Run } from '../database/link.ts'
+import { textLiteral } from './syntax.ts'
 
 /** Whatever the server's defaults, values are spelled one way, and nothing is cut short. */
 const SETTINGS = [
@@ -105,6 +106,16 @@ export class Connection {
     // A server may be set to keep the text of few warnings, or of none.
     if (warningStatus > kept.length - harmful.length)
       throw problem(printable(harmful[0]?.Message ?? 'the server warned of a value that does not fit'))
+  }
+
+  /** Takes a named lock, which ends with the connection. False if it is still another's after so long. */
+  async lock(name: string, seconds: number): Promise<boolean> {
+    const [lock] = await this.rows<{ got: number | null }>(`SELECT GET_LOCK(${textLiteral(name)}, ${seconds}) AS got`)
+    return lock?.got === 1
+  }
+
+  async isMariaDb(): Promise<boolean> {
+    return (await this.rows("SELECT 1 FROM DUAL WHERE version() LIKE '%MariaDB%'")).length > 0
   }
 
   warnings(): Promise<{ Code: number; Message: string }[]> {

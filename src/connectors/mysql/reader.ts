@@ -49,7 +49,7 @@ export class MysqlReader implements Reader {
   async *download({ statement, isVerbatim, columns, limit }: Download): AsyncGenerator<Buffer> {
     if (limit === 0) return
     if (limit !== undefined) await this.#connection.run(`SET SESSION sql_select_limit = ${limit}`)
-    const chunks = new Stream({ highWaterMark: 4 * CHUNK_BYTES, read: () => rows.resume() })
+    const chunks = new Stream({ highWaterMark: 8 * CHUNK_BYTES, read: () => rows.resume() })
     // A query's own LIMIT wins over the session's. When no column is needed, the rows have a stand-in.
     const lines = new LineWriter(
       columns.length > 0 ? columns.map(({ server }) => Boolean(server.isHex)) : [false],

@@ -38,6 +38,8 @@ import { STRING, textLiteral, unquoteString, valueLiteral } from './syntax.ts'
 export const SYSTEM = 'mysql'
 /** The server has no boolean type: it makes `tinyint(1)` of one. This comment tells such a column from a number. */
 export const BOOLEAN_COMMENT = 'true or false'
+/** Starts the comment of a column that a load has added, until it commits. */
+export const UNFINISHED_COMMENT = 'hydra 1: being added.'
 
 type Traits = Omit<ServerType, 'system' | 'declared'>
 

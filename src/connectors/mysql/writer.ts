@@ -1,17 +1,17 @@
-import { createHash } from 'node:crypto'
 import { problem } from '../../core/diagnostics/diagnostic.ts'
 import { quoted } from '../../core/diagnostics/wording.ts'
 import type { Field } from '../../core/values/field.ts'
 import type { ConnectorContext } from '../connector.ts'
 import type { Address, TableName } from '../database/address.ts'
 import { wouldCascade } from '../database/destination.ts'
-import { TIDY_SECONDS, tidying } from '../database/link.ts'
+import { ConnectionLost, TIDY_SECONDS, tidying } from '../database/link.ts'
 import type { NewColumn, Table, Upload, Writer } from '../database/server.ts'
 import { cascadesFrom, findTable } from './catalog.ts'
 import { Connection } from './connection.ts'
 import { declareColumns } from './declare.ts'
 import { sendRows } from './send-rows.ts'
-import { type FullName, qualified, quote, textLiteral } from './syntax.ts'
+import { type FullName, qualified, quote } from './syntax.ts'
+import { addingUnseen, aliasOf, clearUnfinished, definitionOf, showing } from './unfinished.ts'
 import { upsert } from './upsert.ts'
 
 const OPENING = [
@@ -23,30 +23,24 @@ const OPENING = [
 ]
 const LONGEST_NAME = 64
 const WAIT_SECONDS = 3600
+/** InnoDB refuses a table with more columns of text than about this, in case each should hold 40 bytes. */
+const SURE_TO_FIT = 190
 
-const definitionOf = ({ name, definition }: NewColumn): string => `${quote(name)} ${definition}`
-
-/**
- * The server commits at every `CREATE` and `ALTER`. So a new table is filled under another name, which the commit
- * changes, and columns that were added are dropped again if there is no commit.
- */
 export class MysqlWriter implements Writer {
   readonly #address: Address
   readonly #connection: Connection
   readonly #name: FullName
   readonly #target: string
-  /** The name of the table's lock, and of the table while it is being made. */
   readonly #alias: string
   #commit = 'COMMIT'
-  #undo: string | undefined
+  #hasUnfinished = false
 
   private constructor(address: Address, connection: Connection, name: FullName) {
     this.#address = address
     this.#connection = connection
     this.#name = name
     this.#target = qualified(name)
-    // In lower case, since names on some servers ignore it.
-    this.#alias = `hydra_new_${createHash('sha256').update(this.#target.toLowerCase()).digest('hex').slice(0, 32)}`
+    this.#alias = aliasOf(name)
   }
 
   static async open(address: Address, { schema, name }: TableName, context: ConnectorContext): Promise<Writer> {
@@ -57,9 +51,11 @@ export class MysqlWriter implements Writer {
   }
 
   async claim(onWait: () => void): Promise<void> {
-    if (await this.#lock(this.#connection, 0)) return
-    onWait()
-    while (!(await this.#lock(this.#connection, WAIT_SECONDS)));
+    if (!(await this.#connection.lock(this.#alias, 0))) {
+      onWait()
+      while (!(await this.#connection.lock(this.#alias, WAIT_SECONDS)));
+    }
+    await clearUnfinished(this.#connection, this.#name)
   }
 
   async describe(): Promise<Table | undefined> {
@@ -73,17 +69,19 @@ export class MysqlWriter implements Writer {
   }
 
   async declare(fields: readonly Field[], key: readonly string[]): Promise<NewColumn[]> {
-    const [server] = await this.#connection.rows<{ version: string }>('SELECT version() AS version')
-    return declareColumns(fields, key, /mariadb/i.test(server?.version ?? ''))
+    return declareColumns(fields, key, await this.#connection.isMariaDb())
   }
 
   async load(upload: Upload): Promise<boolean> {
-    const { created, table, mode } = upload
+    const { columns, created, table, mode } = upload
     const connection = this.#connection
+    // A row that really is too large is still refused. MySQL keeps this setting from most users.
+    if (columns.length > SURE_TO_FIT) await connection.run('SET SESSION innodb_strict_mode = 0').catch(() => undefined)
+    this.#hasUnfinished = created.length > 0
     if (!table) return this.#create(upload).then(() => false)
     if (created.length > 0) {
-      await connection.run(`ALTER TABLE ${this.#target} ${created.map((one) => `ADD ${definitionOf(one)}`).join(', ')}`)
-      this.#undo = `ALTER TABLE ${this.#target} ${created.map(({ name }) => `DROP ${quote(name)}`).join(', ')}`
+      await connection.run(addingUnseen(this.#name, created))
+      this.#commit = showing(this.#name, created)
     }
     if (mode === 'upsert') return upsert(connection, this.#target, upload).then(() => false)
     await connection.run('START TRANSACTION')
@@ -98,51 +96,39 @@ export class MysqlWriter implements Writer {
 
   async commit(): Promise<void> {
     this.#connection.holdOn()
-    // If the answer is lost, the load may be in place, and must not be taken apart.
-    this.#undo = undefined
-    await this.#connection.run(this.#commit)
+    await this.#connection.run(this.#commit).catch((error: unknown) => {
+      if (error instanceof ConnectionLost || !this.#commit.startsWith('ALTER')) throw error
+      const hint = 'The rows are in the table. Its new columns stay invisible until the next load.'
+      throw problem((error as Error).message, { hint, code: 'in-doubt' }, { cause: error })
+    })
+    this.#hasUnfinished = false
   }
 
   async close(): Promise<void> {
-    const undo = this.#undo
-    if (undo !== undefined) {
-      await this.#connection
-        .run('ROLLBACK')
-        .then(() => this.#connection.run(undo))
-        .catch(() => this.#afterLoss(undo))
-        .catch(() => undefined)
-    }
-    await this.#connection.close()
+    const connection = this.#connection
+    const clearing = this.#hasUnfinished && this.rewind().then(() => clearUnfinished(connection, this.#name))
+    const [{ status }] = await Promise.allSettled([clearing])
+    await connection.close()
+    if (status === 'rejected') await this.#afterLoss().catch(() => undefined)
   }
 
   /** An interrupt or the network has cut the connection, and the table's turn went with it. */
-  async #afterLoss(undo: string): Promise<void> {
-    await this.#connection.close()
-    // Another run may have filled the added columns since, so they stay.
-    if (this.#commit === 'COMMIT') return
+  async #afterLoss(): Promise<void> {
     const connection = await Connection.open(this.#address, tidying(), OPENING)
     try {
-      if (await this.#lock(connection, TIDY_SECONDS)) await connection.run(undo)
+      if (await connection.lock(this.#alias, TIDY_SECONDS)) await clearUnfinished(connection, this.#name)
     } finally {
       await connection.close()
     }
-  }
-
-  async #lock(connection: Connection, seconds: number): Promise<boolean> {
-    const [lock] = await connection.rows<{ got: number | null }>(
-      `SELECT GET_LOCK(${textLiteral(this.#alias)}, ${seconds}) AS got`,
-    )
-    return lock?.got === 1
   }
 
   async #create(upload: Upload): Promise<void> {
     const { created, key } = upload
     const unfinished = qualified({ ...this.#name, name: this.#alias })
     const primaryKey = key.length > 0 ? [`PRIMARY KEY (${key.map(quote).join(', ')})`] : []
-    this.#undo = `DROP TABLE IF EXISTS ${unfinished}`
     this.#commit = `RENAME TABLE ${unfinished} TO ${this.#target}`
-    // A run that was killed may have left one, as may a load that was taken back.
-    await this.#connection.run(this.#undo)
+    // A load that was taken back has left one.
+    await this.#connection.run(`DROP TABLE IF EXISTS ${unfinished}`)
     await this.#connection.run(
       `CREATE TABLE ${unfinished} (${[...created.map(definitionOf), ...primaryKey].join(', ')}) ENGINE = InnoDB`,
     )

@@ -176,9 +176,10 @@ const holdsNul = (column: Column): Sql => sql`contains(${textIn(column)}, chr(0)
 export function serverType(facts: TypeFacts): ServerType {
   const { base, modifier, isArray, declared } = facts
   const mapping = MAPPINGS[base]?.(facts) ?? AS_TEXT
+  const names = { system: SYSTEM, declared, form: `${base || declared} ${modifier} ${isArray}` }
   const refusals = (mapping.accepts ?? mapping.type).kind === 'str' && { refusals: holdsNul }
-  if (!isArray) return { ...mapping, ...refusals, system: SYSTEM, declared }
+  if (!isArray) return { ...mapping, ...refusals, ...names }
   const scale = mapping.type.kind === 'decimal' && modifier >= 0 ? finerThan(mapping.type.scale) : undefined
   const rounds = /^(?:numeric|time)/.test(base) ? (scale ?? mapping.misfits) : undefined
-  return { ...arrayOf(base, rounds), system: SYSTEM, declared }
+  return { ...arrayOf(base, rounds), ...names }
 }

@@ -6,6 +6,7 @@ import type { Address, TableName } from '../database/address.ts'
 import { wouldCascade } from '../database/destination.ts'
 import type { Run } from '../database/link.ts'
 import type { NewColumn, Table, Upload, Writer } from '../database/server.ts'
+import type { ServerType } from '../database/server-type.ts'
 import { SYSTEM } from './arrays.ts'
 import { type CatalogTable, cascadesFrom, findTable, resultColumns } from './catalog.ts'
 import { Connection, WRITING } from './connection.ts'
@@ -16,6 +17,8 @@ const STAGING = 'pg_temp.hydra_upsert'
 const WORTH_SHARING_BYTES = 8 << 20
 
 const listOf = (columns: readonly { name: string }[]): string => columns.map(({ name }) => quote(name)).join(', ')
+const hasSpellings = ({ type, accepts = type, form = '' }: ServerType): boolean =>
+  accepts.kind === 'str' && !/^(?:text|varchar|enum) /.test(form)
 const definitionOf = ({ name, definition }: NewColumn): string => `${quote(name)} ${definition}`
 
 /** Everything is in one transaction, the lock and any `CREATE` or `ALTER` included. */
@@ -153,6 +156,9 @@ export class PostgresWriter implements Writer {
     await this.#connection.copyIn(`COPY ${STAGING} FROM STDIN`, rows)
     await run(`ANALYZE ${STAGING} (${key.map(quote).join(', ')})`)
     const matched = key.map((name) => `held.${quote(name)} = fresh.${quote(name)}`).join(' AND ')
+    // Two spellings of a uuid, say, are one key only to the server. The later row wins.
+    if (columns.some(({ name, server }) => key.includes(name) && hasSpellings(server)))
+      await run(`DELETE FROM ${STAGING} AS held USING ${STAGING} AS fresh WHERE ${matched} AND held.ctid < fresh.ctid`)
     const changes = columns.flatMap(({ name }) => (key.includes(name) ? [] : `${quote(name)} = fresh.${quote(name)}`))
     if (changes.length > 0)
       await run(`UPDATE ${this.#target} AS held SET ${changes.join(', ')} FROM ${STAGING} AS fresh WHERE ${matched}`)

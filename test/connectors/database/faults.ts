@@ -37,9 +37,10 @@ export function survivesBrokenLoads(server) {
       test(`${title}, and the target is whole`, async () => {
         const db = await server().database()
         await db.sql(OLD)
-        for (const [table, load] of [...MODES.map((load) => ['t', load]), ['made', {}]]) {
+        const adding = ['t', { on_new_column: 'add' }, [{ derive: { column: 'extra', expr: "'x'" } }]]
+        for (const [table, load, steps] of [...MODES.map((load) => ['t', load]), adding, ['made', {}]]) {
           const relay = await relayTo(db.connection.port, 'to server', MIDWAY)
-          await end(loading(MANY, db.target(table, load, { port: relay.port })), relay)
+          await end(loading(MANY, db.target(table, load, { port: relay.port }), steps), relay)
           expect(await db.sql('SELECT * FROM t')).toEqual([['1', 'old']])
           await expect(db.sql('SELECT * FROM made')).rejects.toThrow(/exist/)
         }

@@ -46,6 +46,20 @@ export function copiesStraight(server, types) {
       }
     })
 
+    test('is checked in every column of a wide table', async () => {
+      const db = await server().database()
+      const names = Array.from({ length: 20 }, (_, index) => `c${index}`)
+      await db.sql(`CREATE TABLE t (${names.map((name) => `${name} decimal(5,1)`)})`)
+      const csv = (odd) =>
+        lines(
+          names,
+          names.map(() => 1),
+          names.map((name) => (name === odd ? 1.25 : 1)),
+        )
+      expect((await watched(loading(csv(), db.target('t')))).isStraight).toBe(true)
+      for (const odd of ['c0', 'c8', 'c19']) expect(await loading(csv(odd), db.target('t')).fails()).toContain(odd)
+    })
+
     test('may be in any regular dialect', async () => {
       const db = await server().database()
       const files = {

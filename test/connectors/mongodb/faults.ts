@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { lines } from '../../support/workspace.ts'
+import { lines, notices } from '../../support/workspace.ts'
 import { job, loading } from '../database/jobs.ts'
 import { relayTo } from '../database/relay.ts'
 
@@ -70,6 +70,15 @@ export function survivesFaults(server) {
       relay.cut()
       const [, written = 0] = /the first (\d+) of 300 rows stay written/.exec(await failure) ?? []
       expect([written > 0, await it.collection.countDocuments()]).toEqual([!server.isReplicaSet, 1 + Number(written)])
+    })
+
+    test('the run after an append that is killed says what that left', async () => {
+      const [it, relay] = [await server.fresh([{ _id: 'a', note: '' }]), await through('to server')]
+      await ENDS['the client is killed'](loading(MANY, it.destination({}, { port: relay.port })), relay)
+      const next = loading(lines('note', 'new'), it.destination())
+      const [, written = 0] = /cut off in its append: the first (\d+) of 300/.exec(notices(await next.succeeds())) ?? []
+      expect([written > 0, await it.collection.countDocuments()]).toEqual([!server.isReplicaSet, 2 + Number(written)])
+      expect(notices(await next.succeeds())).toBe('')
     })
 
     test('readers see the old documents until the commit, and a commit that is cut says so', async () => {
