@@ -1,7 +1,7 @@
 import { quoted } from '../diagnostics/wording.ts'
-import { failure, failureReason } from '../sql/failure.ts'
+import { failureReason } from '../sql/failure.ts'
 import type { Slot } from '../sql/slot.ts'
-import { deferred, EMPTY, joined, type Sql, sql } from '../sql/sql.ts'
+import { joined, type Sql, sql } from '../sql/sql.ts'
 import { asFloat } from '../values/numbers.ts'
 import { textOrderKey } from '../values/order.ts'
 import {
@@ -15,7 +15,7 @@ import {
   typeName,
   type ValueType,
 } from '../values/types.ts'
-import { type Assumptions, assumingOfEach } from './assumptions.ts'
+import { FLOAT_OVERFLOW, type FloatSums, floatSums, type Windows } from './float-sums.ts'
 import type { Check } from './node.ts'
 import { columnTerm, numbered } from './order.ts'
 import { type Column, newColumn, type Relation, selectNode, valueIn } from './relation.ts'
@@ -49,39 +49,11 @@ interface Operand {
   readonly value: Sql
   readonly type: ValueType
   readonly rowNumber: Slot
-  /** Whether every float is a whole number of millionths, as amounts are. */
-  isAmount(): boolean
+  /** For a column that is summed. */
+  readonly total: Sql
 }
 
-const millionths = (value: Sql): Sql => sql`round(${value} * 1e6)`
 const roundedTo15 = (value: Sql): Sql => sql`CAST(printf('%.15g', ${value}) AS DOUBLE)`
-
-const amountSum = (value: Sql, over = EMPTY): Sql =>
-  sql`${asFloat(sql`sum(CAST(${millionths(value)} AS BIGINT))${over}`)} / 1e6`
-
-/** Bets that the float columns among these hold amounts. */
-export function assumingAmounts(rows: Relation, columns: readonly Column[]): Assumptions {
-  const floats = columns.filter(({ type }) => type.kind === 'float')
-  return assumingOfEach(
-    rows,
-    floats,
-    (value) => sql`NOT (abs(${value}) < 1e9 AND ${millionths(value)} / 1e6 = ${value})`,
-  )
-}
-
-const FLOAT_OVERFLOW = 'overflow, the total is too large for a float'
-
-/** For a sum of finite floats. */
-const inRange = (total: Sql): Sql =>
-  sql`CASE WHEN isfinite(${total}) THEN ${total} ELSE ${failure(FLOAT_OVERFLOW, sqlType(FLOAT))} END`
-
-/** A parallel sum of floats varies from run to run. Amounts are summed as integers; other floats in order of size. */
-function floatSum({ value, type, isAmount }: Operand): Sql {
-  if (type.kind !== 'float') return asFloat(sql`sum(${value})`)
-  // Compensated summation turns an infinity into NaN, so those sums are left to the plain one.
-  const ordered = sql`CASE WHEN bool_and(isfinite(${value})) THEN ${inRange(sql`fsum(${value} ORDER BY ${value})`)} ELSE sum(${value}) END`
-  return deferred(() => (isAmount() ? amountSum(value) : ordered))
-}
 
 function finishedSum(total: Sql, type: ValueType): [Sql, ValueType] {
   if (type.kind === 'float') return [roundedTo15(sql`coalesce(${total}, 0)`), FLOAT]
@@ -89,24 +61,14 @@ function finishedSum(total: Sql, type: ValueType): [Sql, ValueType] {
   return [sql`CAST(coalesce(${total}, 0) AS ${sqlType(result)})`, result]
 }
 
-const sum = (operand: Operand): [Sql, ValueType] =>
-  finishedSum(operand.type.kind === 'float' ? floatSum(operand) : sql`sum(${operand.value})`, operand.type)
-
-/** The `sum` over a window, given in two forms: the slower must add floats in the same order on every run. */
-export function runningSum(
-  column: Column,
-  isAmount: (() => boolean) | undefined,
-  { anyhow, repeatably }: Record<'anyhow' | 'repeatably', Sql>,
-): [Sql, ValueType] {
-  const [value, over] = [valueIn(column), sql` OVER (${anyhow})`]
-  const total = sql`sum(${value}) OVER (${repeatably})`
-  const ordered = sql`CASE WHEN bool_and(isfinite(${value}))${over} THEN ${inRange(total)} ELSE ${total} END`
-  const floats = deferred(() => (isAmount?.() ? amountSum(value, over) : ordered))
-  return finishedSum(column.type.kind === 'float' ? floats : sql`sum(${value})${over}`, column.type)
+/** The `sum` over a window. */
+export function runningSum(column: Column, floats: FloatSums, windows: Windows): [Sql, ValueType] {
+  const exact = sql`sum(${valueIn(column)}) OVER (${windows.anyhow})`
+  return finishedSum(column.type.kind === 'float' ? floats.totalOf(column, windows) : exact, column.type)
 }
 
-const mean = (operand: Operand): [Sql, ValueType] => [
-  roundedTo15(sql`${floatSum(operand)} / count(${operand.value})`),
+const mean = ({ value, total }: Operand): [Sql, ValueType] => [
+  roundedTo15(sql`${asFloat(total)} / count(${value})`),
   FLOAT,
 ]
 
@@ -118,7 +80,7 @@ const extreme =
   ]
 
 const BUILDERS: Record<Measure['func'], (operand: Operand) => [Sql, ValueType]> = {
-  sum,
+  sum: ({ total, type }) => finishedSum(total, type),
   mean,
   avg: mean,
   min: extreme(sql`min`),
@@ -153,13 +115,14 @@ export function groupRows(
   const { rowNumber, ...ordered } = numbered(input)
   for (const { func, column } of measures) if (column && NUMERIC.has(func)) requireNumbers(func, column, step)
   const summed = measures.flatMap(({ func, column }) => (column && SUMMING.has(func) ? column : []))
-  const { relation: rows, holds: amounts } = assumingAmounts(ordered, summed)
+  const { relation: rows, totalOf } = floatSums(ordered, summed)
+  const operand = (column: Column): Operand => {
+    const [value, { type }] = [valueIn(column), column]
+    return { value, type, rowNumber, total: type.kind === 'float' ? totalOf(column) : sql`sum(${value})` }
+  }
   const computed = new Map<Slot, Sql>()
   const results = measures.map(({ name, func, column }) => {
-    const isAmount = (column && amounts.get(column)) ?? (() => false)
-    const [value, type] = column
-      ? BUILDERS[func]({ value: valueIn(column), type: column.type, rowNumber, isAmount })
-      : [sql`count(*)`, INT]
+    const [value, type] = column ? BUILDERS[func](operand(column)) : [sql`count(*)`, INT]
     const result = newColumn(name, type)
     computed.set(result.slot, value)
     return result

@@ -18,9 +18,9 @@ export interface Assumptions {
 export function assumingOfEach(
   input: Relation,
   columns: readonly Column[],
-  isException: (value: Sql) => Sql,
+  isException: (value: Sql, column: Column) => Sql,
 ): Assumptions {
-  const open = new Map(columns.map((column) => [column, isException(valueIn(column))]))
+  const open = new Map(columns.map((column) => [column, isException(valueIn(column), column)]))
   const holds = new Map(columns.map((column) => [column, () => open.has(column)]))
   if (open.size <= MOST_SETTLED_SINGLY) {
     let relation = input

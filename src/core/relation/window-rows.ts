@@ -3,13 +3,13 @@ import { allOf, EMPTY, joined, type Sql, sql } from '../sql/sql.ts'
 import { INT } from '../values/types.ts'
 import {
   type AggregateFunction,
-  assumingAmounts,
   groupRows,
   type Measure,
   overflowCheck,
   requireNumbers,
   runningSum,
 } from './aggregates.ts'
+import { floatSums } from './float-sums.ts'
 import { keyed, orderKeys, stored } from './order.ts'
 import {
   type Column,
@@ -61,8 +61,8 @@ export function windowRows(
     },
   )
   const summed = measures.flatMap(({ func, column }) => (func === 'cumsum' && column ? column : []))
-  const amounts = assumingAmounts(placed, summed)
-  let rows = amounts.relation
+  const floats = floatSums(placed, summed)
+  let rows = floats.relation
   const computed = new Map<Slot, Sql>()
   const results = new Map<WindowMeasure, Column>()
   for (const measure of measures) {
@@ -72,7 +72,7 @@ export function windowRows(
     if (func === 'rank') value = sql`rank() OVER (${partitionBy}ORDER BY ${orderKeys(terms.slice(0, keys.length))})`
     else if (column && func === 'cumsum') {
       requireNumbers(func, column, step)
-      ;[value, type] = runningSum(column, amounts.holds.get(column), {
+      ;[value, type] = runningSum(column, floats, {
         anyhow: sql`${inOrder} ROWS UNBOUNDED PRECEDING`,
         // The engine shares partitions out by the number of threads, which would change how floats are grouped.
         repeatably: sql`ORDER BY ${joined([...values, place.slot])} ROWS ${place.slot} - 1 PRECEDING`,

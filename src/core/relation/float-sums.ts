@@ -1,0 +1,62 @@
+import { failure } from '../sql/failure.ts'
+import { deferred, EMPTY, type Sql, sql } from '../sql/sql.ts'
+import { asFloat } from '../values/numbers.ts'
+import { FLOAT, sqlType } from '../values/types.ts'
+import { assumingOfEach } from './assumptions.ts'
+import { type Column, type Relation, valueIn } from './relation.ts'
+
+export const FLOAT_OVERFLOW = 'overflow, the total is too large for a float'
+
+/** One window in two forms. The slower must add floats in the same order on every run. */
+export type Windows = Record<'anyhow' | 'repeatably', Sql>
+
+export interface FloatSums {
+  readonly relation: Relation
+  /** The sum of one of the float columns, over its group or over a window. */
+  totalOf(column: Column, windows?: Windows): Sql
+}
+
+const millionths = (value: Sql): Sql => sql`round(${value} * 1e6)`
+const isAmount = (value: Sql): Sql => sql`abs(${value}) < 1e9 AND ${millionths(value)} / 1e6 = ${value}`
+
+/** Such a float has no bit outside the two parts that `inTwoParts` makes of it. */
+const isModerate = (value: Sql): Sql => sql`${value} = 0 OR abs(${value}) BETWEEN 1e-17 AND 1e20`
+const [UPPER_SCALE, LOWER_SCALE] = [sql`pow(2, 20)`, sql`pow(2, 90)`]
+
+function inTwoParts(value: Sql, over: Sql): Sql {
+  const scaled = sql`(${value} * ${UPPER_SCALE})`
+  const total = (part: Sql): Sql => asFloat(sql`sum(CAST(${part} AS HUGEINT))${over}`)
+  const lower = total(sql`(${scaled} - trunc(${scaled})) * ${LOWER_SCALE}`)
+  return sql`(${total(sql`trunc(${scaled})`)} + ${lower} / ${LOWER_SCALE}) / ${UPPER_SCALE}`
+}
+
+function inOrder(value: Sql, over: Sql, windows: Windows | undefined): Sql {
+  const plain = windows ? sql`sum(${value}) OVER (${windows.repeatably})` : sql`sum(${value})`
+  // Compensated summation turns an infinity into NaN, so those sums are left to the plain one.
+  const total = windows ? plain : sql`fsum(${value} ORDER BY ${value})`
+  const inRange = sql`CASE WHEN isfinite(${total}) THEN ${total} ELSE ${failure(FLOAT_OVERFLOW, sqlType(FLOAT))} END`
+  return sql`CASE WHEN bool_and(isfinite(${value}))${over} THEN ${inRange} ELSE ${plain} END`
+}
+
+/**
+ * A parallel sum of floats varies from run to run, and one of whole numbers does not. So this bets that a column holds
+ * amounts, which are whole millionths; then that it holds floats of moderate size; and last adds them in order.
+ */
+export function floatSums(input: Relation, columns: readonly Column[]): FloatSums {
+  const floats = columns.filter(({ type }) => type.kind === 'float')
+  const amounts = assumingOfEach(input, floats, (value) => sql`NOT (${isAmount(value)})`)
+  const moderates = assumingOfEach(amounts.relation, floats, (value, column) =>
+    deferred(() => (amounts.holds.get(column)?.() ? sql`false` : sql`NOT (${isModerate(value)})`)),
+  )
+  return {
+    relation: moderates.relation,
+    totalOf(column, windows) {
+      const [value, over] = [valueIn(column), windows ? sql` OVER (${windows.anyhow})` : EMPTY]
+      return deferred(() => {
+        if (amounts.holds.get(column)?.())
+          return sql`${asFloat(sql`sum(CAST(${millionths(value)} AS BIGINT))${over}`)} / 1e6`
+        return moderates.holds.get(column)?.() ? inTwoParts(value, over) : inOrder(value, over, windows)
+      })
+    },
+  }
+}
