@@ -37,7 +37,8 @@ describe('aggregate', () => {
     const v = Array.from({ length: 700_000 }, (_, row) => (values[row % 1000] / (row + 7)) * 10 ** (row % 9))
     const workspace = columnsJob({ v }, [
       'cast: {mapping: {v: float}}',
-      'aggregate: {agg: {a: {func: sum, col: v}, b: {func: mean, col: v}, c: {func: std, col: v}}}',
+      'derive: {column: huge, expr: v * 1e25}',
+      'aggregate: {agg: {h: {func: sum, col: huge}, a: {func: sum, col: v}, b: {func: mean, col: v}, c: {func: std, col: v}}}',
     ])
     const outputs = new Set()
     for (const threads of [1, 4]) {

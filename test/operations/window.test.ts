@@ -77,9 +77,9 @@ test('a cumsum that overflows is an error', async () => {
   )
 })
 
-test('a cumsum of any floats is the same on any number of threads', async () => {
+test.each([1, 1e25])('a cumsum of floats near %d is the same on any number of threads', async (size) => {
   const rows = Array.from({ length: 150_000 }, (_, n) => n)
-  const workspace = columnsJob({ k: rows.map((n) => n % 37), v: rows.map((n) => Math.sin(n) * 10 ** (n % 7)) }, [
+  const workspace = columnsJob({ k: rows.map((n) => n % 37), v: rows.map((n) => Math.sin(n) * 10 ** (n % 7) * size) }, [
     'cast: {mapping: {v: float}}',
     'window: {partition_by: k, columns: {total: {func: cumsum, col: v}}}',
   ])
@@ -90,7 +90,7 @@ test('a cumsum of any floats is the same on any number of threads', async () => 
   }
   expect(outputs.size).toBe(1)
   const total = rows.filter((n) => n % 37 === 149_999 % 37).reduce((sum, n) => sum + Math.sin(n) * 10 ** (n % 7), 0)
-  expect(Number([...outputs][0].trimEnd().split(',').at(-1))).toBeCloseTo(total, 4)
+  expect(Number([...outputs][0].trimEnd().split(',').at(-1)) / size).toBeCloseTo(total, 4)
 })
 
 test('works on the one row of a total, and replaces a column that it partitions by', async () => {
