@@ -19,7 +19,6 @@ export async function answerScript(request: Request<'script'>, session: Session)
   const { rows, mode, code, outputs, timeout } = request
   const { scratch, hasData } = session
   const files = hasData ? { input: scratch.file('lines'), output: scratch.file('lines') } : undefined
-  if (files) await writeLines(selectInOrder(rows, [lineForPython(rows.columns)]), files.input, LINES, VERBATIM, session)
   const task: Task = {
     mode,
     code,
@@ -34,6 +33,8 @@ export async function answerScript(request: Request<'script'>, session: Session)
     taskPath: scratch.file('json'),
     timeout: files && timeout,
     signal: session.signal,
+    writeRows: async () =>
+      files && writeLines(selectInOrder(rows, [lineForPython(rows.columns)]), files.input, LINES, VERBATIM, session),
     onLine: (text) => session.emit({ kind: 'log', text }),
   })
   if ('failure' in outcome) return outcome

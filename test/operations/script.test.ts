@@ -69,6 +69,10 @@ describeWith('Python with pandas', Boolean(PYTHON), 'script', () => {
     ['row', 'json', `y = {1: {"k": (1, None)}, None: "[1, 2]", 3: 3}[n]`, ['{"k":[1,null]}', '[1,2]', '3']],
     ['row', 'decimal(4,2)', 'y = n and n / 4', ['0.25', null, '0.75']],
     ['row', 'int', 'row["y"] = sum(row["n"] or 0 for _ in who)', ['1', '0', '3']],
+    ['row', 'int', 'max = max(n or 0, 2)\ny = max', ['2', '2', '3']],
+    ['row', 'int', 'from math import *\ny = floor(pi)', ['3', '3', '3']],
+    ['row', 'int', 'k = 1\ndef f():\n  global k\n  k += 1\nf()\ny = k', ['2', '2', '2']],
+    ['row', 'int', 'try: seen += 1\nexcept NameError: seen = 1\ny = seen', ['1', '1', '1']],
     ['vectorized', 'int', 'y = n + 2**62', ['4611686018427387905', null, '4611686018427387907']],
     ['vectorized', 'int', 'y = n[n > 1]', [null, null, '3']],
     ['vectorized', 'int', 'y = n.sort_values(ascending=False)', ['1', null, '3']],
@@ -99,6 +103,7 @@ describeWith('Python with pandas', Boolean(PYTHON), 'script', () => {
       'line 2 of the code, row 1 (job/in.csv, line 2): JSONDecode',
     ],
     ['row', 'if n: y = n', 'row 2 (job/in.csv, line 3): the code did not set the output "y"'],
+    ['row', 'y = next(iter([]))', 'line 1 of the code, row 1 (job/in.csv, line 2): StopIteration'],
     ['row', 'y = n and n / 2', 'column "y": "0.5" (job/in.csv, line 2) cannot become int'],
     ['row', 'y = "true"', 'cannot become int'],
     ['row', 'y = 2**63', '"9223372036854775808" (job/in.csv, line 2) cannot become int'],
@@ -115,6 +120,18 @@ describeWith('Python with pandas', Boolean(PYTHON), 'script', () => {
     ['table', 'df.columns = ["y", "y"]', 'two columns would be named "y"'],
   ])('%s mode refuses %j', async (mode, code, message) => {
     expect(await refusal({ input, steps: [CAST, script(mode, { y: 'int' }, code)] })).toContain(message)
+  })
+
+  test('a failure names the line of the source, through filters, sorts and other scripts', async () => {
+    const steps = [
+      CAST,
+      'filter: {expr: who == "a"}',
+      'sort: {by: n, ascending: false}',
+      script('row', { m: 'int' }, 'm = n'),
+    ]
+    expect(
+      await refusal({ input, steps: [...steps, 'sort: {by: m}', script('row', { y: 'int' }, 'y = 1 // (n - 3)')] }),
+    ).toContain('row 2 (job/in.csv, line 4)')
   })
 
   test('the code has its parameters, variables and modules, and what it prints is logged', async () => {

@@ -2,9 +2,9 @@ import * as z from 'zod'
 import { grouped, quoted } from '../diagnostics/wording.ts'
 import { offenders } from '../relation/checks.ts'
 import { convertColumns, type Target } from '../relation/convert-columns.ts'
-import { stored } from '../relation/order.ts'
-import { type Column, type Relation, scanned, selectNode } from '../relation/relation.ts'
-import { ask, type ScriptFailure } from '../relation/request.ts'
+import { type NumberedRelation, selectInOrder, stored } from '../relation/order.ts'
+import { type Column, type Relation, scanned, selectNode, slotsOf } from '../relation/relation.ts'
+import { ask, firstRow, type Planning, type ScriptFailure } from '../relation/request.ts'
 import { requireColumns, requireDistinctNames, type StepContext } from '../relation/step.ts'
 import { columnName, field, filledText, mapOf, typeNamed, typeSetting } from '../settings/fields.ts'
 import { sql } from '../sql/sql.ts'
@@ -63,7 +63,7 @@ export const script = defineOperation({
       : input.columns
     const outputs = Array.from(declared, ([name, type]): Field => ({ name, type: typeNamed(type) }))
     // Stored, so that the other columns can be put back beside the results, row for row.
-    const rows = mode === 'table' ? undefined : stored(input, 'once')
+    const rows = mode === 'table' ? undefined : storedWithOrigin(input)
     const sent: Relation = { ...(rows ? { ...rows, order: 'flow' } : input), columns: inputs }
     const answer = yield* ask<'script'>({ kind: 'script', rows: sent, mode, code, outputs, timeout })
     if ('failure' in answer) {
@@ -77,7 +77,7 @@ export const script = defineOperation({
     const targets = results.columns.map((_, index): Target => ({ type: answer.types[index] as Field['type'] }))
     if (!rows) return converted(results, results.columns, targets, step)
     const node = selectNode(
-      [...rows.node.slots, ...results.node.slots],
+      [...slotsOf(rows), ...results.node.slots],
       new Map(),
       sql`FROM ${rows.node} POSITIONAL JOIN ${results.node}`,
     )
@@ -85,6 +85,20 @@ export const script = defineOperation({
     return converted(both, results.columns, targets, step)
   },
 })
+
+/** Storing each row's place in its source would make the scan serial. It is looked up only for an error's sake. */
+function storedWithOrigin(input: Relation): NumberedRelation {
+  const { origin } = input
+  const rows = stored({ ...input, origin: undefined }, 'once')
+  if (!origin) return rows
+  const rowInSource = function* (rowNumber: number): Planning<number> {
+    const [position] = yield* firstRow(
+      sql`${selectInOrder(input, [sql`${origin.position}`])} LIMIT 1 OFFSET ${rowNumber}`,
+    )
+    return origin.rowInSource ? yield* origin.rowInSource(Number(position)) : Number(position)
+  }
+  return { ...rows, origin: { source: origin.source, position: rows.rowNumber, rowInSource } }
+}
 
 function converted(
   rows: Relation,

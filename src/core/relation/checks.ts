@@ -62,8 +62,9 @@ export function* offenders(input: Relation, isBad: Sql, texts: readonly Sql[], m
   const inOrder = bad.order === 'flow' && origin ? sql` ORDER BY ${position}` : sql``
   const rows = yield* query(sql`${selectInOrder(bad, [position, ...texts])}${inOrder} LIMIT ${most}`)
   const found: Offender[] = []
-  for (const [row, ...values] of rows) {
-    const place = origin && (yield* ask<'locate'>({ kind: 'locate', source: origin.source, row: Number(row) }))
+  for (const [at, ...values] of rows) {
+    const row = origin?.rowInSource ? yield* origin.rowInSource(Number(at)) : Number(at)
+    const place = origin && (yield* ask<'locate'>({ kind: 'locate', source: origin.source, row }))
     found.push({ values, place: place ? ` (${place})` : '' })
   }
   return found

@@ -4,6 +4,7 @@ import type { Field } from '../values/field.ts'
 import { asText } from '../values/text.ts'
 import { nullOf, type ValueType } from '../values/types.ts'
 import type { Check, PlanNode, SelectNode, SourceTable } from './node.ts'
+import type { Planning } from './request.ts'
 
 export interface Column extends Field {
   readonly slot: Slot
@@ -17,6 +18,13 @@ export interface OrderTerm {
   readonly isPlainText?: (() => boolean) | undefined
 }
 
+export interface Origin {
+  readonly source: SourceTable
+  readonly position: Slot
+  /** Set when the position is not itself the row's number in the source, and leads to it. */
+  rowInSource?(position: number): Planning<number>
+}
+
 /** The rows at one point of a job. */
 export interface Relation {
   readonly node: PlanNode
@@ -24,7 +32,7 @@ export interface Relation {
   /** `flow` when the rows arrive in their order; otherwise the terms that restore it, with no ties. */
   readonly order: 'flow' | readonly OrderTerm[]
   /** Set while each row still is a row of one source. */
-  readonly origin?: { readonly source: SourceTable; readonly position: Slot } | undefined
+  readonly origin?: Origin | undefined
   /** Whether a check upstream still has to see every row. */
   readonly isGuarded: boolean
   /** Roughly how many bytes it holds. */

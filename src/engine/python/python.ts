@@ -40,12 +40,14 @@ export interface PythonOptions {
   /** In seconds. */
   readonly timeout: number | undefined
   readonly signal: AbortSignal
+  /** Writes the input file. Python starts meanwhile, since pandas takes long to load. */
+  writeRows(): Promise<unknown>
   onLine(text: string): void
 }
 
 /** Runs a task in a Python of its own. Whichever way that ends, none of the processes it started is left. */
 export async function runPython(task: Task, options: PythonOptions): Promise<Outcome> {
-  const { folder, variables, taskPath, timeout, signal, onLine } = options
+  const { folder, variables, taskPath, timeout, signal, writeRows, onLine } = options
   const outcomePath = `${taskPath}.outcome`
   await writeFile(taskPath, JSON.stringify(task))
   signal.throwIfAborted()
@@ -64,7 +66,6 @@ export async function runPython(task: Task, options: PythonOptions): Promise<Out
     isLate = true
     stop()
   }
-  const timer = timeout === undefined ? undefined : setTimeout(expire, timeout * 1000)
   signal.addEventListener('abort', stop)
   child.once('exit', () => {
     stop()
@@ -72,9 +73,21 @@ export async function runPython(task: Task, options: PythonOptions): Promise<Out
     for (const pipe of [child.stdout, child.stderr]) setTimeout(() => pipe?.destroy(), LAST_WORDS_MILLISECONDS).unref()
   })
   if (child.all) createInterface({ input: child.all, crlfDelay: Number.POSITIVE_INFINITY }).on('line', onLine)
+  let timer: NodeJS.Timeout | undefined
+  try {
+    await writeRows()
+    if (task.files) child.stdin?.write('\n')
+    if (timeout !== undefined) timer = setTimeout(expire, timeout * 1000)
+    await child
+  } catch (error) {
+    stop()
+    await child
+    throw error
+  } finally {
+    clearTimeout(timer)
+    signal.removeEventListener('abort', stop)
+  }
   const ended = await child
-  clearTimeout(timer)
-  signal.removeEventListener('abort', stop)
   signal.throwIfAborted()
 
   if (isLate) {

@@ -5,7 +5,8 @@ import pandas as pd
 
 from hydra_values import Refusal, Writer, quoted, read_batches
 
-BATCH_ROWS = 20_000
+BATCH_ROWS = 5_000
+MOST_CATEGORIES = 5_000
 DTYPE_KINDS = {"i": "int", "u": "int", "f": "float", "b": "bool", "M": "datetime"}
 
 
@@ -28,11 +29,13 @@ def read_columns(task):
     """The number of rows, and each input as a Series."""
     inputs = task["inputs"]
     count, lists = 0, [[] for _ in inputs]
+    # Equal texts share one object, which for a column of categories is most of its memory.
+    categories = {at: {} for at, column in enumerate(inputs) if column["kind"] == "str"}
     for rows, batch in read_batches(task["files"]["input"], inputs):
         count += rows
-        for column, values, more in zip(inputs, lists, batch):
-            # Equal texts share one object, which for a column of a few categories is most of its memory.
-            values.extend(map({}.setdefault, more, more) if column["kind"] == "str" else more)
+        for at, (values, more) in enumerate(zip(lists, batch)):
+            values.extend(map(categories[at].setdefault, more, more) if at in categories else more)
+        categories = {at: seen for at, seen in categories.items() if len(seen) <= MOST_CATEGORIES}
     return count, {column["name"]: series_of(lists.pop(0), column["kind"]) for column in inputs}
 
 
@@ -101,7 +104,7 @@ def column_name(label):
 
 def run_table(script, file):
     count, columns = read_columns(script.task)
-    scope = {"pd": pd, "np": np, **script.shared, "df": pd.DataFrame(columns, index=pd.RangeIndex(count))}
+    scope = {"pd": pd, "np": np, **script.shared, "df": pd.DataFrame(columns, index=pd.RangeIndex(count), copy=False)}
     del columns
     exec(script.code, scope)
     df = scope.get("df")

@@ -103,9 +103,10 @@ def json_text(value):
 
 def text_cells(texts):
     """Most text needs no quotes, and one look at the whole batch shows it."""
-    together = "".join(filter(None, texts))
-    if together.isprintable() and '"' not in together and "" not in texts:
-        return [text or "" for text in texts]
+    has_gaps = not all(texts)
+    together = "".join(filter(None, texts) if has_gaps else texts)
+    if together.isprintable() and '"' not in together and not (has_gaps and "" in texts):
+        return [text or "" for text in texts] if has_gaps else texts
     return ["" if text is None else quoted(text) for text in texts]
 
 
