@@ -19,7 +19,10 @@ let resultCount = 0
  * Runs a user's query into a table. Its inputs are stored first, so that nothing it does can keep a row from the
  * checks of earlier steps. Without data they are empty, and the query is only described.
  */
-export async function answerSql({ query, tables, step }: Request<'sql'>, session: Session): Promise<SourceTable> {
+export async function answerSql(
+  { query, tables, mayUse, step }: Request<'sql'>,
+  session: Session,
+): Promise<SourceTable> {
   const { engine, signal, hasData } = session
   const explained = (error: unknown): never => {
     if (!(error instanceof EngineError)) throw error
@@ -32,7 +35,11 @@ export async function answerSql({ query, tables, step }: Request<'sql'>, session
   }
   await engine.run(sql`CREATE SCHEMA ${SCHEMA}`.render())
   try {
-    for (const [name, rows] of tables) await store(name, hasData ? rows : withoutRows(rows.columns), session)
+    for (const [name, rows] of tables) {
+      // One column at least, to hold the rows. Without data all are there, so that the engine can suggest a name.
+      const columns = rows.columns.filter((column, place) => mayUse(column.name) || place === 0)
+      await store(name, hasData ? { ...rows, columns } : withoutRows(rows.columns), session)
+    }
     await engine.run(sql`USE ${SCHEMA}`.render())
     const described = await engine.describe(query, { signal }).catch(explained)
     const names = distinctNames(described.map(({ name }) => name))

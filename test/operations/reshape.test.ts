@@ -59,6 +59,21 @@ test('pivot puts 0.0 and -0.0 in one column', async () => {
   expect(await transform({ input: lines('k,f', 'a,0.0', 'b,-0.0'), steps })).toBe(lines('k,0.0', 'a,a', 'b,b'))
 })
 
+test.each([3, 70])('unpivot of %i columns gives each in turn, on several threads', async (width) => {
+  const rows = Math.floor(900_000 / width)
+  const names = Array.from({ length: width }, (_, index) => `c${index}`)
+  const workspace = columnsJob({ a: [1] }, [
+    {
+      sql: { query: `select ${names.map((name, index) => `range + ${index * rows} as ${name}`)} from range(${rows})` },
+    },
+    'unpivot: {id_vars: []}',
+    'select: {columns: value}',
+  ])
+  await workspace.succeeds('job', { threads: 4 })
+  const values = Array.from({ length: rows * width }, (_, index) => index)
+  expect(workspace.read('job/out.csv') === `value\n${values.join('\n')}\n`).toBe(true)
+})
+
 test('a shared key is filled from either side, in the type of the typed one', async () => {
   const steps = ['cast: {mapping: {id: int}}', 'join: {right: other, key: id, how: outer}']
   expect(await transform({ input: lines('id,a', '1,x'), other: lines('ID,a,a_r', '01,y,z', '02,v,w'), steps })).toBe(

@@ -98,3 +98,20 @@ test('a bad value fails the run even if the query does not read the stream', asy
   const steps = ['cast: {mapping: {who: int}}', step('from main')]
   expect(await refusal({ input, steps })).toContain('"b" (job/in.csv, line 2) cannot become int')
 })
+
+test.each([
+  ['select max(B) as r from input', 'y'],
+  ['select count(*) as r from (select distinct * from input)', '2'],
+  ['select count(distinct t) as r from input as t', '2'],
+  ['select count(distinct input) as r from input', '2'],
+  ['select max(#2) as r from input', 'y'],
+  ['select max(q) as r from input as t(p, q)', 'y'],
+  ['select count(*) as r from input natural join input as twin', '2'],
+  ['select count(*) as r from input join input as twin using (b)', '2'],
+  ['select count(*) as r from (describe input)', '2'],
+  ['select count(*) as r from (from input) as t', '2'],
+  ['select count(*) as r from input pivot (count(*) for a in (1))', '2'],
+  ['select max(b.upper()) as r from input', 'Y'],
+])('a query is given every column that it uses, named or not: %s', async (query, result) => {
+  expect(await transform({ input: lines('a,b', '1,x', '1,y'), steps: [{ sql: { query } }] })).toBe(lines('r', result))
+})

@@ -1,9 +1,8 @@
 import * as z from 'zod'
 import { counted, grouped, quoted } from '../diagnostics/wording.ts'
 import { planExpression } from '../expression/plan-expression.ts'
-import { countRows } from '../relation/checks.ts'
 import { project, type Relation } from '../relation/relation.ts'
-import { type Planning, whenDataIsThere } from '../relation/request.ts'
+import { firstRow, type Planning, whenDataIsThere } from '../relation/request.ts'
 import { type Rule, withRules, withUniqueKey } from '../relation/rules.ts'
 import { requireColumns, type StepContext } from '../relation/step.ts'
 import { columnNames, count, expression, field } from '../settings/fields.ts'
@@ -73,7 +72,7 @@ export const check = defineOperation({
 })
 
 function* requireAtLeast(rows: Relation, fewest: number, step: StepContext): Planning<void> {
-  const found = yield* countRows(rows)
+  const found = Number((yield* firstRow(sql`SELECT count(*) FROM (SELECT 1 FROM ${rows.node} LIMIT ${fewest})`))[0])
   if (found >= fewest) return
   const rule = quoted(`min_rows: ${grouped(fewest)}`)
   throw step.error(`the rule ${rule} is broken: there ${found === 1 ? 'is' : 'are'} ${counted(found, 'row')}`, {

@@ -12,7 +12,7 @@ import { field, filledText } from '../settings/fields.ts'
 import { literal, sql } from '../sql/sql.ts'
 import { declaredSqlType } from '../values/engine-types.ts'
 import { defineOperation } from './operation.ts'
-import { tablesIn } from './query-tables.ts'
+import { folded, readsOf } from './query-tables.ts'
 
 const INPUT = 'input'
 
@@ -42,7 +42,8 @@ Inside the query, DuckDB's rules hold rather than Hydra's: its casts round, and 
   *plan(input, { query: written }, step) {
     const query = withValues(written, step)
     const tables = new Map<string, Relation>()
-    for (const used of yield* tablesIn(query, step)) {
+    const reads = yield* readsOf(query, step)
+    for (const used of reads.tables) {
       const name = resolve(used, step.sourceNames, step)
       if (!tables.has(name)) tables.set(name, name === INPUT ? input : yield* step.source(name))
     }
@@ -59,7 +60,10 @@ Inside the query, DuckDB's rules hold rather than Hydra's: its casts round, and 
       const names = columns.map((column) => column.name)
       requireDistinctInAnyCase(names, 'columns', step)
     }
-    return { ...scanned(yield* ask<'sql'>({ kind: 'sql', query, tables, step })), origin: undefined }
+    return {
+      ...scanned(yield* ask<'sql'>({ kind: 'sql', query, tables, mayUse: reads.mayUse, step })),
+      origin: undefined,
+    }
   },
 })
 
@@ -77,9 +81,6 @@ function withValues(query: string, step: StepContext): string {
 function constant({ type, text }: BoundValue): string {
   return (type.kind === 'str' ? literal(text) : sql`CAST(${literal(text)} AS ${declaredSqlType(type)})`).render()
 }
-
-/** As the engine compares names: only ASCII letters have a case. */
-const folded = (name: string): string => name.replace(/[A-Z]/g, (letter) => letter.toLowerCase())
 
 function resolve(used: string, sourceNames: readonly string[], step: StepContext): string {
   const names = [INPUT, ...sourceNames]

@@ -1,6 +1,6 @@
 import * as z from 'zod'
-import { ascendingBy, keyed } from '../relation/order.ts'
-import { newColumn, project, valueIn } from '../relation/relation.ts'
+import { ascendingBy, keyed, stored } from '../relation/order.ts'
+import { type Column, newColumn, project, type Relation, valueIn } from '../relation/relation.ts'
 import { requireColumns, requireDistinctNames } from '../relation/step.ts'
 import { columnName, columnNames, field, filledText } from '../settings/fields.ts'
 import { newSlot } from '../sql/slot.ts'
@@ -8,6 +8,16 @@ import { joined, literal, sql } from '../sql/sql.ts'
 import { STR } from '../values/types.ts'
 import { defineOperation } from './operation.ts'
 import { inOneType } from './wide-tables.ts'
+
+/** The engine plans each reading against every column, so past this a sort is cheaper. */
+const MOST_STACKED = 60
+
+interface Layout {
+  readonly ids: readonly Column[]
+  readonly sources: readonly Column[]
+  readonly name: Column
+  readonly value: Column
+}
 
 export const unpivot = defineOperation({
   name: 'unpivot',
@@ -35,18 +45,32 @@ export const unpivot = defineOperation({
     const wanted = value_vars ? named.slice(ids.length) : input.columns.filter((column) => !isId.has(column))
     if (wanted.length === 0) throw step.error('no column is left to unpivot', { at: 'id_vars' })
     const { relation, columns: sources } = inOneType(input, wanted, step)
-    const rows = keyed(relation)
-    const [name, value, place] = [newColumn(var_name, STR), newColumn(value_name, sources[0]?.type ?? STR), newSlot()]
-    const columns = [...ids, name, value]
-    requireDistinctNames(columns, step, 'Set var_name or value_name.')
-    // Without one unnest always in use, pruning the others would change the number of rows.
-    const computed = new Map([
-      [place, sql`unnest(range(${sources.length}))`],
-      [name.slot, sql`unnest([${joined(sources.map((column) => literal(column.name)))}])`],
-      [value.slot, sql`unnest([${joined(sources.map(valueIn))}])`],
-    ])
-    const order = [ascendingBy(place), ...rows.order]
-    const long = { ...project(rows, { computed, columns, spansRows: true }), order, origin: undefined }
-    return project(long, { where: sql`${place} >= 0` })
+    const [name, value] = [newColumn(var_name, STR), newColumn(value_name, sources[0]?.type ?? STR)]
+    requireDistinctNames([...ids, name, value], step, 'Set var_name or value_name.')
+    const unpivoted = sources.length <= MOST_STACKED ? byStacking : bySorting
+    return unpivoted({ ...relation, origin: undefined }, { ids, sources, name, value })
   },
 })
+
+/** Reads the rows once for each value column, which gives the order for free. */
+function byStacking(input: Relation, { ids, sources, name, value }: Layout): Relation {
+  const rows: Relation = { ...stored(input, 'always'), order: 'flow' }
+  const branches = sources.map((source) => ({
+    node: rows.node,
+    values: [...ids.map(({ slot }) => sql`${slot}`), literal(source.name), valueIn(source)],
+  }))
+  const columns = [...ids.map((id) => ({ ...id, slot: newSlot() })), name, value]
+  return { ...rows, node: { kind: 'union', slots: columns.map(({ slot }) => slot), branches }, columns }
+}
+
+function bySorting(input: Relation, { ids, sources, name, value }: Layout): Relation {
+  const [rows, place] = [keyed(input), newSlot()]
+  // Without one unnest always in use, pruning the others would change the number of rows.
+  const computed = new Map([
+    [place, sql`unnest(range(${sources.length}))`],
+    [name.slot, sql`unnest([${joined(sources.map((column) => literal(column.name)))}])`],
+    [value.slot, sql`unnest([${joined(sources.map(valueIn))}])`],
+  ])
+  const long = project(rows, { computed, columns: [...ids, name, value], spansRows: true })
+  return project({ ...long, order: [ascendingBy(place), ...rows.order] }, { where: sql`${place} >= 0` })
+}

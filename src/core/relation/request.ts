@@ -35,7 +35,15 @@ export interface Exchanges {
     answer: { table: SourceTable; types: readonly ValueType[] } | { failure: ScriptFailure }
   }
   /** Runs a user's `SELECT` over these tables. Like a script, it runs only when there is data. */
-  sql: { request: { query: string; tables: ReadonlyMap<string, Relation>; step: StepContext }; answer: SourceTable }
+  sql: {
+    request: {
+      query: string
+      tables: ReadonlyMap<string, Relation>
+      mayUse(column: string): boolean
+      step: StepContext
+    }
+    answer: SourceTable
+  }
 }
 
 export type RequestKind = keyof Exchanges

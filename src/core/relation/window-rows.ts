@@ -51,11 +51,13 @@ export function windowRows(
   const partitionBy = values.length > 0 ? sql`PARTITION BY ${joined(values)} ` : EMPTY
   const inOrder = sql`${partitionBy}ORDER BY ${orderKeys(terms)}`
 
+  const rowNumber = sql`row_number() OVER (${inOrder})`
+  // Only an ordered sum of floats reads this, since it costs a sort of its own.
   const place = newColumn('place', INT)
   const placed = project(
     { ...sorted, order: ordered.order },
     {
-      computed: new Map([[place.slot, sql`row_number() OVER (${inOrder})`]]),
+      computed: new Map([[place.slot, rowNumber]]),
       columns: [...input.columns, place],
       spansRows: true,
     },
@@ -68,7 +70,7 @@ export function windowRows(
   for (const measure of measures) {
     if (isAggregate(measure)) continue
     const { name, func, column } = measure
-    let [value, type] = [sql`${place.slot}`, column?.type ?? INT]
+    let [value, type] = [rowNumber, column?.type ?? INT]
     if (func === 'rank') value = sql`rank() OVER (${partitionBy}ORDER BY ${orderKeys(terms.slice(0, keys.length))})`
     else if (column && func === 'cumsum') {
       requireNumbers(func, column, step)
