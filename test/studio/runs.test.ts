@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { expectAccessible } from './accessibility.ts'
 import { describeStudio, eventually, jobFiles, PRODUCTS } from './support.ts'
-import { show, workflowOf } from './workflow-support.ts'
+import { editWorkflow, show, workflowOf } from './workflow-support.ts'
 
 const statusOf = ({ page }) => page.getByRole('status', { name: 'Status' }).textContent()
 const timeline = async ({ page }) =>
@@ -69,6 +69,18 @@ describeStudio('the Runs page', (studio) => {
     await eventually(names).toEqual(['nightly', 'nightly', 'nightly'])
     await page.getByLabel('Trigger').selectOption('Command line')
     await eventually(names).toEqual(['nightly'])
+  })
+
+  test('a long log opens at its end, and only what is in sight is drawn', async () => {
+    const { editor } = await editWorkflow(
+      studio,
+      workflowOf('{name: count, action: bash, params: {command: seq 20000}}'),
+    )
+    await editor.button('Run Workflow').click()
+    await editor.sees('Workflow completed successfully')
+    const drawn = async () => (await editor.page.getByRole('log').innerText()).match(/\b\d+$/gm)
+    await eventually(drawn).toContain('20000')
+    expect((await drawn()).length).toBeLessThan(1000)
   })
 
   test('a run is followed and cancelled, and markup in names, logs and rejected rows stays text', async () => {

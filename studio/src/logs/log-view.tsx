@@ -36,6 +36,7 @@ export function failureLine(at: string | undefined, diagnostic: Diagnostic): Log
   return { at, tone: severity === 'error' ? 'danger' : 'warning', text: headline(diagnostic), detail }
 }
 
+const LINE_HEIGHT = 19
 const CLOCK = new Intl.DateTimeFormat('en-GB', { timeStyle: 'medium' })
 
 /** Keeps to its last line, unless the user has scrolled up. */
@@ -45,8 +46,8 @@ export function LogView({ lines }: { lines: readonly LogLine[] }) {
   const lastTop = useRef(0)
   const list = useVirtualizer({
     count: lines.length,
-    estimateSize: () => 23,
-    overscan: 30,
+    estimateSize: (index) => 4 + LINE_HEIGHT * (lines[index]?.text.trimEnd().split('\n').length ?? 1),
+    overscan: 10,
     getScrollElement: () => scroller.current,
   })
   const height = list.getTotalSize()

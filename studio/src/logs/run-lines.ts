@@ -48,7 +48,23 @@ function stepEnd(at: string, result: StepRun): LogLine[] {
   ]
 }
 
+// A log only grows, and is drawn again many times a second while it does.
+const LINES = new WeakMap<LogEntry, LogLine[]>()
+
 function entryLines(entry: LogEntry): LogLine[] {
+  const lines = LINES.get(entry) ?? linesFor(entry).flatMap(inPieces)
+  LINES.set(entry, lines)
+  return lines
+}
+
+/** A program's output comes in bursts of thousands of lines, and the view can only leave out whole pieces. */
+function inPieces(line: LogLine): LogLine[] {
+  if (line.tone) return [line]
+  const pieces = line.text.match(/(?:[^\n]*\n|[^\n]+$){1,20}/g) ?? ['']
+  return pieces.map((text, index) => ({ at: index === 0 ? line.at : undefined, text }))
+}
+
+function linesFor(entry: LogEntry): LogLine[] {
   const { at, step } = entry
   const item = 'item' in entry && entry.item !== undefined ? ` (${entry.item})` : ''
   const lines: LogLine[] =

@@ -82,7 +82,7 @@ export function WorkflowEditor({ draft }: { draft: WorkflowDraft }) {
   )
   return (
     <Scene
-      toolbar={<WorkflowToolbar {...{ draft, document, checks, run }} onVisit={visit} />}
+      toolbar={<WorkflowToolbar {...{ draft, document, drawn, checks, run }} onVisit={visit} />}
       palette={<Palette groups={paletteOf(project, jobs)} onAdd={actions.add} />}
       notices={
         <>
@@ -96,7 +96,7 @@ export function WorkflowEditor({ draft }: { draft: WorkflowDraft }) {
     >
       <WorkflowCanvas
         {...{ draft, checks, runs, selection, actions }}
-        document={fault ? drawn : document}
+        document={drawn}
         opened={form?.id}
         onOpen={open}
         onSettings={openForm}

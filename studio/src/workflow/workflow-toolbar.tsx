@@ -20,6 +20,8 @@ import type { WorkflowDraft } from './workflow-draft.ts'
 interface WorkflowToolbarProps {
   draft: WorkflowDraft
   document: WorkflowDocument
+  /** The one on the canvas, which is an earlier one while the text does not parse. */
+  drawn: WorkflowDocument
   checks: Checks
   run: RunControl
   onVisit: (id: NodeId) => void
@@ -27,7 +29,7 @@ interface WorkflowToolbarProps {
 
 const TRIGGER_ICONS = { schedule: CalendarClock, webhook: Webhook }
 
-export function WorkflowToolbar({ draft, document, checks, run, onVisit }: WorkflowToolbarProps) {
+export function WorkflowToolbar({ draft, document, drawn, checks, run, onVisit }: WorkflowToolbarProps) {
   const { project, name } = draft.source
   const graph = graphOf(document)
   const type = textOf(triggerOf(document).get('type'))
@@ -37,7 +39,11 @@ export function WorkflowToolbar({ draft, document, checks, run, onVisit }: Workf
         <Breadcrumb parent={project} to={{ project }} name={name} />
         <WorkflowMenu draft={draft} />
       </div>
-      <GraphSummary nodes={nodesOf(graph).length} edges={graph.edges.length} isValid={graph.isValid} />
+      <GraphSummary
+        nodes={nodesOf(graphOf(drawn)).length}
+        edges={graphOf(drawn).edges.length}
+        isValid={graph.isValid}
+      />
       <Attention
         unready={graph.steps.filter(({ isReady }) => !isReady)}
         troubled={graph.steps.filter(({ id, isReady }) => isReady && checks.byNode.has(id))}
