@@ -9,9 +9,10 @@ test.each([
   ['auth: {type: api_key, value: k}', 'auth: {type: api_key, value: "<n_value=k>"}'],
   ['headers: {Authorization: Bearer k}', 'headers: {Authorization: "<n_Authorization=Bearer k>"}'],
   ['params: {api_key: k, page: 2}', 'params: {api_key: "<n_api_key=k>", page: 2}'],
-  ['url: postgres://ada:p%40s+s@db/shop', 'url: "postgres://ada:<n_password=p@s+s>@db/shop"'],
+  ['connection:\n url: postgres://ada:p%40s+s@db', 'connection:\n url: "postgres://ada:<n_password=p@s+s>@db"'],
+  ['- action: webhook\n  params: {url: "h?key=%21"}', '- action: webhook\n  params: {url: "h?key=<n_key=!>"}'],
   ['url: postgres://${ENV:USER}:a/b@db', 'url: "postgres://${ENV:USER}:<n_password=a/b>@db"'],
-  ['url: https://a:b@h/?to=c@d&api_key=k%21', 'url: "https://a:<n_password=b>@h/?to=c@d&api_key=<n_api_key=k!>"'],
+  ['url: https://a:b@h/?to=c@d&api_key=k%21', 'url: "https://a:<n_password=b>@h/?to=c@d&api_key=<n_api_key=k%21>"'],
   [
     'a: {connection: &c {password: p}}\nb: {connection: {<<: *c}}',
     'a: {connection: &c {password: "<n_password=p>"}}\nb: {connection: {<<: *c}}',

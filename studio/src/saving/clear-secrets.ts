@@ -21,26 +21,35 @@ const URL_KEY = /^(?:ur[li]|endpoint|\w+_url)$/
 const PASSWORD_IN_URL = /(?<=^\w[\w+]*:\/\/(?:[^:/@{]|\{[^}]*\})*:)(?!\d+[/?])(?:[^/]+|.+)(?=@)/
 const PARAMETER_IN_URL = /(?<=[?&]([\w-]+)=)[^&#]+/g
 
-/** A placeholder's value is encoded again when it is put into a URL. */
-const decoded = (text: string): string => new URLSearchParams(`x=${text}`).get('x') ?? text
+/** In these settings a placeholder's value is encoded as it goes into the URL, so the variable holds it decoded. */
+const ENCODES = /(?:^|\.)(?:connection\.\w+|auth\.token_url|extract\.endpoint|webhook\.params\.url)$/i
 
-function urlWithout(url: string, replace: (key: string, value: string) => string | undefined): string {
+function urlWithout(
+  url: string,
+  isEncoded: boolean,
+  replace: (key: string, value: string) => string | undefined,
+): string {
+  const meant = (text: string, inQuery = text): string =>
+    (isEncoded && new URLSearchParams(`x=${inQuery}`).get('x')) || text
   return url
-    .replace(PASSWORD_IN_URL, (text) => replace('password', decoded(text.replace(/[+&]/g, encodeURIComponent))) ?? text)
     .replace(
-      PARAMETER_IN_URL,
-      (text, key: string) => (CREDENTIAL_NAME.test(key) && replace(key, decoded(text))) || text,
+      PASSWORD_IN_URL,
+      (text) => replace('password', meant(text, text.replace(/[+&]/g, encodeURIComponent))) ?? text,
     )
+    .replace(PARAMETER_IN_URL, (text, key: string) => (CREDENTIAL_NAME.test(key) && replace(key, meant(text))) || text)
 }
 
-/** Each value of a map, with the keys that lead to it and the name of the source, destination or step that it is in. */
+function textAt(node: Node, key: string): string {
+  const value = childOf(node, key)?.value
+  return value?.kind === 'scalar' ? value.text : ''
+}
+
+/** Each value, with the keys that lead to it (for a step, its action), and the name of the node that it is in. */
 function* valuesIn(node: Node, keys: readonly string[], owner: string): Generator<[Scalar, readonly string[], string]> {
   if (node.kind === 'scalar') yield [node, keys, owner]
   else if (node.kind === 'list') {
-    for (const item of node.items) {
-      const name = childOf(item, 'name')?.value
-      yield* valuesIn(item, keys, owner || (name?.kind === 'scalar' ? name.text : ''))
-    }
+    for (const item of node.items)
+      yield* valuesIn(item, [...keys, textAt(item, 'action')], owner || textAt(item, 'name'))
   } else {
     const isNamed = /^(?:sources|destinations)$/.test(keys.join())
     for (const [key, { value }] of node.entries) yield* valuesIn(value, [...keys, key], isNamed ? key : owner)
@@ -71,7 +80,9 @@ export function withSecretsReplaced(yaml: string, replace: Replace, nodeName = '
     // `max_tokens: 100` is a number to the server that gets it, and a variable would make it text.
     const isAmount = isPlain && typeof plainValue(value) !== 'string' && holder === 'body'
     const isSecret = found.has(offset) && (CREDENTIAL_NAME.test(key) || key === 'value') && !isAmount
-    const safe = URL_KEY.test(key) ? urlWithout(value, replaced) : (isSecret && replaced(key, value)) || value
+    const safe = URL_KEY.test(key)
+      ? urlWithout(value, ENCODES.test(keys.join('.')), replaced)
+      : (isSecret && replaced(key, value)) || value
     const written = text.slice(offset, offset + length).trimEnd()
     if (safe !== value) edits.set(offset, { length: written.length, text: JSON.stringify(safe) })
   }
