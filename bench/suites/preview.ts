@@ -84,7 +84,7 @@ const EDITS: [name: string, steps: object[], lastSteps: object[]][] = [
   ],
 ]
 
-export async function afterAnEdit(ask: (body: Body) => Promise<RouteReply<'previewJob'>>): Promise<void> {
+async function afterAnEdit(ask: (body: Body) => Promise<RouteReply<'previewJob'>>): Promise<void> {
   const [orders, output] = [await copied('edited.csv', 'FORMAT csv'), dataPath('preview-edited.csv')]
   const sources = { orders: fileSource('csv', orders), customers: fileSource('csv', await customersCsv()) }
   console.log(`\nA preview that needs all 5,000,000 rows: the first, then the median of three edits to its last step`)

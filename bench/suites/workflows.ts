@@ -28,7 +28,7 @@ function workflowOf(name: string, commands: readonly (readonly string[])[]): str
   return [process.execPath, HDRCTL, 'workflow', 'run', dataPath(`${name}.yaml`)]
 }
 
-export async function fourReports(): Promise<void> {
+async function fourReports(): Promise<void> {
   const [orders, customers] = [await ordersCsv(5_000_000), await customersCsv()]
   const sources = { orders: fileSource('csv', orders), customers: fileSource('csv', customers) }
   const output = (name: string, way: string): string => dataPath(`report-${name}-${way}.csv`)

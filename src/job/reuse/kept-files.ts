@@ -66,9 +66,9 @@ export class KeptFiles {
         planning ??= wantedColumns(reuse, session)
         source.wanted = (await planning).get(name)
         if (await source.isCovered()) return source.rows(session)
-        const readers = await laterReaders?.()
-        if (!readers) missed.push(source)
-        else if (readers.length > 0) await source.fill(await readingsOf(readers, files.key, session), keys, session)
+        const theirs = laterReaders && (await readingsOf(await laterReaders(), files.key, session))
+        if (!theirs) missed.push(source)
+        else if (theirs.length > 0) await source.fill(theirs.flat(), keys, session)
         return source.rows(session)
       }
       return work(session)
@@ -103,11 +103,13 @@ export class KeptFiles {
   }
 }
 
-async function readingsOf(readers: readonly Reader[], key: string, session: Session): Promise<Reading[]> {
-  const theirs = readers.map(async (reader) => {
-    const wanted = await wantedColumns(reader, session)
-    const same = parsedFilesIn(reader.bound, reader.stream).filter((files) => files.key === key)
-    return same.flatMap(({ name }) => wanted.get(name)?.readings ?? [])
-  })
-  return (await Promise.all(theirs)).flat()
+/** What each source of the readers wants, of those that read the files with this key. */
+function readingsOf(readers: readonly Reader[], key: string, session: Session): Promise<(readonly Reading[])[]> {
+  return Promise.all(
+    readers.flatMap((reader) =>
+      parsedFilesIn(reader.bound, reader.stream)
+        .filter((files) => files.key === key)
+        .map(async ({ name }) => (await wantedColumns(reader, session)).get(name)?.readings ?? []),
+    ),
+  )
 }
