@@ -31,8 +31,13 @@ export interface BindingOptions {
 const SECRET_VARIABLE = /PASSWORD|SECRET|TOKEN|KEY/i
 /** Narrower, since a parameter such as `sort_key` belongs in the record of a run. */
 export const SECRET_PARAMETER = /password|secret|token|api_?key/i
-/** Unless a manifest uses it, a shorter value is taken for a switch, such as `KEYTIMEOUT=1`. */
 const SHORTEST_UNUSED_SECRET = 6
+
+/** For a variable that no manifest uses. `KEYMAP=us` and `USE_TOKEN=1` must not mask every "us" and every 1. */
+function holdsSecret(name: string, value: string): boolean {
+  if (value.length >= SHORTEST_UNUSED_SECRET) return SECRET_VARIABLE.test(name)
+  return /(?:PASSWORD|SECRET|TOKEN|KEY)(?![A-Z])/i.test(name) && !/^(?:[01]|true|false|yes|no|on|off)$/i.test(value)
+}
 
 /** `db.password` is looked up as `DB_PASSWORD`. */
 export const secretVariableName = (name: string): string => name.replace(/[.-]/g, '_').toUpperCase()
@@ -52,7 +57,7 @@ class RunBindings implements Bindings {
     this.startedAt = startedAt.toISOString()
     this.#secrets = secrets
     for (const [name, value] of variables) {
-      if (SECRET_VARIABLE.test(name) && value.length >= SHORTEST_UNUSED_SECRET) secrets.add(value)
+      if (holdsSecret(name, value)) secrets.add(value)
       else secrets.addUrlPasswords(value, SHORTEST_UNUSED_SECRET)
     }
   }

@@ -1,7 +1,5 @@
 import { existsSync } from 'node:fs'
-import { problem } from '../core/diagnostics/diagnostic.ts'
-import { grouped } from '../core/diagnostics/wording.ts'
-import { MAX_MANIFEST_LENGTH } from '../core/manifest/tree.ts'
+import { requireParsable } from '../core/manifest/limits.ts'
 import { type Change, readIfThere } from '../storage/change-together.ts'
 import { displayPath, readManifestText } from './manifests.ts'
 import { Refusal } from './refusal.ts'
@@ -32,13 +30,8 @@ export async function readEdited(project: Project, path: string): Promise<Edited
 
 export function changeOf({ path, text, stored }: EditedFile, edited: string): Change {
   if (edited === text) return { path, before: stored, after: stored }
-  requireManifestSize(edited)
+  requireParsable('a manifest', edited)
   return { path, before: stored, after: stored?.startsWith(BOM) ? BOM + edited : edited }
-}
-
-export function requireManifestSize(text: string): void {
-  if (text.length > MAX_MANIFEST_LENGTH)
-    throw problem(`a manifest is too large: the limit is ${grouped(MAX_MANIFEST_LENGTH)} characters`)
 }
 
 export const versionOf = (files: readonly EditedFile[]): string => digestOf(files.map(({ text }) => text)).slice(0, 32)

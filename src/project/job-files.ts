@@ -4,19 +4,12 @@ import { readdir, rm, stat } from 'node:fs/promises'
 import { basename, join } from 'node:path'
 import type { StoredJob } from '../core/api/routes/jobs.ts'
 import { quoted } from '../core/diagnostics/wording.ts'
+import { requireParsable } from '../core/manifest/limits.ts'
 import { type JobTexts, MANIFEST_NAMES, type ManifestName } from '../core/manifest/read-job.ts'
 import { beside, move, writeAtomically } from '../storage/atomic.ts'
 import { changeTogether, readTogether } from '../storage/change-together.ts'
 import { fileError, undefinedIfMissing } from '../storage/file-errors.ts'
-import {
-  changeOf,
-  type EditedFile,
-  readEdited,
-  requireManifestSize,
-  requireVersion,
-  versionOf,
-  yamlPath,
-} from './edited-file.ts'
+import { changeOf, type EditedFile, readEdited, requireVersion, versionOf, yamlPath } from './edited-file.ts'
 import { layoutPath, readLayout, writeLayout } from './layouts.ts'
 import { displayPath } from './manifests.ts'
 import { Refusal } from './refusal.ts'
@@ -79,7 +72,7 @@ export function draftOf(project: Project, folder: string, texts: Texts): JobText
 
 export async function createJob(project: Project, name: string, texts = EMPTY_JOB, layout: unknown = null) {
   const folder = await freeJobFolder(project, name)
-  for (const text of Object.values(texts)) requireManifestSize(text)
+  for (const text of Object.values(texts)) requireParsable('a manifest', text)
   const staged = beside(folder, `${randomUUID()}.tmp`)
   try {
     for (const file of MANIFEST_NAMES) await writeAtomically(join(staged, `${file}.yaml`), texts[file])

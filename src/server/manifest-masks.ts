@@ -1,23 +1,10 @@
 import { createHmac } from 'node:crypto'
 import { isDeepStrictEqual } from 'node:util'
 import { problem } from '../core/diagnostics/diagnostic.ts'
-import { scalarsOf, writtenSecrets } from '../core/manifest/written-secrets.ts'
+import { scalarsOf, withReplaced, writtenSecrets } from '../core/manifest/written-secrets.ts'
 import { STAND_IN } from '../core/placeholders/secrets.ts'
-import { requireManifestSize } from '../project/edited-file.ts'
-
-interface Edit {
-  readonly from: number
-  readonly to: number
-  readonly text: string
-}
 
 const EVERY_STAND_IN = new RegExp(STAND_IN, 'g')
-
-/** The edits must be in order. */
-function edited(text: string, edits: readonly Edit[]): string {
-  const parts = edits.map(({ from, text: put }, index) => text.slice(edits[index - 1]?.to ?? 0, from) + put)
-  return parts.join('') + text.slice(edits.at(-1)?.to ?? 0)
-}
 
 function mapTexts<Data>(data: Data, change: (text: string) => string): Data {
   if (typeof data === 'string') return change(data) as Data
@@ -48,7 +35,7 @@ export class ManifestMasks {
         this.#secrets.set(standIn, secret)
         return { from, to, text: standIn }
       })
-      return edited(text, edits)
+      return withReplaced(text, edits)
     })
   }
 
@@ -66,7 +53,6 @@ export class ManifestMasks {
   }
 
   #restoreText(text: string): string {
-    requireManifestSize(text)
     const filled = (masked: string, part: 'spelling' | 'value'): string =>
       masked.replace(EVERY_STAND_IN, (standIn) => this.#secrets.get(standIn)?.[part] ?? standIn)
     const exact = filled(text, 'spelling')
@@ -76,11 +62,11 @@ export class ManifestMasks {
       meant,
       restored.scalars.map(({ value }) => value),
     )
-    if (isSame && (restored.isValid || this.hide(exact) === text)) return exact
+    if ((isSame && restored.isValid) || this.hide(exact) === text) return exact
     // A stand-in has moved to where the old spelling means something else, as a comma does within braces.
     const edits = sent.scalars.flatMap(({ from, to, value }, index) =>
       STAND_IN.test(value) ? { from, to, text: JSON.stringify(meant[index]) } : [],
     )
-    return filled(edited(text, edits), 'spelling')
+    return filled(withReplaced(text, edits), 'spelling')
   }
 }

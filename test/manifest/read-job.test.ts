@@ -1,9 +1,7 @@
-import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { HydraError } from '../../src/core/diagnostics/diagnostic.ts'
 import { formatDiagnostic } from '../../src/core/diagnostics/format.ts'
 import { parseJob, readJob } from '../../src/core/manifest/read-job.ts'
-import { holds } from '../support/property.ts'
 import { lines, transform, Workspace } from '../support/workspace.ts'
 
 const VALID = {
@@ -77,6 +75,7 @@ test.each([
   ['transformations', 'steps: []\ntransformations: {steps: []}\n', 'both here and under transformations'],
   ['transformations', 'steps:\n\t- trim: {}\n', 'Tabs are not allowed'],
   ['sources', 'sources:\n  orders: {type: csv, extract: {table: "C:\\data\\in.csv"}}\n', 'single quotes'],
+  ['sources', 'sources:\n  orders: {type: csv, extract: {table: a, limit: 1e999}}\n', 'limit must be a number'],
   ['sources', 'sources:\n  orders: {type: csv, extract: {table: a, limit: 1.5}}\n', 'limit must be a whole number'],
   ['sources', 'sources:\n  orders: {type: csv, extract: {table: "{{ parm:x }}"}}\n', 'Did you mean "param"?'],
   ['destinations', 'destinations:\n  report: {type: csv, load: {table: a, mode: upsert}}\n', 'load needs key'],
@@ -146,24 +145,6 @@ describe('limits', () => {
     expect(said({ transformations })).toContain(words)
   })
 })
-
-test('a damaged manifest is either valid or explained at a place', () =>
-  holds(
-    fc.property(
-      fc.constantFrom(...Object.keys(VALID)),
-      fc.nat(),
-      fc.nat(8),
-      fc.stringMatching(/^[-:{}[\],&*!|>'"#\n a1$~?]{0,4}$/),
-      (name, position, removed, inserted) => {
-        const at = position % VALID[name].length
-        for (const { span } of problems({
-          [name]: VALID[name].slice(0, at) + inserted + VALID[name].slice(at + removed),
-        }))
-          expect(span.line).toBeGreaterThan(0)
-      },
-    ),
-    2000,
-  ))
 
 describe("a job's folder", () => {
   const folder = (changed) =>

@@ -19,6 +19,12 @@ test("the password in a variable's URL is masked alone, though no manifest uses 
   expect(run.steps[0].output).toBe('[MASKED]@db\ntest')
 })
 
+test('a short secret is masked though no manifest uses it, and a short setting is not', async () => {
+  const flow = new Flow([bash('print', 'echo $PGPASSWORD $PIN_KEY_2 $USE_TOKEN $KEYMAP')])
+  const run = await flow.write({ '.env': 'PGPASSWORD=abc\nPIN_KEY_2=4711\nUSE_TOKEN=1\nKEYMAP=us' }).go()
+  expect(run.steps[0].output).toBe('[MASKED] [MASKED] 1 us')
+})
+
 test('a stopped command keeps its unfinished line, less any part of a secret', async () => {
   const flow = new Flow([bash('ask', "printf 'ready\\nUse open-ses'; sleep 600")]).write({
     '.env': 'A_TOKEN=open-sesame',

@@ -22,6 +22,13 @@ test.each([
   'workflow: {trigger: {token: sesame}, steps: [{params: {password: sesame}}]}',
   'connection:\n  password: sesame\n user: [broken\n',
   'connection:\n  password: "sesame\n  user: me\n',
+  'connection:\r\n  # password: sesame # the old one\r\n  user: me\r\n',
+  '# connection: {user: me, password: "open sesame", port: 1}\n',
+  'a: 1 # was mysql://me:sesame@db, or https://x/?token=sesame&page=1\n',
+  "connection:\n  password: '\n  user: sesame\nauth: {token: 'a, b'}\n",
+  '# export DB_PASSWORD=sesame\n',
+  '# auth:\n#   type: api_key\n#   value: sesame\n',
+  'connection: {password: sesame} # sesame is the default\n',
 ])('hides the secret of %j, and restores every byte', async (text) => {
   expect(masks.hide(text)).not.toContain('sesame')
   expect(await masks.restore(masks.hide(text))).toBe(text)
@@ -31,8 +38,14 @@ test.each([
   'connection: {password: "${ENV:A}", url: "mysql://me:${ENV:B}@db"}',
   'auth: {token_url: "https://x/token", client_secret: }',
   'steps: [{cast: {mapping: {token: str}}}, {fill_null: {value: 0}}]',
+  '# password: ${ENV:A}\n# The token is in the vault.\nsteps: [{filter: {expr: "a # token: b"}}]',
 ])('leaves %j as it is', (text) => {
   expect(masks.hide(text)).toBe(text)
+})
+
+test('a line whose comment mark is taken away has its secret', async () => {
+  const edited = masks.hide(`connection:\n  # password: 'it''s, #1'\n`).replace('# ', '')
+  expect(parse(await masks.restore(edited))).toEqual({ connection: { password: "it's, #1" } })
 })
 
 test('a secret keeps its value however an editor spells its stand-in', async () => {

@@ -26,12 +26,17 @@ export interface Diagnostic {
 
 export type Details = Omit<Diagnostic, 'severity' | 'message'>
 
+/** More would help nobody, and a hostile manifest could have a great many. */
+export const MOST_DIAGNOSTICS = 100
+
 /** A failure that the user can act on. Anything else that is thrown is a fault of ours or of the machine. */
 export class HydraError extends Error {
   override readonly name = 'HydraError'
   readonly diagnostics: readonly Diagnostic[]
 
-  constructor(diagnostics: readonly Diagnostic[], options?: ErrorOptions) {
+  constructor(all: readonly Diagnostic[], options?: ErrorOptions) {
+    const more: Diagnostic = { severity: 'error', message: `only the first ${MOST_DIAGNOSTICS} problems are shown` }
+    const diagnostics = all.length > MOST_DIAGNOSTICS ? [...all.slice(0, MOST_DIAGNOSTICS), more] : all
     super(diagnostics.map(headline).join('\n'), options)
     this.diagnostics = diagnostics
   }

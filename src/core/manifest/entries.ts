@@ -16,8 +16,13 @@ export function bindSettings<Settings>(entry: Entry, schema: z.ZodType<Settings>
   return settings
 }
 
-/** The same entry, less some of its keys. */
-export function without({ key, value }: Entry, ...names: string[]): Entry {
+function filtered({ key, value }: Entry, isKept: (name: string) => boolean): Entry {
   if (value.kind !== 'map') return { key, value }
-  return { key, value: { ...value, entries: new Map([...value.entries].filter(([name]) => !names.includes(name))) } }
+  return { key, value: { ...value, entries: new Map([...value.entries].filter(([name]) => isKept(name))) } }
 }
+
+/** The same entry, less one of its keys. */
+export const without = (entry: Entry, name: string): Entry => filtered(entry, (other) => other !== name)
+
+/** The same entry, with no keys but these. */
+export const only = (entry: Entry, names: readonly string[]): Entry => filtered(entry, (name) => names.includes(name))

@@ -87,7 +87,7 @@ export function readJob({ roots, broken, diagnostics }: ParsedJob, bindings?: Bi
   const declared = { sources: named('sources'), destinations: named('destinations') }
   function readName(entry: Entry, kind: 'sources' | 'destinations'): string | undefined {
     const name = reader.read(entry, text)
-    if (name === undefined || declared[kind].has(name) || broken.has(kind)) return name
+    if (name === undefined || declared[kind].has(name) || broken.has(kind) || reader.hasEnough) return name
     return reader.report(
       `there is no ${kind.slice(0, -1)} ${quoted(name)}`,
       entry.value,

@@ -5,7 +5,7 @@ import { diagnosticsOf } from '../diagnostics/diagnostic.ts'
 import { suggest } from '../diagnostics/nearest.ts'
 import { quoted } from '../diagnostics/wording.ts'
 import { type Bindings, type Placeholder, parseTemplate, placeholdersIn } from '../placeholders/placeholder.ts'
-import { bindSettings, childOf, without } from './entries.ts'
+import { bindSettings, childOf, only } from './entries.ts'
 import type { Connections } from './read-connections.ts'
 import { type Entry, SettingsReader } from './settings-reader.ts'
 import { isNull, type Mapping, type Node, type Scalar } from './tree.ts'
@@ -42,10 +42,6 @@ export function placeholdersBelow(node: Node): PlacedPlaceholder[] {
   }
 }
 
-function only({ key }: Entry, node: Mapping, keys: readonly string[]): Entry {
-  return without({ key, value: node }, ...[...node.entries.keys()].filter((name) => !keys.includes(name)))
-}
-
 export function readWorkflowStep(
   node: Node,
   reader: SettingsReader,
@@ -60,7 +56,7 @@ export function readWorkflowStep(
   const label = (text: string): Scalar => ({ ...node, length: 1, kind: 'scalar', text, isPlain: false })
   const entry: Entry = { key: label('the step'), value: node }
   reader.rejectUnknownKeys(node.entries, [...IDENTITY_KEYS, ...POLICY_KEYS, 'params'], 'the step')
-  const [identityEntry, policiesEntry] = [only(entry, node, IDENTITY_KEYS), only(entry, node, POLICY_KEYS)]
+  const [identityEntry, policiesEntry] = [only(entry, IDENTITY_KEYS), only(entry, POLICY_KEYS)]
   for (const { node } of placeholdersBelow(identityEntry.value))
     reader.report('a placeholder cannot stand here', node, 'To make a step depend on a parameter, use when.')
   const identity = reader.read(identityEntry, stepIdentity)

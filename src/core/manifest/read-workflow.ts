@@ -1,7 +1,7 @@
 import { type Diagnostic, diagnosticsOf } from '../diagnostics/diagnostic.ts'
 import { grouped, quoted } from '../diagnostics/wording.ts'
 import type { Bindings } from '../placeholders/placeholder.ts'
-import { bindSettings, childOf, without } from './entries.ts'
+import { bindSettings, childOf, only } from './entries.ts'
 import { Connections } from './read-connections.ts'
 import { readRoot } from './read-job.ts'
 import type { ManifestText } from './read-parameters.ts'
@@ -11,7 +11,7 @@ import { isNull, type Node, parseManifest } from './tree.ts'
 import { checkGraph } from './workflow-graph.ts'
 import { type Trigger, triggerSettings, workflowSettings } from './workflow-settings.ts'
 
-export const MAX_WORKFLOW_STEPS = 2000
+const MAX_WORKFLOW_STEPS = 2000
 const MANUAL: Trigger = { type: 'manual', catch_up: 'latest' }
 
 export interface DeclaredTrigger extends Pick<Trigger, 'type' | 'env'> {
@@ -42,11 +42,8 @@ export function readWorkflow({ file, text }: ManifestText, connections = new Con
   }
   if (section)
     reader.rejectUnknownKeys(reader.entries(section), ['name', 'description', 'trigger', 'steps'], 'workflow')
-  const others =
-    section?.value.kind === 'map'
-      ? [...section.value.entries.keys()].filter((key) => !Object.hasOwn(workflowSettings.shape, key))
-      : undefined
-  const settings = section && others && reader.read(without(section, ...others), workflowSettings)
+  const own = Object.keys(workflowSettings.shape)
+  const settings = section?.value.kind === 'map' ? reader.read(only(section, own), workflowSettings) : undefined
   return {
     name: settings?.name,
     description: settings?.description,

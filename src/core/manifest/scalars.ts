@@ -49,7 +49,8 @@ export function readScalar(
 
 function interpret(text: string, schema: z.ZodType, name: string): unknown {
   if (schema instanceof z.ZodNumber) {
-    if (!NUMBER_PATTERN.test(text.trim())) throw problem(`${name} must be a number, not ${quoted(text)}`)
+    if (!NUMBER_PATTERN.test(text.trim()) || !Number.isFinite(Number(text)))
+      throw problem(`${name} must be a number, not ${quoted(text)}`)
     return Number(text)
   }
   if (schema instanceof z.ZodBoolean) {

@@ -1,5 +1,5 @@
 import * as z from 'zod'
-import { type Diagnostic, diagnosticsOf } from '../diagnostics/diagnostic.ts'
+import { type Diagnostic, diagnosticsOf, MOST_DIAGNOSTICS } from '../diagnostics/diagnostic.ts'
 import { nearest, suggest } from '../diagnostics/nearest.ts'
 import { quoted } from '../diagnostics/wording.ts'
 import { ExpressionError } from '../expression/tree.ts'
@@ -24,10 +24,22 @@ export interface ReaderOptions {
 /** The state of one `read`: where each value stood, and which have been dealt with or cannot be judged yet. */
 interface Walk {
   readonly entries: Map<string, Entry>
-  readonly settled: string[]
+  readonly settled: Set<string>
+  /** The places that hold those. */
+  readonly aboveSettled: Set<string>
 }
 
 const pathKey = (path: readonly PropertyKey[]): string => path.map((part) => `${String(part)}\0`).join('')
+
+const keysDownTo = (path: readonly PropertyKey[]): string[] => [
+  '',
+  ...path.map((_, index) => pathKey(path.slice(0, index + 1))),
+]
+
+function settle(path: readonly PropertyKey[], walk: Walk): void {
+  walk.settled.add(pathKey(path))
+  for (const key of keysDownTo(path)) walk.aboveSettled.add(key)
+}
 
 /** `null` may be an expression or a column's name, and `NULL` is what some files write for one. */
 function meansUnset(node: Node, { schema, widget, isRequired }: FieldShape): boolean {
@@ -48,16 +60,22 @@ export class SettingsReader {
     this.#options = options
   }
 
+  /** Set once it has more problems than are shown. A hint for another would then be searched for in vain. */
+  get hasEnough(): boolean {
+    return this.diagnostics.length > MOST_DIAGNOSTICS
+  }
+
   report(message: string, node: Node, hint?: string, code?: Diagnostic['code']): undefined {
-    this.diagnostics.push({ severity: 'error', message, span: spanOf(node), hint, ...(code && { code }) })
+    if (!this.hasEnough)
+      this.diagnostics.push({ severity: 'error', message, span: spanOf(node), hint, ...(code && { code }) })
   }
 
   /** The validated settings; undefined if they have a problem, or an unbound placeholder. */
   read<Settings>(entry: Entry, schema: z.ZodType<Settings>): Settings | undefined {
-    const walk: Walk = { entries: new Map(), settled: [] }
+    const walk: Walk = { entries: new Map(), settled: new Set(), aboveSettled: new Set() }
     const result = schema.safeParse(this.#value(entry, shapeOf(schema), [], walk))
     for (const issue of result.error?.issues ?? []) this.#reportIssue(issue, [], walk)
-    return walk.settled.length === 0 ? result.data : undefined
+    return walk.settled.size === 0 ? result.data : undefined
   }
 
   /** The entries of a map; none, after reporting it, if the node is something else. */
@@ -75,15 +93,14 @@ export class SettingsReader {
   /** Reports the keys that are not among `known`. */
   rejectUnknownKeys(entries: Mapping['entries'], known: readonly string[], owner: string): void {
     for (const [name, { key }] of entries) {
-      if (!known.includes(name))
+      if (!known.includes(name) && !this.hasEnough)
         this.report(`unknown key ${quoted(name)} in ${owner}`, key, suggest(name, known, 'keys'))
     }
   }
 
   #reportIssue(issue: z.core.$ZodIssue, base: readonly PropertyKey[], walk: Walk): void {
     const path = [...base, ...issue.path]
-    const where = pathKey(path)
-    if (walk.settled.some((settled) => where.startsWith(settled) || settled.startsWith(where))) return
+    if (walk.aboveSettled.has(pathKey(path)) || keysDownTo(path).some((key) => walk.settled.has(key))) return
     const fitting =
       issue.code === 'invalid_union' &&
       issue.errors.find(([first]) => first?.code === 'custom' || first?.code === 'too_small' || first?.path.length)
@@ -91,10 +108,9 @@ export class SettingsReader {
       for (const inner of fitting) this.#reportIssue(inner, path, walk)
       return
     }
-    const entry = path.reduce(
-      (found, _, index) => walk.entries.get(pathKey(path.slice(0, index + 1))) ?? found,
-      walk.entries.get('') as Entry,
-    )
+    const entry = keysDownTo(path)
+      .map((key) => walk.entries.get(key))
+      .findLast(Boolean) as Entry
     const isWholeNumber = issue.code === 'invalid_type' && issue.expected === 'int'
     const choices = issue.code === 'custom' ? (issue.params?.choices as string[] | undefined) : undefined
     const close = choices && entry.value.kind === 'scalar' ? nearest(entry.value.text, choices) : undefined
@@ -110,7 +126,7 @@ export class SettingsReader {
   #value(entry: Entry, shape: FieldShape, path: readonly PropertyKey[], walk: Walk): unknown {
     walk.entries.set(pathKey(path), entry)
     const value = this.#interpret(entry, shape, path, walk)
-    if (value === undefined || value === UNBOUND) walk.settled.push(pathKey(path))
+    if (value === undefined || value === UNBOUND) settle(path, walk)
     return value
   }
 
@@ -179,14 +195,14 @@ export class SettingsReader {
     const unknown = [...entries.keys()].filter((name) => !fields.has(name))
     this.rejectUnknownKeys(entries, [...fields.keys()], key.text)
     // What a rule over several keys would say follows from the misspelt one.
-    if (unknown.length > 0) walk.settled.push(pathKey([...path, '']))
+    if (unknown.length > 0) settle([...path, ''], walk)
     const settings: Record<string, unknown> = {}
     for (const [name, shape] of fields) {
       const given = entries.get(name)
       const isUnset = !given || meansUnset(given.value, shape)
       if (!isUnset) settings[name] = this.#value(given, shape, [...path, name], walk)
       else if (shape.isRequired) {
-        walk.settled.push(pathKey([...path, name]))
+        settle([...path, name], walk)
         if (nearest(name, unknown) === undefined)
           this.report(`${key.text} needs ${name}`, given?.key ?? key, shape.help, 'incomplete')
       }
@@ -205,6 +221,7 @@ export class SettingsReader {
     try {
       return read()
     } catch (error) {
+      if (this.hasEnough) return undefined
       if (error instanceof ExpressionError) {
         this.diagnostics.push({
           severity: 'error',

@@ -9,13 +9,10 @@ import {
   type Document as YamlDocument,
   type Node as YamlNode,
 } from 'yaml'
-import { type Diagnostic, HydraError, problem, type Span } from '../diagnostics/diagnostic.ts'
+import { type Diagnostic, HydraError, MOST_DIAGNOSTICS, problem, type Span } from '../diagnostics/diagnostic.ts'
 import { grouped, quoted } from '../diagnostics/wording.ts'
+import { MAX_DEPTH, MAX_EXPANDED_LENGTH, MAX_VALUES, requireParsable } from './limits.ts'
 import { SourceText } from './source-text.ts'
-
-export const MAX_MANIFEST_LENGTH = 2_000_000
-export const MAX_MANIFEST_DEPTH = 100
-const MAX_NODES = 500_000
 
 interface Placed {
   readonly source: SourceText
@@ -88,8 +85,7 @@ export function treeOf({ source, document }: ParsedYaml, node: unknown = documen
 }
 
 export function parseYaml(file: string, text: string, keepSourceTokens = false): ParsedYaml {
-  if (text.length > MAX_MANIFEST_LENGTH)
-    throw problem(`${file} is too large: the limit is ${grouped(MAX_MANIFEST_LENGTH)} characters`)
+  requireParsable(file, text)
   const source = new SourceText(file, text.replace(/\r(?!\n)/g, '\n'))
   const document = parseDocument(source.text, {
     schema: 'failsafe',
@@ -105,6 +101,7 @@ export function parseYaml(file: string, text: string, keepSourceTokens = false):
   ]) {
     if (code === 'TAG_RESOLVE_FAILED' && source.text.startsWith('!!', pos[0])) continue
     const span = source.span(pos[0], pos[1] - pos[0])
+    if (byLine.has(span.line) || byLine.size === 10) continue
     const hint =
       code === 'BAD_DQ_ESCAPE'
         ? "Use 'single quotes' around text with backslashes."
@@ -113,14 +110,13 @@ export function parseYaml(file: string, text: string, keepSourceTokens = false):
           : undefined
     const cause =
       code === 'RESOURCE_EXHAUSTION'
-        ? `it nests too deeply, and the limit is ${MAX_MANIFEST_DEPTH} levels`
+        ? `it nests too deeply, and the limit is ${MAX_DEPTH} levels`
         : code === 'MULTIPLE_DOCS'
           ? 'a manifest holds one document'
           : message
-    if (!byLine.has(span.line))
-      byLine.set(span.line, { severity: 'error', message: `this is not valid YAML: ${cause}`, span, hint })
+    byLine.set(span.line, { severity: 'error', message: `this is not valid YAML: ${cause}`, span, hint })
   }
-  if (byLine.size > 0) throw new HydraError([...byLine.values()].slice(0, 10))
+  if (byLine.size > 0) throw new HydraError([...byLine.values()])
   return { source, document }
 }
 
@@ -152,6 +148,7 @@ class TreeBuilder {
   /** What each alias stands for. The library's own look-up walks the whole document each time. */
   readonly #anchored = new Map<Alias, YamlNode | undefined>()
   #nodeCount = 0
+  #textLength = 0
 
   constructor(source: SourceText, document: YamlDocument) {
     this.#source = source
@@ -174,10 +171,10 @@ class TreeBuilder {
   #build(given: unknown, fallbackOffset: number, depth: number): Node {
     const [offset = fallbackOffset, end = fallbackOffset] = (given as YamlNode | null)?.range ?? []
     const place: Placed = { source: this.#source, offset, length: end - offset }
-    if (depth > MAX_MANIFEST_DEPTH)
-      throw problem(`this nests too deeply: the limit is ${MAX_MANIFEST_DEPTH} levels`, { span: spanOf(place) })
-    if (++this.#nodeCount > MAX_NODES)
-      throw problem(`with its aliases, this manifest has more than ${grouped(MAX_NODES)} values, which is the limit`, {
+    if (depth > MAX_DEPTH)
+      throw problem(`this nests too deeply: the limit is ${MAX_DEPTH} levels`, { span: spanOf(place) })
+    if (++this.#nodeCount > MAX_VALUES)
+      throw problem(`with its aliases, this manifest has more than ${grouped(MAX_VALUES)} values, which is the limit`, {
         span: spanOf(place),
       })
     const node = isAlias(given) ? this.#anchored.get(given) : given
@@ -191,6 +188,14 @@ class TreeBuilder {
       text: isScalar(node) ? String(node.value ?? '') : '',
       isPlain: !isScalar(node) || node.type === 'PLAIN',
     }
+    this.#textLength += scalar.text.length
+    if (this.#textLength > MAX_EXPANDED_LENGTH)
+      throw problem(
+        `with its aliases, this manifest has more than ${grouped(MAX_EXPANDED_LENGTH)} characters, which is the limit`,
+        {
+          span: spanOf(place),
+        },
+      )
     if (scalar.isPlain && /^decimal\s*\(\d+$/i.test(scalar.text))
       this.#report('the comma in decimal(p,s) ends the value here', place, QUOTE_IT)
     return scalar
@@ -203,11 +208,11 @@ class TreeBuilder {
       const key = this.#build(pair.key, place.offset, depth)
       const value = this.#build(pair.value, key.offset, depth)
       if (key.kind !== 'scalar') this.#report('a value that starts with {{ is read as a map', place, QUOTE_IT)
-      else if (key.isPlain && key.text === '<<') merged.push(...(value.kind === 'list' ? value.items : [value]))
+      else if (key.isPlain && key.text === '<<') merged.push(value)
       else if (entries.has(key.text)) this.#report(`${quoted(key.text)} is given twice`, key)
       else entries.set(key.text, { key, value })
     }
-    for (const other of merged) {
+    for (const other of merged.flatMap((node) => (node.kind === 'list' ? node.items : node))) {
       if (other.kind !== 'map') this.#report('<< needs a map', other)
       else for (const [name, entry] of other.entries) if (!entries.has(name)) entries.set(name, entry)
     }
@@ -215,6 +220,7 @@ class TreeBuilder {
   }
 
   #report(message: string, place: Placed, hint?: string): void {
-    this.#diagnostics.push({ severity: 'error', message, span: spanOf(place), hint })
+    if (this.#diagnostics.length <= MOST_DIAGNOSTICS)
+      this.#diagnostics.push({ severity: 'error', message, span: spanOf(place), hint })
   }
 }

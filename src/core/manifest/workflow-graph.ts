@@ -26,7 +26,9 @@ export function checkGraph(steps: Steps, names: ReadonlySet<string>, reader: Set
   const unknown = (name: string, node: Node): void =>
     reader.report(`there is no step ${quoted(name)}`, node, suggest(name, [...names], 'steps'))
   for (const step of steps.values()) {
-    for (const name of step.depends_on) if (!names.has(name)) unknown(name, dependencyNode(step, name))
+    if (reader.hasEnough) return
+    for (const name of step.depends_on)
+      if (!names.has(name) && !reader.hasEnough) unknown(name, dependencyNode(step, name))
     let upstream: Set<string> | undefined
     for (const { placeholder, node } of step.placeholders) {
       if (placeholder.kind === 'run' && placeholder.name !== 'error' && placeholder.name !== 'id')
@@ -60,6 +62,7 @@ function reportCycles(steps: Steps, reader: SettingsReader): void {
     path.add(step.name)
     for (const name of step.depends_on) {
       const earlier = steps.get(name)
+      if (reader.hasEnough) break
       if (path.has(name)) {
         const cycle = [...[...path].slice([...path].indexOf(name)), name].map(quoted).join(' → ')
         reader.report(

@@ -1,5 +1,6 @@
 import { type Document, isAlias, isPair, isScalar, parseDocument, type Scalar, visit } from 'yaml'
 import { CREDENTIAL_NAME, URL_PASSWORD } from '../placeholders/secrets.ts'
+import { requireParsable } from './limits.ts'
 
 /** A stretch of a manifest's text, and what it means. */
 export interface Stretch {
@@ -17,8 +18,28 @@ const IN_URL = new RegExp(
 )
 const IS_NO_SECRET = /^(?:~|null|true|false|)$|\$\{(?:ENV|SECRET):|\{\{.+\}\}/
 
-// This parse never throws, and reads on past a mistake: a manifest that is being mended has secrets too.
-const parsed = (text: string): Document => parseDocument(text, { schema: 'failsafe', uniqueKeys: false })
+const GAP = String.raw`[ \t]{0,80}`
+const VALUE = String.raw`(?!\s|["']?(?:\$\{|\{\{))(?:"(?:[^"\\\r\n]|\\.)*"?|'(?:[^'\r\n]|'')*'?|(?:(?!,${GAP}\w{1,80}:|${GAP}(?:\}{0,9}${GAP}$| #)).)+)`
+const NAME = String.raw`(?<![?&][\w-]{0,40})(?:password|secret|token|authorization|cookie|api[-_]?key)\w{0,40}`
+const valueAfter = (name: string, mark: string): string => `(?<=${name}["']?${GAP}${mark}${GAP})${VALUE}`
+
+/** What follows the name of a secret on its line, and the password in a URL. For text that does not parse. */
+export const LOOKS_SECRET = new RegExp(
+  String.raw`${valueAfter(NAME, ':')}|(?<=://[^\s:/@]{0,256}:)(?!\$\{|\{\{)\S{1,1024}(?=@)`,
+  'gim',
+)
+
+/** Reads on past a mistake, since a manifest that is being mended has secrets too. Throws only past a limit. */
+function parsed(text: string): Document {
+  requireParsable('a manifest', text)
+  return parseDocument(text, { schema: 'failsafe', uniqueKeys: false, prettyErrors: false })
+}
+
+/** The edits must be in order. */
+export function withReplaced(text: string, edits: readonly { from: number; to: number; text: string }[]): string {
+  const parts = edits.map(({ from, text: put }, index) => text.slice(edits[index - 1]?.to ?? 0, from) + put)
+  return parts.join('') + text.slice(edits.at(-1)?.to ?? 0)
+}
 
 function stretchesOf(document: Document, text: string): Map<Scalar, Stretch> {
   const stretches = new Map<Scalar, Stretch>()
@@ -39,20 +60,46 @@ export function scalarsOf(text: string): { scalars: Stretch[]; isValid: boolean 
 
 const keyOf = (pair: unknown): string => (isPair(pair) && isScalar(pair.key) ? String(pair.key.value) : '')
 
+/** In comments, as after a line has been commented out. `known` are the secrets of the rest of the text. */
+function secretsInComments(text: string, scalars: readonly Stretch[], known: readonly Stretch[]): Stretch[] {
+  const between = withReplaced(
+    text,
+    scalars.map(({ from, to }) => ({ from, to, text: '\n'.repeat(to - from) })),
+  )
+  const comments = between.replace(/(#.*)|./g, (_, comment = ' ') => comment)
+  const copies = known.slice(0, 100).filter(({ value }) => /^.{4,200}$/.test(value))
+  const patterns = [
+    LOOKS_SECRET.source,
+    IN_URL.source,
+    valueAfter(NAME, '='),
+    ...(/\bapi_key\b/.test(text) ? [valueAfter(String.raw`\bvalue`, ':')] : []),
+    ...copies.map(({ value }) => value.replace(/[^\w\s]/g, '\\$&')),
+  ]
+  return Array.from(comments.matchAll(new RegExp(patterns.join('|'), 'gim')), ({ index: from, 0: written }) => ({
+    from,
+    to: from + written.length,
+    // It is what the line would mean if the comment's mark were taken away.
+    value: (/^["']/.test(written) && scalarsOf(written).scalars[0]?.value) || written,
+  }))
+}
+
 /** The passwords, tokens and keys that stand in clear, in order. */
 export function writtenSecrets(text: string): Stretch[] {
   if (!/auth|key|cookie|token|secret|password|@/i.test(text)) return []
   const document = parsed(text)
   const credentials = new Set<unknown>()
+  const anchored = new Map<string, unknown>()
   visit(document, {
+    Value: (_, node) => void (node.anchor && anchored.set(node.anchor, node)),
     Pair(_, pair, path) {
       const [name, owner] = [keyOf(pair), keyOf(path.at(-2))]
       const isCredential = CREDENTIAL_NAME.test(name) ? !NAMES_A_PLACE.test(name) : owner === 'auth' && name === 'value'
       if (isCredential && HOLDS_CREDENTIALS.test(owner))
-        credentials.add(isAlias(pair.value) ? pair.value.resolve(document) : pair.value)
+        credentials.add(isAlias(pair.value) ? anchored.get(pair.value.source) : pair.value)
     },
   })
-  return [...stretchesOf(document, text)].flatMap(([node, whole]) => {
+  const stretches = stretchesOf(document, text)
+  const inValues = [...stretches].flatMap(([node, whole]) => {
     if (credentials.has(node)) return IS_NO_SECRET.test(whole.value) ? [] : whole
     const inUrls = Array.from(text.slice(whole.from, whole.to).matchAll(IN_URL), ({ index, 0: value }) => ({
       from: whole.from + index,
@@ -62,4 +109,7 @@ export function writtenSecrets(text: string): Stretch[] {
     // A password that is spelled with escapes cannot be taken out of its quotes.
     return inUrls.some(({ value }) => /['"\\]/.test(value)) ? whole : inUrls
   })
+  if (!text.includes('#')) return inValues
+  const inOrder = (all: Iterable<Stretch>): Stretch[] => [...all].sort((a, b) => a.from - b.from)
+  return inOrder([...inValues, ...secretsInComments(text, inOrder(stretches.values()), inValues)])
 }

@@ -108,15 +108,11 @@ export class QueueClient {
   }
 
   #queue(lane: Lane): Queue<Ticket> {
-    const queue =
-      this.#queues.get(lane) ??
-      new Queue<Ticket>(lane, { connection: this.#link.redis, prefix: PREFIX, skipVersionCheck: true })
-    if (!this.#queues.has(lane))
-      this.#queues.set(
-        lane,
-        queue.on('error', () => undefined),
-      )
-    return queue
+    const known = this.#queues.get(lane)
+    if (known) return known
+    const queue = new Queue<Ticket>(lane, { connection: this.#link.redis, prefix: PREFIX, skipVersionCheck: true })
+    this.#queues.set(lane, queue)
+    return queue.on('error', () => undefined)
   }
 
   #hear(envelope: Envelope): void {

@@ -34,6 +34,7 @@ export class EventBuffer {
       count++
     }
     this.#characters -= characters
+    this.#isFull &&= this.#characters > 0
     return this.#events.splice(0, count)
   }
 

@@ -4,6 +4,7 @@ import type { JobRun } from '../../core/api/run-record.ts'
 import { placesOf, stateFolder } from '../../project/places.ts'
 import { newRunId, RunRecords } from '../../project/run-records.ts'
 import { writeAtomically } from '../../storage/atomic.ts'
+import { failedTo } from '../../storage/file-errors.ts'
 import type { StepExecutor, StepHooks, StepOutcome, StepRequest } from '../executor.ts'
 import { reopenWorkflow } from '../open-workflow.ts'
 import type { Errand, RunNotes } from './dispatch.ts'
@@ -31,7 +32,10 @@ export class QueuedRun implements StepExecutor {
     const { step, item, runId } = request
     const action = workflow.steps.get(step)?.action
     const path = new RunRecords(stateFolder(places)).path(runId, 'workflow')
-    this.#copy ??= writeAtomically(path, text, { mode: 0o600, isDurable: false }).then(() => path)
+    this.#copy ??= writeAtomically(path, text, { mode: 0o600, isDurable: false }).then(
+      () => path,
+      failedTo('write', path),
+    )
     const copy = await this.#copy
     let jobRun: string | undefined
     return this.#send<StepOutcome>({

@@ -2,6 +2,7 @@ import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto'
 import { readFile, rm } from 'node:fs/promises'
 import type { RunRecords } from '../../project/run-records.ts'
 import { writeAtomically } from '../../storage/atomic.ts'
+import { failedTo } from '../../storage/file-errors.ts'
 import { MESSAGE_VERSION } from './messages.ts'
 
 const CIPHER = 'aes-256-gcm'
@@ -22,7 +23,7 @@ export class RunKey {
   static async create(records: RunRecords, runId: string): Promise<RunKey> {
     const [bytes, path] = [randomBytes(32), records.path(runId, 'key')]
     const text = JSON.stringify({ version: MESSAGE_VERSION, key: bytes.toString('base64') })
-    await writeAtomically(path, text, { mode: 0o600, isDurable: false })
+    await writeAtomically(path, text, { mode: 0o600, isDurable: false }).catch(failedTo('write', path))
     return new RunKey(bytes, path)
   }
 
