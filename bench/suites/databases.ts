@@ -1,20 +1,22 @@
 // With BENCH_LARGE=1, it also compares the memory of 2,000,000 rows with that of 20,000,000.
+import { deepStrictEqual } from 'node:assert'
 import { spawnSync } from 'node:child_process'
-import { hasMysql, startMysql } from '../../test/support/servers/mysql.ts'
-import { hasPostgresql, postgresqlProgram, startPostgresql } from '../../test/support/servers/postgresql.ts'
+import { readFileSync } from 'node:fs'
 import { type Contender, compare, dataPath, duckdb, fileSource, fileTarget, hydra, ordersCsv } from '../harness.ts'
+import { type Database, inShell, mariadb, psql, shellWords, withServer } from '../servers.ts'
 import { peer } from '../workloads.ts'
 
 const ROWS = 2_000_000
 const COLUMNS =
   'order_id varchar(12), customer_id int, city varchar(20), amount decimal(10,2), status varchar(10), order_date date'
-const TOTALS = 'count(*), count(DISTINCT order_id), sum(customer_id), sum(amount), max(city), min(status)'
-
-type Database = Awaited<ReturnType<Awaited<ReturnType<typeof startPostgresql>>['database']>>
+const TOTALS = `count(*), count(DISTINCT order_id), sum(CAST(customer_id AS INTEGER)),
+  sum(CAST(amount AS DECIMAL(10,2))), max(city), min(status)`
+/** It keeps every row, and makes them pass through the engine. */
+const STEP = { filter: { expr: "status != 'void'" } }
 
 /** Throws unless every source gives the totals of the CSV. A source is a table of the database, or a file. */
 async function requireTotals(db: Database, csv: string, ...sources: string[]): Promise<void> {
-  const ofFile = (path: string) => duckdb(`SELECT ${TOTALS.replace('amount', 'amount::DECIMAL(10,2)')} FROM '${path}'`)
+  const ofFile = (path: string) => duckdb(`SELECT ${TOTALS} FROM '${path}'`)
   const expected = String(await ofFile(csv))
   for (const source of sources) {
     const found = String(await (source.includes('.') ? ofFile(source) : db.sql(`SELECT ${TOTALS} FROM ${source}`)))
@@ -25,11 +27,17 @@ async function requireTotals(db: Database, csv: string, ...sources: string[]): P
 const recreate = (db: Database, table: string, more = '') =>
   db.sql(`DROP TABLE IF EXISTS ${table}; CREATE TABLE ${table} (${COLUMNS}${more})`)
 
-const loading = (name: string, db: Database, csv: string, load?: object): Contender => ({
-  name,
-  command: hydra('database-in', { sources: { orders: fileSource('csv', csv) }, to: db.target('orders', load) }),
-  before: () => recreate(db, 'orders'),
-})
+function loading(
+  name: string,
+  db: Database,
+  csv: string,
+  table = 'orders',
+  load = {},
+  steps: object[] = [],
+): Contender {
+  const job = { sources: { orders: fileSource('csv', csv) }, steps, to: db.target(table, load) }
+  return { name, command: hydra(`database-in-${table}`, job), before: () => recreate(db, table) }
+}
 
 const PARQUET = dataPath('out-database.parquet')
 const reading = (name: string, db: Database): Contender => ({
@@ -49,35 +57,74 @@ function pandas(kind: string, driver: string, db: Database): Contender[] {
   return python ? [{ name: `pandas with ${driver}, to memory`, command: [python, ...args] }] : []
 }
 
-async function postgresql(db: Database, csv: string): Promise<void> {
-  const { host, port, user, password, database } = db.connection
-  const psql = (...statements: string[]): string[] => [
-    ...['env', `PGPASSWORD=${password}`, 'PGSSLMODE=disable', postgresqlProgram('psql'), '-X', '-v', 'ON_ERROR_STOP=1'],
-    ...['-h', host, '-p', `${port}`, '-U', user, database, ...statements.flatMap((statement) => ['-c', statement])],
-  ]
-  const copyInto = (table: string): string => `\\copy ${table} FROM '${csv}' CSV HEADER`
+const copyInto = (table: string, csv: string): string => `\\copy ${table} FROM '${csv}' CSV HEADER`
 
+async function intoPostgresql(db: Database, csv: string): Promise<void> {
+  // Nobody is to pay for a checkpoint that another's rows have brought on.
+  const settled = ({ before, ...contender }: Contender): Contender => ({
+    ...contender,
+    before: () => Promise.resolve(before?.()).then(() => db.sql('SET ROLE admin; CHECKPOINT')),
+  })
   await compare(
     'PostgreSQL: a CSV into a table',
     [
-      { name: 'psql \\copy', command: psql(copyInto('theirs')), before: () => recreate(db, 'theirs') },
+      { name: 'psql \\copy', command: psql(db, copyInto('theirs', csv)), before: () => recreate(db, 'theirs') },
       loading('Hydra', db, csv),
-    ],
-    () => requireTotals(db, csv, 'theirs', 'orders'),
+      loading('Hydra, with a step', db, csv, 'filtered', {}, [STEP]),
+    ].map(settled),
+    () => requireTotals(db, csv, 'theirs', 'orders', 'filtered'),
   )
 
-  await db.sql('VACUUM')
-  const copied = dataPath('out-database.csv')
+  // In text, as Hydra makes it, and in one transaction.
+  const creating = `CREATE TABLE new_0 (${COLUMNS.replace(/ \w+(?:\([\d,]+\))?(?=,|$)/g, ' text')})`
+  const contenders = [
+    { name: 'psql CREATE, \\copy', command: psql(db, 'BEGIN', creating, copyInto('new_0', csv), 'COMMIT') },
+    loading('Hydra', db, csv, 'new_1'),
+    loading('Hydra, on one connection', db, csv, 'new_2', { connections: 1 }),
+    loading('Hydra, with a step', db, csv, 'new_3', {}, [STEP]),
+  ]
+  await compare(
+    'PostgreSQL: a CSV into a new table',
+    contenders.map((one, index) => settled({ ...one, before: () => db.sql(`DROP TABLE IF EXISTS new_${index}`) })),
+    () => requireTotals(db, csv, ...contenders.map((_, index) => `new_${index}`)),
+  )
+  await db.sql('DROP TABLE filtered, new_0, new_1, new_2, new_3')
+}
+
+async function outOfPostgresql(db: Database, csv: string): Promise<void> {
+  await db.sql('VACUUM ANALYZE')
+  const [copied, converted] = [dataPath('out-database.csv'), dataPath('out-database-theirs.parquet')]
+  const copying = psql(db, `\\copy orders TO '${copied}' CSV HEADER`)
+  const converting = [process.execPath, peer('duckdb.mjs'), `COPY (FROM '${copied}') TO '${converted}'`]
   await compare(
     'PostgreSQL: a table out',
     [
-      { name: 'psql \\copy, to CSV', command: psql(`\\copy orders TO '${copied}' CSV HEADER`) },
+      { name: 'psql \\copy, to CSV', command: copying },
+      { name: 'psql and DuckDB, to Parquet', command: inShell(`${shellWords(copying)}; ${shellWords(converting)}`) },
       reading('Hydra, to Parquet', db),
       ...pandas('postgresql', 'psycopg2', db),
     ],
-    () => requireTotals(db, csv, copied, PARQUET),
+    () => requireTotals(db, csv, copied, converted, PARQUET),
   )
 
+  const [theirs, ours] = [dataPath('out-database-few-theirs.csv'), dataPath('out-database-few.csv')]
+  const dump = shellWords(psql(db, '\\copy orders TO STDOUT CSV HEADER'))
+  const steps = [{ filter: { expr: "city == 'Lyon' and amount >= 497" } }]
+  const job = { sources: { orders: db.source({ table: 'orders' }) }, steps, to: fileTarget('csv', ours) }
+  await compare(
+    'PostgreSQL: one row in a thousand, with no index',
+    [
+      {
+        name: 'psql \\copy, awk',
+        command: inShell(`${dump} | awk -F, 'NR == 1 || ($3 == "Lyon" && $4 >= 497)' > ${shellWords([theirs])}`),
+      },
+      { name: 'Hydra', command: hydra('database-few', job) },
+    ],
+    () => deepStrictEqual(readFileSync(ours, 'utf8'), readFileSync(theirs, 'utf8')),
+  )
+}
+
+async function upsertIntoPostgresql(db: Database, csv: string): Promise<void> {
   const halfFull = (table: string) =>
     db.sql(`DROP TABLE IF EXISTS ${table}; CREATE TABLE ${table} (${COLUMNS});
       INSERT INTO ${table} SELECT order_id, 0, city, 0, status, order_date FROM theirs WHERE customer_id % 2 = 0;
@@ -89,10 +136,10 @@ async function postgresql(db: Database, csv: string): Promise<void> {
     [
       {
         name: 'psql \\copy, ON CONFLICT',
-        command: psql('CREATE TEMPORARY TABLE fresh (LIKE merged)', copyInto('fresh'), merging),
+        command: psql(db, 'CREATE TEMPORARY TABLE fresh (LIKE merged)', copyInto('fresh', csv), merging),
         before: () => halfFull('merged'),
       },
-      { ...loading('Hydra', db, csv, { mode: 'upsert', key: 'order_id' }), before: () => halfFull('orders') },
+      { ...loading('Hydra', db, csv, 'orders', { mode: 'upsert', key: 'order_id' }), before: () => halfFull('orders') },
     ],
     () => requireTotals(db, csv, 'merged', 'orders'),
     1,
@@ -100,10 +147,8 @@ async function postgresql(db: Database, csv: string): Promise<void> {
 }
 
 async function mysql(db: Database, csv: string): Promise<void> {
-  const { host, port, user, password, database } = db.connection
   const statement = `LOAD DATA LOCAL INFILE '${csv}' INTO TABLE theirs FIELDS TERMINATED BY ',' IGNORE 1 LINES`
-  const client = ['mariadb', '--no-defaults', '--skip-ssl', '--default-character-set=utf8mb4', '--local-infile']
-  const command = [...client, '-h', host, '-P', `${port}`, '-u', user, `-p${password}`, database, '-e', statement]
+  const command = mariadb(db, statement)
   await compare(
     'MariaDB: a CSV into a table',
     [{ name: 'mariadb, LOAD DATA', command, before: () => recreate(db, 'theirs') }, loading('Hydra', db, csv)],
@@ -115,7 +160,7 @@ async function mysql(db: Database, csv: string): Promise<void> {
 }
 
 async function memory(title: string, db: Database): Promise<void> {
-  for (const rows of [ROWS, ROWS * 10]) {
+  for (const rows of process.env.BENCH_LARGE ? [ROWS, ROWS * 10] : []) {
     const csv = await ordersCsv(rows)
     const contenders = [loading('in', db, csv), reading('out, to Parquet', db)]
     await compare(`${title}: ${rows.toLocaleString('en')} rows`, contenders, () => requireTotals(db, csv, PARQUET), 1)
@@ -123,27 +168,13 @@ async function memory(title: string, db: Database): Promise<void> {
 }
 
 export default async function databases(): Promise<void> {
-  const servers = [
-    { title: 'PostgreSQL', isInstalled: hasPostgresql, start: () => startPostgresql([]), run: postgresql },
-    {
-      title: 'MariaDB',
-      isInstalled: hasMysql,
-      start: () => startMysql(['--character-set-server=utf8mb4']),
-      run: mysql,
-    },
-  ]
-  for (const { title, isInstalled, start, run } of servers) {
-    if (!isInstalled) {
-      console.log(`\n${title} is not installed: see scripts/install-test-servers.sh`)
-      continue
-    }
-    const server = await start()
-    try {
-      const db = await server.database()
-      await run(db, await ordersCsv(ROWS))
-      if (process.env.BENCH_LARGE) await memory(title, db)
-    } finally {
-      await server.stop()
-    }
-  }
+  const csv = await ordersCsv(ROWS)
+  await withServer('PostgreSQL', async (db) => {
+    for (const part of [intoPostgresql, outOfPostgresql, upsertIntoPostgresql]) await part(db, csv)
+    await memory('PostgreSQL', db)
+  })
+  await withServer('MariaDB', async (db) => {
+    await mysql(db, csv)
+    await memory('MariaDB', db)
+  })
 }
