@@ -179,6 +179,11 @@ describe('several files', () => {
     ])
   })
 
+  test('pass `test` if they would run', async () => {
+    const files = new Files({ 'a.json': [{ v: 1 }], 'b.json': [{ v: true }] })
+    expect(await files.hdrctl('test', files.copying('?.json', 'out.csv'))).toMatchObject({ code: 0 })
+  })
+
   test('are lined up by like names', async () => {
     const files = new Files({ 'a.json': [{ 'Order Id': 1 }], 'b.json': [{ order_id: 2 }] })
     expect(await files.table('?.json')).toEqual([['Order Id:int'], ['1'], ['2']])

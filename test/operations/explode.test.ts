@@ -48,6 +48,7 @@ test.each([
   [['["null","",1]'], 'v str', [['null'], [''], ['1']]],
   [['[[12345678901234567890123],[]]'], 'v json', [['[12345678901234567890123]'], ['[]']]],
   [['{"a":{"b":1.5},"A":true}'], 'v.a.b float,v.A bool', [['1.5', 'true']]],
+  [['["\ufdd01","\ufdd0",1e400]'], 'v str', [['\ufdd01'], ['\ufdd0'], ['1e400']]],
   [['[{}]'], 'v str', [['{}']]],
   [['[]', null], 'v str', [[null], [null]]],
 ])('%j becomes %s', async (values, heading, expected) => {

@@ -34,6 +34,12 @@ export function fileSource(
       throw problem(`filename_column is ${quoted(nameColumn ?? '')}, and the file has such a column already`)
   }
 
+  async function describeOneByOne(all: readonly DataFile[]): Promise<SourceTable> {
+    const tables: SourceTable[] = []
+    for (const file of all) tables.push(await reading(file, () => reader.describe(file)))
+    return combineTables(tables, all)
+  }
+
   async function readOneByOne(all: readonly DataFile[], limit: number | undefined): Promise<SourceRows> {
     const parts: SourceRows[] = []
     let left = limit
@@ -56,9 +62,8 @@ export function fileSource(
 
   return {
     async describe() {
-      const tables: SourceTable[] = []
-      for (const file of await files()) tables.push(await reading(file, () => reader.describe(file)))
-      const table = combineTables(tables, await files())
+      const all = await files()
+      const table = (await reader.describeTogether?.(all)) ?? (await describeOneByOne(all))
       requireFreeName(table.fields)
       return nameColumn === undefined ? table : { ...table, fields: [...table.fields, { name: nameColumn, type: STR }] }
     },

@@ -40,6 +40,7 @@ export interface FormatReader {
     limit: number | undefined,
     nameColumn: string | undefined,
   ): Promise<SourceRows | undefined>
+  describeTogether?(files: readonly DataFile[]): Promise<SourceTable | undefined>
 }
 
 export interface FormatWriter {

@@ -1,4 +1,5 @@
 import type { JsonDestination, JsonSource } from '../../core/endpoints/json.ts'
+import type { SourceTable } from '../../core/relation/node.ts'
 import { nameFinder } from '../../core/values/field.ts'
 import type { SourceRows } from '../connector.ts'
 import { fileConnector } from '../files/file-connector.ts'
@@ -8,10 +9,11 @@ import { jsonWriter } from './writer.ts'
 
 export const FIRST_BATCH_ROWS = 1000
 
-/** Such as `Order Date` and `order_date`, which are one column if they come from different files. */
-function hasLikeNames({ fields }: SourceRows): boolean {
+/** Not if they have like names, such as `Order Date` and `order_date`: from different files, those are one column. */
+function areOneTable(files: readonly DataFile[], { fields }: SourceTable): boolean {
   const find = nameFinder(fields)
-  return fields.some(({ name }) => find(`${name} _ `) === undefined)
+  // No column has exactly this name, so it finds one only if no other is like it.
+  return files.length === 1 || fields.every(({ name }) => find(`${name} _ `))
 }
 
 export const connector = fileConnector<JsonSource, JsonDestination>({
@@ -22,6 +24,11 @@ export const connector = fileConnector<JsonSource, JsonDestination>({
         { encoding, jsonPath: extract.json_path, declared: extract.columns, limit, labelColumn },
         context,
       )
+    const describe = async (files: readonly DataFile[]): Promise<SourceTable> => ({
+      fields: (await read(files, FIRST_BATCH_ROWS)).fields,
+      size: files.reduce((sum, { size }) => sum + size, 0),
+      isSample: true,
+    })
     const warn = ({ name }: DataFile, what: string): void =>
       context.emit({ kind: 'notice', level: 'warning', message: `${name} is empty: ${what}` })
     return {
@@ -32,11 +39,12 @@ export const connector = fileConnector<JsonSource, JsonDestination>({
         for (const file of files) if (file.size === 0) warn(file, 'it has zero bytes')
         const filled = files.find(({ size }) => size > 0)
         if (filled && rows.fields.length === 0 && (await rows.count()) > 0) warn(filled, 'its objects have no keys')
-        return files.length > 1 && hasLikeNames(rows) ? undefined : rows
+        return areOneTable(files, rows) ? rows : undefined
       },
-      async describe(file) {
-        const { fields } = await read([file], FIRST_BATCH_ROWS)
-        return { fields, size: file.size, isSample: true }
+      describe: (file) => describe([file]),
+      async describeTogether(files) {
+        const table = await describe(files)
+        return areOneTable(files, table) ? table : undefined
       },
     }
   },

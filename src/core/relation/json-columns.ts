@@ -114,7 +114,7 @@ function* judgeLongNumbers(leaves: readonly JsonShape[], cells: Sql): Planning<v
   const tests = doubtful.map(({ leaf, cell }) => {
     const pointer = literal(jsonPointer(leaf.keys))
     const isMarked = sql`starts_with(${cell}, ${literal(NUMBER_MARK)})`
-    const digits = sql`${cell}[2:]`
+    const digits = sql`${cell}[${NUMBER_MARK.length + 1}:]`
     const all = (test: Sql): Sql => sql`bool_and(CASE WHEN ${isMarked} THEN ${test} END)`
     const isInt = sql`regexp_full_match(${digits}, '-?\\d+') AND TRY_CAST(${digits} AS BIGINT) IS NOT NULL`
     const isString = sql`json_type(original, ${pointer}) = 'VARCHAR'`

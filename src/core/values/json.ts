@@ -21,14 +21,14 @@ export function withNonFiniteQuoted(json: Sql): Sql {
 }
 
 // Sixteen digits or more, or an exponent of three: beyond what a float is sure to give back.
-export const LONG_NUMBER = String.raw`-?(?:\d\.?){16,}(?:[eE][+-]?\d+)?|-?[\d.]+[eE][+-]?\d{3,}`
+const LONG_NUMBER = String.raw`-?(?:\d\.?){16,}(?:[eE][+-]?\d+)?|-?[\d.]+[eE][+-]?\d{3,}`
 
-export function mayHoldLongNumber(text: Sql): Sql {
+function mayHoldLongNumber(text: Sql): Sql {
   return sql`regexp_matches(${text}, ${literal(String.raw`[:,\[]\s*(?:${LONG_NUMBER})`)})`
 }
 
-/** Begins a string that stands for a number. A noncharacter, which Unicode sets aside for such inner use. */
-export const NUMBER_MARK = '\ufdd0'
+/** Begins a string that stands for a number. Noncharacters, which Unicode sets aside for such inner use. */
+export const NUMBER_MARK = '\ufdd3\ufdef\ufde1'
 
 const ANY_NUMBER = String.raw`-?[\d.]+(?:[eE][+-]?\d+)?`
 
@@ -55,7 +55,7 @@ export function withLongNumbersRestored(json: Sql): Sql {
 
 /** What `json_extract_string` gave for marked JSON, be it a number, a string or more JSON, with its marks gone. */
 export function unmarked(extracted: Sql): Sql {
-  return sql`ltrim(${withLongNumbersRestored(extracted)}, ${literal(NUMBER_MARK)})`
+  return sql`replace(${withLongNumbersRestored(extracted)}, ${literal(NUMBER_MARK)}, '')`
 }
 
 /** The keys and indexes of a path such as `$.a.b[0]`; undefined if it is none. */
