@@ -1,12 +1,13 @@
 import type { SourceRows } from '../connectors/connector.ts'
 import { problem } from '../core/diagnostics/diagnostic.ts'
 import { compileQuery, isKeptAfterwards, type Program, trippedCheck } from '../core/plan/compile.ts'
-import type { PlanNode } from '../core/relation/node.ts'
+import type { Check, PlanNode, SelectNode } from '../core/relation/node.ts'
 import { DataNeeded, type Planning } from '../core/relation/request.ts'
-import { identifier, type Sql } from '../core/sql/sql.ts'
+import { identifier, type Sql, sql } from '../core/sql/sql.ts'
 import { type CallOptions, type Engine, EngineError } from '../engine/engine.ts'
 
 const LARGE_BYTES = 100_000_000
+const FEWEST_HALVED = 3
 
 export interface ExecutorOptions {
   readonly engine: Engine
@@ -106,13 +107,29 @@ export class Executor {
   async #investigate(program: Program, error: EngineError): Promise<void> {
     const before = this.#adaptations
     const named = trippedCheck(program, error.message)
-    const suspects = program.checks.filter(({ isAnonymous }) => isAnonymous && error.isAboutData)
-    for (const check of named ? [named] : suspects) {
+    for (const check of named ? [named] : error.isAboutData ? await this.#likeliestFirst(program.suspects) : []) {
       if (await this.#options.drive(check.investigate(error.message))) this.#adaptations++
       if (this.#adaptations > before) return
     }
     for (const source of program.sources) await (source as SourceRows).findDamage?.()
     throw named ? problem('a source changed while it was being read', {}, { cause: error }) : error
+  }
+
+  /** Each investigation runs all the steps before its own, so among many, halving finds where to begin. */
+  async #likeliestFirst(suspects: readonly SelectNode[]): Promise<Check[]> {
+    let [low, high] = [0, suspects.length]
+    while (high - low > FEWEST_HALVED) {
+      const middle = (low + high) >> 1
+      const probe = this.compile(sql`SELECT count(*) FROM ${suspects[middle] as SelectNode}`)
+      try {
+        await this.#attempt(probe, (text, call) => this.#options.engine.run(text, call))
+        low = middle
+      } catch (error) {
+        if (!(error instanceof EngineError)) throw error
+        high = middle
+      }
+    }
+    return [...suspects.slice(low), ...suspects.slice(0, low)].flatMap(({ check }) => check ?? [])
   }
 }
 

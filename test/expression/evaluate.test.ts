@@ -87,6 +87,7 @@ test.each([
   ["regex_extract(s, 'a', 1)", 'no group 1'],
   ["strftime(d, '%Q')", 'not a valid date format'],
   ["local(at, 'Paris')", 'not a time zone'],
+  ["local(d, 'America/Lima')", 'needs an instant'],
   ["date_add(d, 1, 'hour')", 'does not know'],
   ['round()', 'too few arguments'],
   ['Unit Price > 1', 'backticks'],
@@ -109,6 +110,10 @@ test.each([
   [Array(200).fill('n').join(' + '), 'the limit is 100 levels'],
 ])('%s is refused', async (expr, message) => {
   expect(await job(expr).fails()).toContain(message)
+})
+
+test('an expression whose SQL would exhaust memory is refused', async () => {
+  expect(await job(`concat(${Array(3000).fill('date(s)')})`).fails()).toContain('too large to plan')
 })
 
 test('a failure stands even if a later step drops the column', async () => {

@@ -70,3 +70,12 @@ test('among many sums, each column is summed as it would be alone', async () => 
   ]).preview()
   expect(rows).toEqual([Object.keys(columns).map((_, index) => (index % 2 === 0 ? '0.0' : `${index}.0000001`))])
 })
+
+test.each([0, 13, 29])('among many steps that could fail, the first that does is named: after %i', async (before) => {
+  const steps = Array.from({ length: 30 }, (_, index) =>
+    index < before
+      ? 'derive: {column: n, expr: length(a) + 1}'
+      : `derive: {column: n, expr: int(${index === before ? 'a' : 'b'})}`,
+  )
+  expect(await columnsJob({ a: [1, 'x'], b: ['y', 1] }, steps).fails()).toContain(`step ${before + 1} of 30`)
+})

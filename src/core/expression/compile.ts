@@ -17,6 +17,9 @@ export interface CompileScope extends Scope {
   column(name: string, range: Range): { name: string; type: ValueType; value: Sql }
 }
 
+/** The engine needs some hundred bytes of memory for each character. */
+const LARGEST_SQL = 2_000_000
+
 type Compilers = { [Kind in ExpressionKind]: (node: Expression<Kind>, scope: CompileScope) => Typed }
 
 const COMPILERS: Compilers = {
@@ -113,7 +116,13 @@ const COMPILERS: Compilers = {
 
 /** Checks an expression's types and writes its SQL. Throws an `ExpressionError` at the first mistake. */
 export function compile(node: Expression, scope: CompileScope): Typed {
-  return veiled((COMPILERS[node.kind] as (node: Expression, scope: CompileScope) => Typed)(node, scope), scope)
+  const typed = (COMPILERS[node.kind] as (node: Expression, scope: CompileScope) => Typed)(node, scope)
+  if (typed.sql.size <= LARGEST_SQL) return veiled(typed, scope)
+  throw new ExpressionError(
+    'the expression is too large to plan',
+    node.range,
+    'Cast columns in a step before it, or split it.',
+  )
 }
 
 /**

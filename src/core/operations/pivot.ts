@@ -8,7 +8,6 @@ import { firstRow, type Planning, query } from '../relation/request.ts'
 import { requireColumns, requireDistinctNames, type StepContext } from '../relation/step.ts'
 import { columnName, columnNames, field } from '../settings/fields.ts'
 import { joined, literal, NULL, type Sql, sql } from '../sql/sql.ts'
-import { asText } from '../values/text.ts'
 import { defineOperation } from './operation.ts'
 import { requireNarrowEnough } from './wide-tables.ts'
 
@@ -68,9 +67,10 @@ export const pivot = defineOperation({
   },
 })
 
-/** Equal values must have one name. Adding zero turns -0.0 into 0.0. */
+/** Equal values must have one name, but a zero and a NaN can each have a sign. */
 function nameIn(header: Column): Sql {
-  return header.type.kind === 'float' ? asText(sql`${valueIn(header)} + 0`, header.type) : textIn(header)
+  if (header.type.kind !== 'float') return textIn(header)
+  return sql`CASE WHEN ${valueIn(header)} = 0 THEN '0.0' WHEN isnan(${valueIn(header)}) THEN 'nan' ELSE ${textIn(header)} END`
 }
 
 function* requireSingleRows(cells: Relation, keys: readonly Column[], rows: Column, step: StepContext): Planning<void> {

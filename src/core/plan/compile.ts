@@ -1,4 +1,4 @@
-import type { Check, PlanNode, SourceTable, StoreNode } from '../relation/node.ts'
+import type { Check, PlanNode, SelectNode, SourceTable, StoreNode } from '../relation/node.ts'
 import { type Fragment, identifier, joined, type Reference, type Sql, sql } from '../sql/sql.ts'
 import { fused, passedOn } from './fuse.ts'
 import { isNode, type Needed, prune, referencesIn } from './prune.ts'
@@ -23,6 +23,8 @@ export interface Program {
   readonly text: string
   /** Upstream first. */
   readonly checks: readonly Check[]
+  /** The nodes whose checks are anonymous, upstream first. */
+  readonly suspects: readonly SelectNode[]
   readonly sources: ReadonlySet<SourceTable>
   /** Whether narrow rows only flow through it, so that it needs little memory however many there are. */
   readonly isStreaming: boolean
@@ -91,6 +93,7 @@ export function compileQuery(query: Sql, { kept, newName }: Tables): Program {
     preparations: freeing.reverse(),
     text,
     checks,
+    suspects: needed.flatMap(({ node }) => (node.kind === 'select' && node.check?.isAnonymous ? node : [])),
     sources,
     isStreaming: preparations.length === 0 && needed.every(streams),
     maySkipRows:

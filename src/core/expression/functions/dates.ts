@@ -81,7 +81,7 @@ export const DATE_FUNCTIONS: FunctionGroup = {
   },
   local: {
     parameters: 'instant, zone',
-    help: "The datetime that clocks show in a zone such as `'Europe/Paris'`.",
+    help: "The datetime that clocks show in a zone such as `'Europe/Paris'`. A datetime is taken to be in UTC.",
     compile(call) {
       const zone = literal(call.written(1, 'str', "'Europe/Paris'"))
       const error = new ExpressionError(
@@ -90,7 +90,10 @@ export const DATE_FUNCTIONS: FunctionGroup = {
         "Write it like 'Europe/Paris'.",
       )
       call.scope.confirm(sql`timezone(${zone}, TIMESTAMP '2000-01-01') IS NOT NULL`, error)
-      return [sql`timezone(${zone}, CAST(${call.dated(0).sql} AS TIMESTAMPTZ))`, DATETIME]
+      const moment = call.dated(0)
+      if (moment.type.kind === 'date' && !moment.isNull)
+        throw new ExpressionError(`local() needs an instant, not ${describe(moment)}`, moment.range)
+      return [sql`timezone(${zone}, CAST(${moment.sql} AS TIMESTAMPTZ))`, DATETIME]
     },
   },
   today: {

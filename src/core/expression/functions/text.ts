@@ -77,7 +77,7 @@ export const TEXT_FUNCTIONS: FunctionGroup = {
   },
   substr: {
     parameters: 's, start[, n]',
-    help: '`n` characters from `start`, which counts from 1, or from the end if negative.',
+    help: '`n` characters from `start`, which counts from 1, or from the end if negative. Empty where a computed `n` is below 0.',
     compile(call) {
       call.scope.mayFail()
       // Given less than zero, the engine would take the characters before the start.
