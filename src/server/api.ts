@@ -1,4 +1,5 @@
 import { Readable } from 'node:stream'
+import { promisify } from 'node:util'
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify'
 import { ROUTES, type RouteName } from '../core/api/routes/index.ts'
 import { name, type Route } from '../core/api/routes/route.ts'
@@ -12,7 +13,7 @@ import { projectHandlers } from './routes/projects.ts'
 import { runHandlers } from './routes/runs.ts'
 import { workflowHandlers } from './routes/workflows.ts'
 import type { Handlers, Services } from './services.ts'
-import { validated } from './validate.ts'
+import { requireModest, validated } from './validate.ts'
 
 const HANDLERS: Handlers = {
   health: () => ({ status: 'ok' }),
@@ -57,6 +58,11 @@ async function answer(
 /** Adds every route of the table. All but health ask for the token, before a body is read. */
 export async function addApi(app: FastifyInstance, access: Access, services: Services): Promise<void> {
   const onRequest = async (request: FastifyRequest): Promise<void> => access.requireToken(request)
+  const parseJson = promisify(app.getDefaultJsonParser('error', 'error'))
+  app.addContentTypeParser('application/json', { parseAs: 'string' }, async (request: FastifyRequest, body: string) => {
+    requireModest(body)
+    return parseJson(request, body)
+  })
   for (const id of Object.keys(ROUTES) as RouteName[]) {
     const { method, path: url, takesFile }: Route = ROUTES[id]
     const add = async (scope: FastifyInstance): Promise<void> => {

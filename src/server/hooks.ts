@@ -9,6 +9,7 @@ import { bindTrigger } from '../workflow/triggers/bind-trigger.ts'
 import { bearerOf, isSameSecret } from './access.ts'
 import { startWorkflow } from './runs/workflow-runs.ts'
 import type { Services } from './services.ts'
+import { requireModest } from './validate.ts'
 
 type HookRequest = FastifyRequest<{ Params: { project: string; workflow: string }; Body: string | undefined }>
 
@@ -21,6 +22,7 @@ interface Hook {
 /** Each value as it is spelled: `JSON.parse` would round a long id, and turn `1.10` into `1.1`. */
 function parametersIn(body: string): Record<string, string> {
   if (body.trim() === '') return {}
+  requireModest(body)
   const refusal = new Refusal('bad-request', 'the body must be a JSON object of parameter values')
   try {
     JSON.parse(body)

@@ -176,6 +176,14 @@ test('a body past a limit is refused, with the limit', async () => {
   const { headers, ...rest } = server.request('createJob', { project: project.name, body: {} })
   const { status, text } = await server.send({ ...rest, headers: { ...headers, 'content-length': 2 ** 25 } })
   expect([status, text]).toEqual([413, expect.stringContaining('16 MB')])
+  for (const [body, limit] of [
+    ['['.repeat(8e6) + ']'.repeat(8e6), '100 levels'],
+    [`["\\"[", ${'[],'.repeat(5e6)} 1]`, '100,000 values'],
+  ])
+    expect(await server.send({ ...rest, headers, body })).toMatchObject({
+      status: 413,
+      text: expect.stringContaining(limit),
+    })
   expect((await create({ nmae: 'x' })).message).toContain('nmae')
   expect(project.exists('jobs/big')).toBe(false)
 })

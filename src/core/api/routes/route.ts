@@ -3,6 +3,7 @@ import type { Diagnostic } from '../../diagnostics/diagnostic.ts'
 
 export const MAX_BODY_BYTES = 16 * 2 ** 20
 export const MAX_BODY_DEPTH = 100
+export const MAX_BODY_VALUES = 100_000
 export const MAX_UPLOAD_BYTES = 10 * 2 ** 30
 
 export interface Route {
