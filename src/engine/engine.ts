@@ -196,8 +196,8 @@ const isOutOfMemory = (error: unknown): boolean =>
 function explained(cause: Error): Error {
   const message = cause.message.replace(/^Failed to extract statements: /, '')
   if (isOutOfMemory(cause)) {
-    const hint = 'Raise --memory, or lower --threads. If the disk is full, set TMPDIR to a folder with more room.'
-    return problem('the engine ran out of memory, or of room to spill to', { hint }, { cause })
+    const hint = 'Raise --memory, or lower --threads.'
+    return problem('the engine ran out of memory', { hint }, { cause })
   }
   return new EngineError(message, { cause })
 }

@@ -4,13 +4,13 @@ import { fileURLToPath } from 'node:url'
 import { execa } from 'execa'
 import { counted, quoted } from '../../core/diagnostics/wording.ts'
 import type { ScriptFailure, ScriptMode } from '../../core/relation/request.ts'
+import { HAS_PROCESS_GROUPS, killGroup } from '../kill-group.ts'
 import { pythonProgram } from './program.ts'
 import type { WrittenColumn } from './wire.ts'
 
 /** The build copies this folder next to the bundled code. */
 const RUNNER = fileURLToPath(new URL('runner/hydra_main.py', import.meta.url))
 const LAST_WORDS_MILLISECONDS = 2000
-const HAS_PROCESS_GROUPS = process.platform !== 'win32'
 
 /** What the runner is told. Without `files` it only checks that the code could run. */
 export interface Task {
@@ -60,7 +60,7 @@ export async function runPython(task: Task, options: PythonOptions): Promise<Out
     buffer: false,
     reject: false,
   })
-  const stop = (): void => killTree(child)
+  const stop = (): void => killGroup(child)
   let isLate = false
   const expire = (): void => {
     isLate = true
@@ -108,15 +108,5 @@ export async function runPython(task: Task, options: PythonOptions): Promise<Out
       message: `Python cannot be started: ${quoted(program)} ${child.pid === undefined ? 'is not there, or is not a program' : how}`,
       hint: 'Install Python 3.8 or later (python.org/downloads), or set HYDRA_PYTHON to the path of one.',
     },
-  }
-}
-
-function killTree(child: { pid?: number | undefined; kill(signal: 'SIGKILL'): unknown }): void {
-  if (child.pid === undefined) return
-  try {
-    if (HAS_PROCESS_GROUPS) process.kill(-child.pid, 'SIGKILL')
-    else child.kill('SIGKILL')
-  } catch {
-    // Nothing of the group is left.
   }
 }

@@ -2,8 +2,8 @@ import { type ChildProcess, fork } from 'node:child_process'
 import { getPriority, setPriority } from 'node:os'
 import type { RunEvent } from '../../core/api/events.ts'
 import { HydraError } from '../../core/diagnostics/diagnostic.ts'
+import { HAS_PROCESS_GROUPS, killGroup } from '../../engine/kill-group.ts'
 import { Scratch } from '../../storage/scratch.ts'
-import { killGroup } from './kill-group.ts'
 import { DESERTION, type FromChild, type TaskInput, type TaskName, type TaskResult, type ToChild } from './messages.ts'
 
 /** How long a cancelled task has to stop by itself. */
@@ -42,9 +42,8 @@ export class Child {
   constructor(entry: string, niceness: number, lease?: number) {
     const pulse = lease && lease / DESERTION.pulses
     // In a group of its own, it does not get the terminal's Ctrl-C, and can be killed with all that it started.
-    const detached = process.platform !== 'win32'
     this.#process = fork(entry, pulse ? [String(pulse)] : [], {
-      detached,
+      detached: HAS_PROCESS_GROUPS,
       execArgv: [],
       stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
     })
@@ -100,7 +99,7 @@ export class Child {
   }
 
   kill(): void {
-    if (this.#isAlive && this.#process.pid) killGroup(this.#process.pid)
+    if (this.#isAlive) killGroup(this.#process)
     this.#isAlive = false
     clearInterval(this.#pulses)
   }

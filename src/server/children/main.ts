@@ -1,6 +1,6 @@
 // The entry point of a child process, which runs the tasks that the server sends it.
 import { diagnosticsOf } from '../../core/diagnostics/diagnostic.ts'
-import { killGroup } from './kill-group.ts'
+import { HAS_PROCESS_GROUPS, killGroup } from '../../engine/kill-group.ts'
 import { DESERTION, type FromChild, type TaskContext, type ToChild } from './messages.ts'
 import { keepsFiles, TASKS } from './tasks.ts'
 
@@ -53,11 +53,15 @@ process.on('message', (message: ToChild) => {
 // A worker that stands still loses its steps to another, which needs the locks that this process holds.
 if (process.argv[2])
   setInterval(() => {
-    if (++missedPulses > DESERTION.pulses && running.size > committing.size) killGroup(process.pid, DESERTION.signal)
+    if (++missedPulses > DESERTION.pulses && running.size > committing.size)
+      killGroup({ pid: process.pid }, DESERTION.signal)
   }, Number(process.argv[2])).unref()
+
+// Ctrl-C then reaches this process too, and what it means is for the server to say.
+if (!HAS_PROCESS_GROUPS) process.on('SIGINT', () => undefined)
 
 // The server has gone. Nothing may go on unwatched, and an unfinished record now reads `interrupted`.
 process.on('disconnect', () => {
   for (const { controller } of running.values()) controller.abort(new Error('the server has stopped'))
-  killGroup(process.pid)
+  killGroup({ pid: process.pid })
 })

@@ -3,9 +3,9 @@ import { once } from 'node:events'
 import { readdirSync, readFileSync } from 'node:fs'
 import type { Writable } from 'node:stream'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { HAS_PROCESS_GROUPS, killGroup } from '../../engine/kill-group.ts'
 
 const GRACE_MILLISECONDS = 1000
-const IS_WINDOWS = process.platform === 'win32'
 
 /** Leaves a watcher in the group. If descriptor 3 closes with no word, we have died, and it kills the group. */
 const WATCHED = `( (trap '' TERM; read _ <&3 || kill -KILL 0) >/dev/null 2>&1 & ); exec "$@" 3<&-`
@@ -31,13 +31,7 @@ function groupsBelow(root: number): Set<number> {
 }
 
 function signalGroups(groups: Iterable<number>, signal: NodeJS.Signals): void {
-  for (const group of groups) {
-    try {
-      process.kill(-group, signal)
-    } catch {
-      // It has ended already.
-    }
-  }
+  for (const pid of groups) killGroup({ pid }, signal)
 }
 
 /** A program, and every process that it starts. */
@@ -45,7 +39,7 @@ export class ProcessTree {
   readonly child: ChildProcess
 
   constructor(program: string, args: readonly string[], options: Pick<SpawnOptions, 'cwd' | 'env'>) {
-    this.child = IS_WINDOWS
+    this.child = !HAS_PROCESS_GROUPS
       ? spawn(program, args, { ...options, stdio: ['ignore', 'pipe', 'pipe'], windowsHide: true })
       : spawn('/bin/sh', ['-c', WATCHED, 'hydra', program, ...args], {
           ...options,
@@ -77,8 +71,7 @@ export class ProcessTree {
     const { child } = this
     const { pid } = child
     if (pid === undefined) return
-    if (IS_WINDOWS)
-      return void (await once(spawn('taskkill', ['/pid', String(pid), '/T', '/F'], { stdio: 'ignore' }), 'exit'))
+    if (!HAS_PROCESS_GROUPS) return killGroup(child)
     const groups = groupsBelow(pid)
     signalGroups(groups, 'SIGTERM')
     if (child.exitCode === null && child.signalCode === null)
