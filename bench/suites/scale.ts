@@ -2,7 +2,7 @@ import { statSync } from 'node:fs'
 import { compare, dataPath, duckdb, fileSource, fileTarget, hydra, ordersCsv } from '../harness.ts'
 import { CORE_WORKLOADS, customersCsv } from '../workloads.ts'
 
-const LARGE = 40_000_000
+const LARGE = process.env.BENCH_LARGE ? 40_000_000 : 20_000_000
 const CAST = { cast: { mapping: { amount: 'float' } } }
 
 async function requireRows(path: string, expected: number): Promise<void> {
@@ -37,6 +37,16 @@ export default async function scale(): Promise<void> {
   await compareJobs('Ten times the steps, on 500,000 rows', [
     await job('100 steps', 500_000, chain(100)),
     await job('1,000 steps', 500_000, chain(1000)),
+  ])
+
+  const lookups = (count: number): object[] =>
+    Array.from({ length: count }, (_, index) => [
+      { join: { right: { from: 'orders', steps: [{ select: { columns: 'order_id' } }] }, key: 'order_id' } },
+      { sort: { by: index % 2 === 0 ? 'city' : 'amount' } },
+    ]).flat()
+  await compareJobs('Ten times the joins and sorts, on 1,000 rows', [
+    await job('10 of each', 1000, lookups(10)),
+    await job('100 of each', 1000, lookups(100)),
   ])
 
   const megabytes = Math.round(statSync(await ordersCsv(LARGE)).size / 1e6)
