@@ -54,7 +54,7 @@ describe('run records', () => {
       newRunId(new Date(Date.UTC(2025, 0, 1, 23, 50) + index * gap)),
     )
     for (const [index, id] of ids.entries())
-      await records.save({ version: 1, kind: 'job', id, name: `job-${index % 2}`, status })
+      await records.save({ version: 1, kind: 'job', id, name: `job-${index % 2}`, status, trigger: { type: 'manual' } })
     return { root: workspace.root, records, ids: ids.reverse() }
   }
 

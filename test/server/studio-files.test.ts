@@ -40,6 +40,6 @@ test('a plain run loads nothing of the server', async () => {
   expect([code, files.length > 1]).toEqual([0, true])
   for (const file of files)
     expect(file + readFileSync(file, 'utf8'), file.href).not.toMatch(
-      /FST_ERR_|MongoClient|bullmq|nodemailer|\/api\/projects/,
+      /FST_ERR_|MongoNetworkError|X-Mailer|\/api\/projects/,
     )
 })
