@@ -88,6 +88,8 @@ test.each([
   ["strftime(d, '%Q')", 'not a valid date format'],
   ["local(at, 'Paris')", 'not a time zone'],
   ["local(d, 'America/Lima')", 'needs an instant'],
+  ["date_diff('day', null, 0)", 'needs a date, not 0'],
+  ["substr(s, length(''))", '(derive): substr() counts from 1'],
   ["date_add(d, 1, 'hour')", 'does not know'],
   ['round()', 'too few arguments'],
   ['Unit Price > 1', 'backticks'],

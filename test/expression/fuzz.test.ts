@@ -11,12 +11,13 @@ import { identifier, sql } from '../../src/core/sql/sql.ts'
 import { parseType, sqlType } from '../../src/core/values/types.ts'
 import { Engine } from '../../src/engine/engine.ts'
 import { holds } from '../support/property.ts'
-import { COLUMNS, FAILS, wellTyped } from './reference.ts'
+import { COLUMNS, FAILS, wellTyped, withWideInts } from './reference.ts'
 
 const engine = await Engine.open({ threads: 1, spillFolder: tmpdir() })
 afterAll(() => engine.close())
 
-const rowsOf = (query) => engine.rows(compileQuery(query, { kept: new Map() }).text)
+const textOf = (query) => compileQuery(query, { kept: new Map() }).text
+const rowsOf = (query) => engine.rows(textOf(query))
 const bindings = {
   date: '2025-03-04',
   startedAt: '2025-03-04T10:00:00Z',
@@ -92,15 +93,39 @@ test('a well-typed expression agrees with the reference on every row, and fails 
       const { text, type, parts } = expression
       const typed = await compiled(text)
       expect(typed.type.kind).toBe(type)
+      const voids = /[/%] /.test(text) ? [null, 0, 0n] : [null]
       for (const [index, found] of (await evaluate(typed)).entries()) {
         const [row, actual] = [rows[index], typeof found === 'string' ? READERS[type](found) : found]
         const expected = outcome(expression, row)
-        // Beside a null, what the other operand gives does not matter, and the engine need not work it out.
-        const isMoot = expected === FAILS && parts.some((part) => outcome(part, row) === null)
-        if (actual !== expected && !isMoot) expect({ text, row, value: actual }).toEqual({ text, row, value: expected })
+        // Beside a null or a zero divisor the other operand does not matter, and the engine need not work it out.
+        const isMoot = expected === FAILS && parts.some((part) => voids.includes(outcome(part, row)))
+        const isRight = actual === expected || isMoot || actual === withWideInts(() => outcome(expression, row))
+        if (!isRight) expect({ text, row, value: actual }).toEqual({ text, row, value: expected })
       }
     }),
     150,
+  )
+})
+
+test('an expression with a few slips of the hand compiles, or is refused at a place inside it', async () => {
+  const { compiled } = await tableOf('slips', { i: ['int', ['1']], x: ['float', ['1']], s: ['str', ['a']] })
+  const slip = fc.tuple(
+    fc.noBias(fc.nat()),
+    fc.nat(3),
+    fc.constantFrom('', ...'()[],.\'"`\\-*<=~e0 é\0', '{{', ' in ', '.str.'),
+  )
+  await holds(
+    fc.asyncProperty(wellTyped, fc.array(slip, { minLength: 1, maxLength: 3 }), async ({ text }, slips) => {
+      const source = slips.reduce((text, [place, dropped, typed]) => {
+        const at = place % (text.length + 1)
+        return text.slice(0, at) + typed + text.slice(at + dropped)
+      }, text)
+      await compiled(source).catch((error) => {
+        expect(error, source).toBeInstanceOf(ExpressionError)
+        expect(error.range.offset, source).toBeLessThanOrEqual(source.length)
+      })
+    }),
+    500,
   )
 })
 
@@ -182,7 +207,8 @@ test('any expression is refused at a place, or has the type it claims and fails 
         })
         if (!typed) continue
         await evaluate(typed)
-        const [[type]] = await rowsOf(sql`SELECT typeof(${typed.sql}) FROM extreme LIMIT 1`)
+        const { sql: value } = typed.mayFail ? await compiled(text, compileVeiled) : typed
+        const [{ type }] = await engine.describe(textOf(sql`SELECT ${value} FROM extreme`))
         expect(type, text).toBe(sqlType(typed.type).render().replace(' ', ''))
         if (text.length < 200) made.push(text)
       }

@@ -7,7 +7,19 @@ export const FAILS = Symbol('fails')
 const fail = () => {
   throw FAILS
 }
-const int = (value) => (BigInt.asIntN(64, value) === value ? value : fail())
+let bits = 64
+const int = (value) => (BigInt.asIntN(bits, value) === value ? value : fail())
+
+/** The engine may regroup whole-number arithmetic, and reach the exact result past a step that would overflow. */
+export function withWideInts(work) {
+  bits = 4096
+  try {
+    return work()
+  } finally {
+    bits = 64
+  }
+}
+
 const float = (value) => (Number.isFinite(value) ? value : fail())
 const floorDivide = (a, b) => a / b - (a % b !== 0n && a < 0n !== b < 0n ? 1n : 0n)
 const floatRemainder = (a, b) => (a % b !== 0 && a < 0 !== b < 0 ? (a % b) + b : a % b)
@@ -76,7 +88,7 @@ const FORMS = {
     [9, 'abs(int)', strict((a) => int(a < 0n ? -a : a))],
     [9, 'length(str)', strict((text) => BigInt(characters(text).length))],
     [9, 'Int(float)', strict((a) => (Number.isInteger(a) ? int(BigInt(a)) : fail()))],
-    [9, 'Int(decimal)', strict((a) => (a % 100n ? fail() : a / 100n))],
+    [9, 'Int(decimal)', strict((a) => (a % 100n ? fail() : int(a / 100n)))],
     [9, 'weekday(date)', strict((at) => BigInt((new Date(at).getUTCDay() + 6) % 7))],
     [9, "date_diff('day', date, date)", strict((from, to) => BigInt((to - from) / DAY))],
     ...choices('int'),

@@ -15,6 +15,11 @@ test.each([
   expect(said).toContain('the sum for "total" failed: overflow')
 })
 
+test('a deviation whose squares overflow is an error', async () => {
+  const steps = [AS_FLOAT, 'aggregate: {agg: {v: std}}']
+  expect(await refusal({ input: lines('v', '1e200', '-1e200'), steps })).toContain('the sum for "v" failed: overflow')
+})
+
 test('a group with no values sums to zero beside one that holds no amounts', async () => {
   const steps = [AS_FLOAT, 'aggregate: {by: k, agg: {total: {func: sum, col: v}}}']
   expect(await transform({ input: lines('k,v', 'a,1e300', 'b,'), steps })).toBe(lines('k,total', 'a,1e+300', 'b,0.0'))

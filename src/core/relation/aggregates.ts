@@ -15,7 +15,7 @@ import {
   typeName,
   type ValueType,
 } from '../values/types.ts'
-import { FLOAT_OVERFLOW, type FloatSums, floatSums, type Windows } from './float-sums.ts'
+import { FLOAT_OVERFLOW, type FloatSums, floatSums, inRange, type Windows } from './float-sums.ts'
 import type { Check } from './node.ts'
 import { columnTerm, numbered } from './order.ts'
 import { type Column, newColumn, type Relation, selectNode, valueIn } from './relation.ts'
@@ -72,6 +72,13 @@ const mean = ({ value, total }: Operand): [Sql, ValueType] => [
   FLOAT,
 ]
 
+/** Its sum of squares can overflow. */
+function std({ value }: Operand): [Sql, ValueType] {
+  const deviation = sql`stddev_samp(${asFloat(value)} ORDER BY ${value})`
+  const checked = sql`CASE WHEN bool_and(isfinite(${asFloat(value)})) THEN ${inRange(deviation)} ELSE ${deviation} END`
+  return [roundedTo15(checked), FLOAT]
+}
+
 const extreme =
   (pick: Sql) =>
   ({ value, type }: Operand): [Sql, ValueType] => [
@@ -86,7 +93,7 @@ const BUILDERS: Record<Measure['func'], (operand: Operand) => [Sql, ValueType]> 
   min: extreme(sql`min`),
   max: extreme(sql`max`),
   median: ({ value }) => [sql`median(${asFloat(value)})`, FLOAT],
-  std: ({ value }) => [roundedTo15(sql`stddev_samp(${asFloat(value)} ORDER BY ${value})`), FLOAT],
+  std,
   count: ({ value }) => [sql`count(${value})`, INT],
   nunique: ({ value }) => [sql`count(DISTINCT ${value})`, INT],
   any: ({ value, type }) => [sql`any_value(${value})`, type],
@@ -131,7 +138,9 @@ export function groupRows(
   // With no groups and no result in use, the engine would give its one row without reading any, or checking them.
   const grouping = keys.length > 0 ? sql`GROUP BY ${joined(keys)}` : sql`HAVING count(*) >= 0`
   const clauses = sql`FROM ${rows.node} ${grouping}`
-  const sums = measures.flatMap(({ name, func, column }) => (column && SUMMING.has(func) ? { ...column, name } : []))
+  const sums = measures.flatMap(({ name, func, column }) =>
+    column && (SUMMING.has(func) || func === 'std') ? { ...column, name } : [],
+  )
   const node = selectNode(keys, computed, clauses, overflowCheck(rows, sums, step))
   const order = by.length > 0 ? by.map((column) => columnTerm(column)) : 'flow'
   return { node, columns: [...by, ...results], order, isGuarded: rows.isGuarded, size: input.size / 2 }

@@ -30,12 +30,15 @@ function inTwoParts(value: Sql, over: Sql): Sql {
   return sql`(${total(sql`trunc(${scaled})`)} + ${lower} / ${LOWER_SCALE}) / ${UPPER_SCALE}`
 }
 
+/** For a total of finite floats. */
+export const inRange = (total: Sql): Sql =>
+  sql`CASE WHEN NOT isfinite(${total}) THEN ${failure(FLOAT_OVERFLOW, sqlType(FLOAT))} ELSE ${total} END`
+
 function inOrder(value: Sql, over: Sql, windows: Windows | undefined): Sql {
   const plain = windows ? sql`sum(${value}) OVER (${windows.repeatably})` : sql`sum(${value})`
   // Compensated summation turns an infinity into NaN, so those sums are left to the plain one.
   const total = windows ? plain : sql`fsum(${value} ORDER BY ${value})`
-  const inRange = sql`CASE WHEN isfinite(${total}) THEN ${total} ELSE ${failure(FLOAT_OVERFLOW, sqlType(FLOAT))} END`
-  return sql`CASE WHEN bool_and(isfinite(${value}))${over} THEN ${inRange} ELSE ${plain} END`
+  return sql`CASE WHEN bool_and(isfinite(${value}))${over} THEN ${inRange(total)} ELSE ${plain} END`
 }
 
 /**

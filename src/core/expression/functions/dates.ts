@@ -1,7 +1,7 @@
 import { literal, type Sql, sql } from '../../sql/sql.ts'
 import { DATE, DATETIME, INSTANT, INT, STR, sqlType } from '../../values/types.ts'
 import { ExpressionError } from '../tree.ts'
-import { constant, describe, unify } from '../typed.ts'
+import { constant, describe, type Typed, unify } from '../typed.ts'
 import type { FunctionDefinition, FunctionGroup } from './function.ts'
 
 const INTERVALS = {
@@ -70,10 +70,10 @@ export const DATE_FUNCTIONS: FunctionGroup = {
     parameters: 'unit, from, to',
     help: 'How many starts of that unit lie after `from`, up to `to`. For `week`, whole spans of seven days.',
     compile(call) {
+      // One end may be text that is written out, which is read as the other's type.
+      const isWritten = ({ literal, type }: Typed): boolean => literal !== undefined && type.kind === 'str'
       const ends = [1, 2].map((index) =>
-        call.arg(index).literal === undefined || call.arg(3 - index).literal !== undefined
-          ? call.dated(index)
-          : call.arg(index),
+        isWritten(call.arg(index)) && !isWritten(call.arg(3 - index)) ? call.arg(index) : call.dated(index),
       )
       const [from, to] = unify(ends, call.name, call.range, call.scope).values as [Sql, Sql]
       return [sql`date_diff(${literal(call.choice(0, UNITS))}, ${from}, ${to})`, INT]
