@@ -33,10 +33,8 @@ export function planLoad(
   const { rows, added } = target
     ? matchColumns(input, target.fields, settings, abilities, step)
     : { rows: input, added: [] }
-  if (mode !== 'upsert') {
-    const untouched = rows.columns.length === input.columns.length ? wholeSource(input) : undefined
-    return { rows, mode, key: [], target, added, step, untouched }
-  }
+  const untouched = rows.columns.length === input.columns.length ? wholeSource(input) : undefined
+  if (mode !== 'upsert') return { rows, mode, key: [], target, added, step, untouched }
 
   const key = requireColumns(rows, settings.key ?? [], step)
   const lacking = target?.fields.length ? key.find(({ name }) => added.some((field) => field.name === name)) : undefined
@@ -47,7 +45,15 @@ export function planLoad(
       hint: 'Filter such rows out, or fill the key, before the upsert.',
     }),
   )
-  return { rows: lastOfEachKey(keyed, key, step), mode, key: key.map(({ name }) => name), target, added, step }
+  return {
+    rows: lastOfEachKey(keyed, key, step),
+    mode,
+    key: key.map(({ name }) => name),
+    target,
+    added,
+    step,
+    untouched,
+  }
 }
 
 /** The source, if these are all its rows and columns, unchanged and in their order. */

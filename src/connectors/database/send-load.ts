@@ -2,8 +2,10 @@ import { HydraError } from '../../core/diagnostics/diagnostic.ts'
 import { quoted } from '../../core/diagnostics/wording.ts'
 import { countRows, describeValue, guarded, offenders } from '../../core/relation/checks.ts'
 import { selectInOrder } from '../../core/relation/order.ts'
-import { type Column, type Relation, textIn } from '../../core/relation/relation.ts'
-import { anyOf, sql } from '../../core/sql/sql.ts'
+import { type Column, type Relation, scanned, textIn, valueIn } from '../../core/relation/relation.ts'
+import { firstRow, type Planning } from '../../core/relation/request.ts'
+import { allOf, anyOf, joined, NULL, sql } from '../../core/sql/sql.ts'
+import { conversion } from '../../core/values/convert.ts'
 import type { ConnectorContext, Load, SourceRows, Staged } from '../connector.ts'
 import { ConnectionLost } from './link.ts'
 import { RowFile } from './row-file.ts'
@@ -34,11 +36,13 @@ export async function sendLoad(load: Load, plan: Plan, writer: Writer, context: 
   }
 
   const source = load.untouched as SourceRows | undefined
+  const mayGoStraight = async (): Promise<boolean> =>
+    mode !== 'upsert' || context.drive(hasSoundKeys(source as SourceRows, load))
   const lines = source && linesFor(source, columns)
-  if (lines) return { replacesRows: await send(lines), rowCount: await source.count() }
+  if (lines && (await mayGoStraight())) return { replacesRows: await send(lines), rowCount: await source.count() }
 
   const straight = source && StraightCopy.of(source, columns, context)
-  if (straight && (isTraceless || (await straight.holds()))) {
+  if (straight && (await mayGoStraight()) && (isTraceless || (await straight.holds()))) {
     try {
       return { replacesRows: await send(straight.chunks()), rowCount: await source.count() }
     } catch (error) {
@@ -57,6 +61,20 @@ export async function sendLoad(load: Load, plan: Plan, writer: Writer, context: 
     await writer.rewind()
   }
   return { rowCount: await file.written, replacesRows: await send(file.chunks()).catch(explained) }
+}
+
+/** Whether an upsert takes every row of its source: no key is null, and none repeats. Only the key is read. */
+function* hasSoundKeys(source: SourceRows, { rows, key }: Load): Planning<boolean> {
+  const { node, columns } = scanned(source)
+  const values = rows.columns.flatMap(({ name, type }, index) => {
+    const column = columns[index] as Column
+    return key.includes(name) ? (conversion(column.type, type)?.convert(valueIn(column)) ?? NULL) : []
+  })
+  const isFilled = allOf(values.map((value) => sql`${value} IS NOT NULL`))
+  const [isSound] = yield* firstRow(
+    sql`SELECT count(*) = count(DISTINCT row(${joined(values)})) FILTER (${isFilled}) FROM ${node}`,
+  )
+  return isSound === 'true'
 }
 
 /** Stops at the first value that fails one of its column's tests. */

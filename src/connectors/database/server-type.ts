@@ -14,7 +14,8 @@ export interface Mapping {
   readonly type: ValueType
   /** What a load must give it, where that is wider than `type`. */
   readonly accepts?: ValueType
-  decode(cell: Sql): Sql
+  /** `escapes` holds the letters of those that occur in the rows. */
+  decode(cell: Sql, escapes: ReadonlySet<string>): Sql
   /** Set when `decode` keeps the server's own text, so that a copy is exact: turns that text into a value. */
   readonly read?: (stored: Sql) => Sql
   /** A column's text for the server, where the usual spelling will not do. */

@@ -59,7 +59,7 @@ export class ServerSource implements Source {
     const values = readable.columns.map((column, index) => {
       const place = places.get(column)
       const cell = place === undefined ? sql`CAST(NULL AS VARCHAR)` : cellAt(place)
-      return sql`${(settled.get(column) ?? column.server).decode(cell)} AS value_${index}`
+      return sql`${(settled.get(column) ?? column.server).decode(cell, rows.escapes)} AS value_${index}`
     })
     const name = this.#settings.extract.table ?? 'the query'
     const scan = sql`(SELECT ${joined(values)} FROM ${rows.scan})`

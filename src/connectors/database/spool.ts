@@ -4,7 +4,7 @@ import { errorCode, fileError } from '../../storage/file-errors.ts'
 import type { ConnectorContext } from '../connector.ts'
 import { scanCsv } from '../csv/scan.ts'
 import { writePieces } from '../files/text-streams.ts'
-import { CHUNK_BYTES, NEWLINE, NULL_CELL } from './tabbed-text.ts'
+import { CHUNK_BYTES, NEWLINE, NULL_CELL, noteEscapes } from './tabbed-text.ts'
 
 /** Rows from a server, in a temporary file. */
 export interface Spool {
@@ -12,6 +12,8 @@ export interface Spool {
   readonly size: number
   /** Those of the sought texts that are somewhere in it. */
   readonly seen: ReadonlySet<string>
+  /** The letters of the escapes that it holds. */
+  readonly escapes: ReadonlySet<string>
   /** Something to select from, with the columns that `cellAt` names. */
   readonly scan: Sql
   /** The lines as they came. Not offered for lines of one cell. */
@@ -28,7 +30,7 @@ export async function spool(
   { scratch, signal }: ConnectorContext,
 ): Promise<Spool> {
   const path = scratch.file('tsv')
-  const seen = new Set<string>()
+  const [seen, escapes] = [new Set<string>(), new Set<string>()]
   let [size, rowCount, longestRow] = [0, 0, 0]
   // The engine would skip an empty line, so a lone cell gets an empty one after it.
   const cellCount = Math.max(2, width)
@@ -38,6 +40,7 @@ export async function spool(
     yield header
     for await (const lines of wholeLines(chunks)) {
       for (const text of sought) if (lines.includes(text)) seen.add(text)
+      noteEscapes(lines, escapes)
       for (let at = lines.indexOf(NEWLINE); at >= 0; at = lines.indexOf(NEWLINE, at + 1)) rowCount++
       longestRow = Math.max(longestRow, lines.length)
       size += lines.length
@@ -51,7 +54,7 @@ export async function spool(
   const lines = (): AsyncGenerator<Buffer> =>
     wholeLines(createReadStream(path, { start: header.length, highWaterMark: CHUNK_BYTES, signal }))
   const scan = scanCsv({ path, width: cellCount, longestRow, ...layout })
-  return { rowCount, size, seen, scan, lines: width > 1 ? lines : undefined }
+  return { rowCount, size, seen, escapes, scan, lines: width > 1 ? lines : undefined }
 }
 
 /** The same bytes in large chunks that end where a line does. A server sends a few kilobytes at a time. */

@@ -17,7 +17,7 @@ export class StraightCopy {
   readonly #csv: RegularCsv
   readonly #arePlain: (lines: Buffer) => boolean
   readonly #context: ConnectorContext
-  #isIrregular: Promise<boolean | undefined> | undefined
+  #verifying: Promise<unknown> | undefined
   #holds: boolean | undefined
 
   private constructor(source: SourceRows, csv: RegularCsv, cells: readonly string[], context: ConnectorContext) {
@@ -55,13 +55,19 @@ export class StraightCopy {
     if (!this.#holds) throw new Error('the rows were withdrawn')
   }
 
+  /** A source that has found its file irregular scans a rewritten one from then on. */
+  get #isRegular(): boolean {
+    return csvBehind(this.#source.scan())?.path === this.#csv.path
+  }
+
   async *#lines(): AsyncGenerator<Buffer> {
     const lose = (): void => {
       this.#holds = false
     }
-    this.#isIrregular ??= this.#source.verify?.(lose)
+    if (!this.#isRegular) return lose()
+    this.#verifying ??= this.#source.verify?.(lose)
     // A fault in the file is reported when it is asked for again, by the engine or below.
-    this.#isIrregular?.catch(lose)
+    this.#verifying?.catch(lose)
     const tabbed = new CsvToTabbed(this.#csv)
     for await (const chunk of withLastLineEnd(passingChunks(this.#csv.path, this.#context.signal))) {
       const hasHeader = tabbed.lineCount === 0
@@ -70,7 +76,8 @@ export class StraightCopy {
       if (this.#holds === false || !this.#arePlain(lines)) return lose()
       if (lines.length > 0) yield lines
     }
-    this.#holds = !(await this.#isIrregular) && tabbed.lineCount - 1 === (await this.#source.count())
+    await this.#verifying
+    this.#holds = this.#isRegular && tabbed.lineCount - 1 === (await this.#source.count())
   }
 }
 

@@ -20,12 +20,29 @@ export const ESCAPE_LETTERS = new Uint8Array(256)
 for (const [character, letter] of [...ESCAPES, ['\\', '\\'] as const])
   ESCAPE_LETTERS[character.charCodeAt(0)] = letter.charCodeAt(0)
 
-export function unescaped(cell: Sql): Sql {
-  // Split at escaped backslashes first, so that `\\n` stays a backslash and an n.
+/** Adds the letters of the escapes that some whole lines hold. One too many does no harm. */
+export function noteEscapes(lines: Buffer, letters: Set<string>): void {
+  if (!lines.includes(BACKSLASH)) return
+  const text = lines.toString('latin1')
+  for (;;) {
+    const known = [...letters].join('').replace('\\', '\\\\')
+    const [, letter] = new RegExp(String.raw`\\(?![${known}])([\\a-z])`).exec(text) ?? []
+    if (letter === undefined) return
+    letters.add(letter)
+  }
+}
+
+/** A cell's text, where only these escapes occur. Each costs a pass over the text, and time to plan. */
+export function unescaped(cell: Sql, letters: ReadonlySet<string>): Sql {
+  if (letters.size === 0) return cell
+  const replaced = (text: Sql): Sql =>
+    WRITTEN_ESCAPES.filter(([, letter]) => letters.has(letter)).reduce(
+      (inner, [character, letter]) => sql`replace(${inner}, ${literal(`\\${letter}`)}, ${literal(character)})`,
+      text,
+    )
   const [piece, backslash] = [newSlot(), literal('\\')]
-  let plain = sql`${piece}`
-  for (const [character, letter] of WRITTEN_ESCAPES)
-    plain = sql`replace(${plain}, ${literal(`\\${letter}`)}, ${literal(character)})`
-  const pieces = sql`list_transform(string_split(${cell}, ${literal('\\\\')}), lambda ${piece}: ${plain})`
-  return sql`CASE WHEN contains(${cell}, ${backslash}) THEN list_aggregate(${pieces}, 'string_agg', ${backslash}) ELSE ${cell} END`
+  // Split at escaped backslashes first, so that `\\n` stays a backslash and an n.
+  const pieces = sql`list_transform(string_split(${cell}, ${literal('\\\\')}), lambda ${piece}: ${replaced(sql`${piece}`)})`
+  const plain = letters.has('\\') ? sql`list_aggregate(${pieces}, 'string_agg', ${backslash})` : replaced(cell)
+  return sql`CASE WHEN contains(${cell}, ${backslash}) THEN ${plain} ELSE ${cell} END`
 }

@@ -89,7 +89,7 @@ function dated(type: ValueType, digits: number): Traits {
     sql`NOT ${isZero(cell)} AND (starts_with(${cell}, '0000') OR TRY_CAST(${cell} AS ${sqlType(type)}) IS NULL)`
   return {
     type,
-    decode: (cell) => castTo(type).decode(unlessZero(cell)),
+    decode: (cell) => sql`CAST(${unlessZero(cell)} AS ${sqlType(type)})`,
     misfits: type.kind === 'date' ? undefined : finerSecondsThan(digits),
     plain: type.kind === 'date' ? undefined : plainMoment(digits),
     tests: { ...tests, isNull: (column) => `(${column} IS NULL OR ${column} = 0)` },

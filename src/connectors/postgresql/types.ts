@@ -98,8 +98,8 @@ const moment = (type: ValueType, modifier: number): Mapping => ({
 
 /** Keeps the server's digits, since 1.5 and 1.50 may stand in one column. */
 const looseDecimal = (scale: number): Mapping => {
-  const { type, decode } = castTo(decimal(MAX_PRECISION, scale))
-  return { type, decode: (cell) => cell, read: decode }
+  const type = decimal(MAX_PRECISION, scale)
+  return { type, decode: (cell) => cell, read: (stored) => sql`CAST(${stored} AS ${sqlType(type)})` }
 }
 
 const countSpecial = (cell: Sql): Sql => sql`count_if(${cell} IN ('NaN', 'Infinity', '-Infinity'))`

@@ -129,6 +129,15 @@ export function loadsLikeAServer(server) {
       expect(JSON.parse(back.read('job/out.json'))).toEqual(rows)
     })
 
+    test('each escape is read back when it is the only one', async () => {
+      const db = await server().database()
+      for (const text of ['a\tb', '\r', '\b', '\\n', '\\N', '\\']) {
+        const csv = lines('id,text', `1,${/\r/.test(text) ? quotedCell(text) : text}`, '2,')
+        await loading(csv, db.target('t', { mode: 'replace' })).succeeds()
+        expect((await extract(db.source({ table: 't' }))).csv).toBe(csv)
+      }
+    })
+
     test('replace never reaches into another table', async () => {
       const db = await server().database()
       await db.sql(`CREATE TABLE parent (id int PRIMARY KEY); INSERT INTO parent VALUES (1);

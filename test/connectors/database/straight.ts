@@ -46,6 +46,17 @@ export function copiesStraight(server, types) {
       }
     })
 
+    test('is upserted so only if its keys differ by value', async () => {
+      const db = await server().database()
+      await db.sql('CREATE TABLE t (id int, note text)')
+      const upserting = (...rows) =>
+        watched(loading(lines('id,note', ...rows), db.target('t', { mode: 'upsert', key: 'id' })))
+      expect(await upserting('7,a', '8,b')).toMatchObject({ isStraight: true, run: { rowsWritten: 2 } })
+      expect(await upserting('9,c', '009,d')).toMatchObject({ isStraight: false, run: { rowsWritten: 1 } })
+      expect(report((await upserting(',e')).run)).toContain('is null')
+      expect((await db.sql('SELECT * FROM t ORDER BY id')).join(' ')).toBe('7,a 8,b 9,d')
+    })
+
     test('is checked in every column of a wide table', async () => {
       const db = await server().database()
       const names = Array.from({ length: 20 }, (_, index) => `c${index}`)
@@ -83,6 +94,10 @@ export function copiesStraight(server, types) {
         await loading(csv(last), db.target('t', { mode: 'replace' })).succeeds()
         expect(await db.sql('SELECT count(*), sum(n) FROM t')).toEqual([['1501', '1510']])
       }
+      const quoting = `n,note\n${Array.from({ length: 1500 }, (_, n) => `${n + 20},${'x'.repeat(999)}\n`).join('')}0,a "b"\n`
+      await db.sql('CREATE TABLE keyed (n int, note text)')
+      await loading(quoting, db.target('keyed', { mode: 'upsert', key: 'n' })).succeeds()
+      expect(await db.sql('SELECT note FROM keyed WHERE n = 0')).toEqual([['a "b"']])
       expect(await loading(csv('1,2,3'), db.target('t')).fails()).toContain('line 1,502')
       expect(await db.sql('SELECT count(*) FROM t')).toEqual([['1501']])
       await loading(csv('1e1,end'), db.target('counted')).succeeds()
