@@ -1,5 +1,5 @@
 import fc from 'fast-check'
-import { expect, test, vi } from 'vitest'
+import { describe, expect, test, vi } from 'vitest'
 import { explainJob } from '../../src/index.ts'
 import { columnsJob } from '../support/columns.ts'
 import { holds } from '../support/property.ts'
@@ -78,4 +78,35 @@ test.each([0, 13, 29])('among many steps that could fail, the first that does is
       : `derive: {column: n, expr: int(${index === before ? 'a' : 'b'})}`,
   )
   expect(await columnsJob({ a: [1, 'x'], b: ['y', 1] }, steps).fails()).toContain(`step ${before + 1} of 30`)
+})
+
+describe('a cast of many columns reads each as it would alone', () => {
+  const KINDS = [
+    ['float', ['1,5', '1.234,5'], ['1.5', '1234.5']],
+    ['float', ['1,234.5', null], ['1234.5', null]],
+    ['float', ['NA', '2'], [null, '2.0']],
+    ['float', ['NA', '2e0'], [null, '2.0']],
+    ['float', ['NA', ' '], [null, null]],
+    ['int', ['12 kg', '1'], [null, '1']],
+    ['date', ['13/01/2025', '02/01/2025'], ['2025-01-13', '2025-01-02']],
+    ['date', ['01/01/2025', null], ['2025-01-01', null]],
+  ]
+  const kinds = [...KINDS, ...KINDS, ...KINDS]
+  const job = (kinds, on_error) =>
+    columnsJob(Object.fromEntries(kinds.map(([, values], index) => [`c${index}`, values])), [
+      { cast: { mapping: Object.fromEntries(kinds.map(([type], index) => [`c${index}`, type])), on_error } },
+    ])
+
+  test('in its own spelling, and with its own count of bad values', async () => {
+    const workspace = job(kinds, 'set_null')
+    expect(notices(await workspace.succeeds()).match(/: 1 bad value set to null/g)).toHaveLength(12)
+    const written = workspace.read('job/out.csv').trimEnd().split('\n').slice(1)
+    expect(written).toEqual([0, 1].map((row) => [row, ...kinds.map(([, , read]) => read[row])].join()))
+  })
+
+  test('or not at all, if two spellings fit', async () => {
+    expect(await job([...kinds, ['float', ['1,234', null]]], 'fail').fails()).toContain(
+      '"1,234" (job/in.csv, line 2) can be read in two ways',
+    )
+  })
 })

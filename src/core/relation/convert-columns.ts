@@ -2,10 +2,11 @@ import { counted, quoted } from '../diagnostics/wording.ts'
 import type { Slot } from '../sql/slot.ts'
 import { anyOf, deferred, joined, literal, type Sql, sql } from '../sql/sql.ts'
 import { type Conversion, type ConversionOptions, conversion } from '../values/convert.ts'
-import { sameType, sqlType, typeName, type ValueType } from '../values/types.ts'
+import { matches, SPACE } from '../values/text.ts'
+import { isDated, isNumeric, sameType, sqlType, typeName, type ValueType } from '../values/types.ts'
 import { adviceOnBadValue } from './bad-value.ts'
 import { type Assumption, assuming, offenders, setAside, tripwire } from './checks.ts'
-import { judgeSpellings, longForm } from './local-spellings.ts'
+import { judgeSpellings, longForm, screenSpellings } from './local-spellings.ts'
 import type { Check } from './node.ts'
 import { type Column, newColumn, project, type Relation, textIn, valueIn } from './relation.ts'
 import { firstRow, type Planning } from './request.ts'
@@ -16,6 +17,8 @@ export type Target = ConversionOptions & { readonly type: ValueType }
 
 /** The SQL for rarer spellings takes milliseconds to plan. With more columns than this, it waits until one needs it. */
 const MOST_READ_CAREFULLY = 16
+/** Looking into one column takes a reading of the rows. More columns than this are dealt with together. */
+const MOST_LOOKED_INTO = 8
 
 /** One column on its way to another type. Its options change if a local spelling turns out to fit. */
 class Converting {
@@ -26,6 +29,9 @@ class Converting {
   options: ConversionOptions
   advice: string | undefined
   isPlainOnly = false
+  /** Set when no spelling could read any of its bad values, as with `NA` for a number. */
+  isHopeless = false
+  isJudged = false
 
   constructor(from: Column, { type, ...options }: Target) {
     this.from = from
@@ -83,10 +89,11 @@ export function convertColumns(
     *investigate() {
       const faults = yield* countFaults(both, fallible)
       if (faults.size === 0) return false
-      const hasty = [...faults.keys()].filter(({ isPlainOnly }) => isPlainOnly)
+      const hopeful = [...faults.keys()].filter(({ isHopeless }) => !isHopeless)
+      if (yield* adoptLocalSpellings(input, hopeful, step)) return true
+      const hasty = hopeful.filter(({ isPlainOnly }) => isPlainOnly)
       for (const change of hasty) change.isPlainOnly = false
       if (hasty.length > 0) return true
-      if (yield* adoptLocalSpellings(input, [...faults.keys()], step)) return true
       if (onError === 'fail') yield* failAtFirst(both, faults, step)
       else if (onError === 'reject') yield* setAside(both, input.columns, isBad, reasons([...faults.keys()]), step)
       else yield* reportNulls(both, faults, step)
@@ -128,9 +135,17 @@ export function assumingConverted(input: Relation, column: Column, target: Targe
 }
 
 function* countFaults(both: Relation, changes: readonly Converting[]): Planning<Map<Converting, number>> {
-  const counts = yield* firstRow(
-    sql`SELECT ${joined(changes.map(({ isBad }) => sql`count_if(${isBad})`))} FROM ${both.node}`,
+  const hasty = changes.filter(
+    ({ isPlainOnly, from, to }) => isPlainOnly && from.type.kind === 'str' && (isNumeric(to.type) || isDated(to.type)),
   )
+  const hopes = hasty.map(
+    ({ to, from }) =>
+      sql`bool_or(CASE WHEN ${to.slot} IS NULL THEN ${matches(valueIn(from), `(?s).*\\d.*|${SPACE}+`)} END)`,
+  )
+  const counts = yield* firstRow(
+    sql`SELECT ${joined([...changes.map(({ isBad }) => sql`count_if(${isBad})`), ...hopes])} FROM ${both.node}`,
+  )
+  for (const [index, change] of hasty.entries()) change.isHopeless = counts[changes.length + index] !== 'true'
   return new Map(
     changes.map((change, index) => [change, Number(counts[index])] as const).filter(([, count]) => count > 0),
   )
@@ -138,9 +153,14 @@ function* countFaults(both: Relation, changes: readonly Converting[]): Planning<
 
 function* adoptLocalSpellings(input: Relation, changes: readonly Converting[], step: StepContext): Planning<boolean> {
   let adopted = false
-  for (const change of changes) {
+  const open = changes.filter(({ isJudged }) => !isJudged)
+  const doubts = open.map(({ from, to, options }) => ({ column: from, type: to.type, stated: options }))
+  const screened = open.length > MOST_LOOKED_INTO ? yield* screenSpellings(input, doubts) : undefined
+  for (const change of open) {
     const { keepsTime, ...stated } = change.options
-    const { fits, advice } = yield* judgeSpellings(input, change.from, change.to.type, stated, step)
+    const { fits, advice } =
+      screened?.get(change.from) ?? (yield* judgeSpellings(input, change.from, change.to.type, stated, step))
+    change.isJudged = true
     change.advice = advice
     if (!fits) continue
     change.options = { ...change.options, ...fits }
@@ -181,11 +201,11 @@ function* failAtFirst(both: Relation, faults: ReadonlyMap<Converting, number>, s
 }
 
 function* reportNulls(both: Relation, faults: ReadonlyMap<Converting, number>, step: StepContext): Planning<void> {
-  for (const [{ from, isBad, advice }, count] of faults) {
-    const [first] = yield* offenders(both, isBad, [textIn(from)])
-    const example = `${quoted(first?.values[0] ?? '')}${first?.place}`
+  for (const [index, [{ from, isBad, advice }, count]] of [...faults].entries()) {
+    const [first] = index < MOST_LOOKED_INTO ? yield* offenders(both, isBad, [textIn(from)]) : []
+    const example = first ? `, starting with ${quoted(first.values[0] ?? '')}${first.place}` : ''
     step.warn(
-      `column ${quoted(from.name)}: ${counted(count, 'bad value')} set to null, starting with ${example}. ${advice ?? ''}`.trim(),
+      `column ${quoted(from.name)}: ${counted(count, 'bad value')} set to null${example}. ${advice ?? ''}`.trim(),
     )
   }
 }

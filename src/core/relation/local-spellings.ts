@@ -8,7 +8,7 @@ import { DATETIME, isDated, isNumeric, typeName, type ValueType } from '../value
 import { offenders } from './checks.ts'
 import { orderBy } from './order.ts'
 import { type Column, type Relation, valueIn } from './relation.ts'
-import { firstRow, type Planning } from './request.ts'
+import { firstRow, type Planning, query } from './request.ts'
 import type { StepContext } from './step.ts'
 
 const NUMBER_SPELLINGS: readonly Spelling[] = [
@@ -41,6 +41,53 @@ function reading(text: Sql, type: ValueType, spelling: Spelling): Sql {
   return sql`CASE WHEN ${matches(text, `${SPACE}*(${NUMBER})${SPACE}*`)} THEN ${text} END`
 }
 
+function readings(text: Sql, type: ValueType, stated: Spelling) {
+  const read = (spelling: Spelling): Sql => reading(stripped(text, stated), type, spelling)
+  const isUnread = (spelling: Spelling): Sql => sql`${read(spelling)} IS NULL AND NOT ${isBlank(text)}`
+  return { read, isUnread, all: isNumeric(type) ? NUMBER_SPELLINGS : DATE_SPELLINGS }
+}
+
+/** Spellings that share a decimal mark cannot both fit and disagree. */
+const rivalOf = (best: Spelling, others: readonly Spelling[]): Spelling | undefined =>
+  others.find(({ decimal }) => decimal === undefined || decimal !== best.decimal)
+
+/** A column whose values are not all in the spelling that its cast states, if it states one. */
+export interface Doubted {
+  readonly column: Column
+  readonly type: ValueType
+  readonly stated: Spelling
+}
+
+function isOpen({ column, type, stated }: Doubted): boolean {
+  const isStated = (stated.decimal ?? stated.thousands ?? stated.format) !== undefined
+  return column.type.kind === 'str' && !isStated && (isNumeric(type) || isDated(type))
+}
+
+/** Judges many columns in one reading of the rows, without advice. Leaves out those that two spellings fit. */
+export function* screenSpellings(input: Relation, doubts: readonly Doubted[]): Planning<Map<Column, Verdict>> {
+  const groups = new Map<string, Doubted[]>()
+  for (const one of doubts.filter(isOpen)) {
+    const key = JSON.stringify([isNumeric(one.type), one.stated.strip])
+    groups.set(key, [...(groups.get(key) ?? []), one])
+  }
+  const verdicts = new Map<Column, Verdict>()
+  for (const group of groups.values()) {
+    const { type, stated } = group[0] as Doubted
+    const { isUnread, all } = readings(sql`cell`, type, stated)
+    const texts = joined(group.map(({ column }) => valueIn(column)))
+    const cells = sql`SELECT DISTINCT unnest(range(${group.length})) AS place, unnest([${texts}]) AS cell FROM ${input.node}`
+    const fitting = joined([{}, ...all].map((spelling) => sql`count_if(${isUnread(spelling)}) = 0`))
+    for (const [place, isStandard, ...fit] of yield* query(
+      sql`SELECT place, ${fitting} FROM (${cells}) GROUP BY place`,
+    )) {
+      const [best, ...others] = isStandard === 'true' ? [] : all.filter((_, index) => fit[index] === 'true')
+      if (!best || !rivalOf(best, others))
+        verdicts.set((group[Number(place)] as Doubted).column, best ? { fits: best } : {})
+    }
+  }
+  return verdicts
+}
+
 /** Tries the local spellings on the whole of a text column. Throws if two fit and disagree. */
 export function* judgeSpellings(
   input: Relation,
@@ -49,13 +96,10 @@ export function* judgeSpellings(
   stated: Spelling,
   step: StepContext,
 ): Planning<Verdict> {
-  const isStated = (stated.decimal ?? stated.thousands ?? stated.format) !== undefined
-  if (column.type.kind !== 'str' || isStated || !(isNumeric(type) || isDated(type))) return {}
+  if (!isOpen({ column, type, stated })) return {}
   const original = valueIn(column)
-  const read = (spelling: Spelling): Sql => reading(stripped(original, stated), type, spelling)
-  const isUnread = (spelling: Spelling): Sql => sql`${read(spelling)} IS NULL AND NOT ${isBlank(original)}`
+  const { read, isUnread, all } = readings(original, type, stated)
   // Only a spelling that reads the first value in doubt is worth trying on them all.
-  const all = isNumeric(type) ? NUMBER_SPELLINGS : DATE_SPELLINGS
   const doubted = sql`SELECT ${column.slot} FROM ${input.node} WHERE ${isUnread({})}${orderBy(input)} LIMIT 1`
   const misread = yield* firstRow(sql`SELECT ${joined(all.map(isUnread))} FROM (${doubted})`)
   const candidates = all.filter((_, index) => misread[index] === 'false')
@@ -75,8 +119,7 @@ export function* judgeSpellings(
       advice: `${form(best)} reads more of this column, but not ${quoted(left?.values[0] ?? '')}${left?.place}.`,
     }
   }
-  // Spellings that share a decimal mark cannot both fit and disagree.
-  const rival = rivals.find(({ decimal }) => decimal === undefined || decimal !== best.decimal)
+  const rival = rivalOf(best, rivals)
   const [disputed] = rival ? yield* offenders(input, sql`${read(best)} <> ${read(rival)}`, [original]) : []
   if (!rival || !disputed) return { fits: best }
   throw step.error(
