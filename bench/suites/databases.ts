@@ -107,12 +107,20 @@ async function outOfPostgresql(db: Database, csv: string): Promise<void> {
     () => requireTotals(db, csv, copied, converted, PARQUET),
   )
 
+  await fewRows(db, 'orders', ROWS)
+  await db.sql('CREATE TABLE thrice AS SELECT orders.* FROM generate_series(1, 3), orders')
+  await db.sql('VACUUM ANALYZE thrice')
+  await fewRows(db, 'thrice', 3 * ROWS)
+  await db.sql('DROP TABLE thrice')
+}
+
+async function fewRows(db: Database, table: string, rows: number): Promise<void> {
   const [theirs, ours] = [dataPath('out-database-few-theirs.csv'), dataPath('out-database-few.csv')]
-  const dump = shellWords(psql(db, '\\copy orders TO STDOUT CSV HEADER'))
+  const dump = shellWords(psql(db, `\\copy ${table} TO STDOUT CSV HEADER`))
   const steps = [{ filter: { expr: "city == 'Lyon' and amount >= 497" } }]
-  const job = { sources: { orders: db.source({ table: 'orders' }) }, steps, to: fileTarget('csv', ours) }
+  const job = { sources: { orders: db.source({ table }) }, steps, to: fileTarget('csv', ours) }
   await compare(
-    'PostgreSQL: one row in a thousand, with no index',
+    `PostgreSQL: one row in a thousand of ${rows.toLocaleString('en')}, with no index`,
     [
       {
         name: 'psql \\copy, awk',
