@@ -25,7 +25,7 @@ test.each([
   'connection:\r\n  # password: sesame # the old one\r\n  user: me\r\n',
   '# connection: {user: me, password: "open sesame", port: 1}\n',
   'a: 1 # was mysql://me:sesame@db, or https://x/?token=sesame&page=1\n',
-  "connection:\n  password: '\n  user: sesame\nauth: {token: 'a, b'}\n",
+  `<<: a:\n  # password: "old one"\n  password: '\n  url: mysql://me:sesame@db\nauth: {token: 'a, b'}\n`,
   '# export DB_PASSWORD=sesame\n',
   '# auth:\n#   type: api_key\n#   value: sesame\n',
   'connection: {password: sesame} # sesame is the default\n',
