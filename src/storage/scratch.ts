@@ -72,7 +72,9 @@ export class Scratch {
     if (!(error instanceof HydraError)) return isOutOfRoom(error) ? temporaryFolderError(error) : error
     if (/^Out of Memory Error: failed to offload/.test((error.cause as Error | undefined)?.message ?? ''))
       return temporaryFolderError(error.cause, 'ENOSPC')
-    if (!existsSync(this.folder) || statfsSync(this.folder).bavail > 0) return error
+    // A file system with no size of its own says that it has no blocks.
+    const { blocks = 0, bavail = 0 } = existsSync(this.folder) ? statfsSync(this.folder) : {}
+    if (blocks === 0 || bavail > 0) return error
     const [full] = temporaryFolderError(error, 'ENOSPC').diagnostics
     if (!full || error.diagnostics.some(({ message }) => message === full.message)) return error
     return new HydraError([...error.diagnostics, full], { cause: error.cause })
