@@ -1,22 +1,20 @@
 import fc from 'fast-check'
-import { unzipSync } from 'fflate'
+import { strFromU8, strToU8, unzipSync, zipSync } from 'fflate'
 import { expect, test } from 'vitest'
 import { SheetReader } from '../../src/connectors/excel/cells.ts'
 import { unlessDamaged, Workbook } from '../../src/connectors/excel/workbook.ts'
 import { escaped } from '../../src/connectors/excel/xml.ts'
-import { pack, readZip, unpack, writeZip } from '../../src/connectors/excel/zip.ts'
 import { HydraError } from '../../src/core/diagnostics/diagnostic.ts'
 import { holds } from '../support/property.ts'
 import { DATE, raw, styled, workbook } from './excel-support.ts'
 import { Files } from './files-support.ts'
 
 const SHEET = 'xl/data.xml'
-const partsOf = (bytes) => readZip(Buffer.from(bytes))
 
 /** The text of each cell, or undefined if the workbook is refused as it should be. */
 function cellsIn(bytes) {
   try {
-    const book = unlessDamaged('in', () => new Workbook('in', partsOf(bytes)))
+    const book = unlessDamaged('in', () => new Workbook('in', Buffer.from(bytes)))
     return new SheetReader(book).read(book.sheets[0]).rows.map(({ cells }) => cells.map(({ text }) => text))
   } catch (error) {
     if (!(error instanceof HydraError)) throw error
@@ -24,8 +22,8 @@ function cellsIn(bytes) {
 }
 
 function withSheet(bytes, change) {
-  const parts = partsOf(bytes)
-  return writeZip(parts.set(SHEET, pack(Buffer.from(change(String(unpack(parts.get(SHEET))))))))
+  const parts = unzipSync(bytes)
+  return zipSync({ ...parts, [SHEET]: strToU8(change(strFromU8(parts[SHEET]))) })
 }
 
 const ROWS = [
@@ -33,17 +31,6 @@ const ROWS = [
   [raw(' t="s"><v>0</v>'), styled(DATE, 45720), 1.5],
 ]
 const STRINGS = { strings: '<si><t>Zoé</t></si>' }
-
-test('a zip is read and written as another library reads it', () =>
-  holds(
-    fc.property(fc.dictionary(fc.stringMatching(/^[a-zé/]{1,9}\.xml$/), fc.uint8Array({ size: 'medium' })), (files) => {
-      const zip = writeZip(new Map(Object.entries(files).map(([name, bytes]) => [name, pack(Buffer.from(bytes))])))
-      expect(unzipSync(zip)).toEqual(files)
-      expect(
-        Object.fromEntries(Array.from(readZip(zip), ([name, part]) => [name, new Uint8Array(unpack(part))])),
-      ).toEqual(files)
-    }),
-  ))
 
 test('a damaged workbook is refused, or gives the same cells', () => {
   const sound = [0, 6].map((level) => workbook({ data: ROWS }, { ...STRINGS, level }))
@@ -85,7 +72,7 @@ test('text is the same however its XML is spelt', () => {
 test('a sheet that is cut anywhere is refused, or gives all its cells', () => {
   const bytes = workbook({ data: ROWS }, STRINGS)
   const cells = cellsIn(bytes)
-  for (let length = 0; length < partsOf(bytes).get(SHEET).size; length++)
+  for (let length = 0; length < unzipSync(bytes)[SHEET].length; length++)
     expect(cellsIn(withSheet(bytes, (xml) => xml.slice(0, length))) ?? cells).toEqual(cells)
 })
 
@@ -101,8 +88,10 @@ test('a tag that is not well formed is refused, not passed over', () => {
 })
 
 const claiming = (size) => {
-  const parts = partsOf(workbook({ data: ROWS }, STRINGS))
-  return writeZip(parts.set(SHEET, { ...pack(Buffer.alloc(5_000_000, ' ')), size }))
+  const bytes = Buffer.from(withSheet(workbook({ data: ROWS }, STRINGS), () => ' '.repeat(5_000_000)))
+  // In the list at the end of the file, a part's size stands 22 bytes before its name.
+  bytes.writeUInt32LE(size, bytes.lastIndexOf(SHEET) - 22)
+  return bytes
 }
 
 test.each([

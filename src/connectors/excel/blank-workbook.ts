@@ -3,7 +3,6 @@ import { columnLetters } from './cells.ts'
 import { textCell } from './new-cells.ts'
 import { Workbook } from './workbook.ts'
 import { escaped } from './xml.ts'
-import { pack } from './zip.ts'
 
 const SCHEMAS = 'http://schemas.openxmlformats.org'
 const MAIN = `xmlns="${SCHEMAS}/spreadsheetml/2006/main"`
@@ -60,6 +59,6 @@ export function blankWorkbook(fileName: string, sheetName: string, fields: reado
     'xl/worksheets/sheet1.xml': sheetWithHeader(fields),
   }
   const declaration = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
-  const files = Object.entries(parts).map(([part, xml]) => [part, pack(Buffer.from(declaration + xml))] as const)
+  const files = Object.entries(parts).map(([part, xml]) => [part, declaration + xml] as const)
   return new Workbook(fileName, new Map(files))
 }

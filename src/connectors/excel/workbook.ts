@@ -1,9 +1,9 @@
 import { readFile } from 'node:fs/promises'
 import { posix } from 'node:path'
+import Zip from 'adm-zip'
 import { HydraError, problem } from '../../core/diagnostics/diagnostic.ts'
 import type { TextFile } from '../files/text-streams.ts'
 import { attribute, element, elements, plainXml, textOf } from './xml.ts'
-import { type Packed, pack, readZip, unpack, writeZip } from './zip.ts'
 
 /** Of a whole workbook, unpacked. A sheet must fit in one string. */
 export const MAX_WORKBOOK_BYTES = 400_000_000
@@ -11,6 +11,8 @@ export const MAX_WORKBOOK_BYTES = 400_000_000
 const ZIP = '504b'
 /** The container of `.xls` files, and of any workbook that has a password. */
 const COMPOUND_FILE = 'd0cf'
+/** The same rows give the same bytes. A zip file's times have no zone. */
+const FIXED_TIME = new Date(2000, 0, 1, 12)
 
 export const looksLikeWorkbook = (bytes: Buffer): boolean => [ZIP, COMPOUND_FILE].includes(bytes.toString('hex', 0, 2))
 
@@ -34,11 +36,13 @@ export class Workbook {
   readonly is1904: boolean
   readonly stylesPart: string
   readonly stringsPart: string
-  readonly #parts: Map<string, Packed>
+  readonly #zip: Zip
 
-  constructor(name: string, parts: Map<string, Packed>) {
+  /** From a file's bytes, or from the text of each part. */
+  constructor(name: string, content: Buffer | ReadonlyMap<string, string>) {
     this.name = name
-    this.#parts = parts
+    this.#zip = new Zip(Buffer.isBuffer(content) ? content : undefined, { noSort: true })
+    if (!Buffer.isBuffer(content)) for (const [part, xml] of content) this.write(part, xml)
     this.#requireRoom()
     const main = this.related('', 'officeDocument')[0]?.part ?? ''
     const xml = main.endsWith('.xml') ? this.read(main) : ''
@@ -53,6 +57,8 @@ export class Workbook {
     this.is1904 = /^(?:1|true)$/.test(attribute(element(xml, 'workbookPr'), 'date1904') ?? '')
     this.stylesPart = this.related(main, 'styles')[0]?.part ?? ''
     this.stringsPart = this.related(main, 'sharedStrings')[0]?.part ?? ''
+    // Without its styles, a date would be read as a number.
+    if (this.stylesPart && !this.#zip.getEntry(this.stylesPart)) throw new SyntaxError('its styles are missing')
   }
 
   static async open({ path, name }: TextFile): Promise<Workbook> {
@@ -64,18 +70,20 @@ export class Workbook {
     }
     if (!looksLikeWorkbook(bytes))
       throw problem(`${name} is not an .xlsx workbook`, { hint: 'If it is text, set type to csv.' })
-    return unlessDamaged(name, () => new Workbook(name, readZip(bytes)))
+    return unlessDamaged(name, () => new Workbook(name, bytes))
   }
 
   /** Empty for a part that is not there. */
   read(part: string): string {
-    const packed = this.#parts.get(part)
-    if (!packed) return ''
-    return plainXml(new TextDecoder('utf-8', { fatal: true }).decode(unpack(packed)))
+    const entry = this.#zip.getEntry(part)
+    if (!entry) return ''
+    const bytes = entry.getData()
+    if (bytes.length !== entry.header.size) throw new SyntaxError('its sizes do not add up')
+    return plainXml(new TextDecoder('utf-8', { fatal: true }).decode(bytes))
   }
 
   write(part: string, xml: string): void {
-    this.#parts.set(part, pack(Buffer.from(xml)))
+    this.#zip.addFile(part, Buffer.from(xml)).header.time = FIXED_TIME
   }
 
   /** The parts that `part` refers to, whose kind ends in `kind`. */
@@ -92,11 +100,11 @@ export class Workbook {
 
   zipped(): Buffer {
     this.#requireRoom()
-    return writeZip(this.#parts)
+    return this.#zip.toBuffer()
   }
 
   #requireRoom(): void {
-    if ([...this.#parts.values()].reduce((sum, { size }) => sum + size, 0) > MAX_WORKBOOK_BYTES)
+    if (this.#zip.getEntries().reduce((sum, { header }) => sum + header.size, 0) > MAX_WORKBOOK_BYTES)
       throw tooLarge(this.name)
   }
 }
@@ -107,7 +115,8 @@ export function unlessDamaged<Result>(name: string, parse: () => Result): Result
   } catch (error) {
     if (error instanceof HydraError) throw error
     const hint = 'It may be cut short, or still being written.'
-    const cause = error instanceof RangeError ? 'its sizes do not add up' : (error as Error).message
+    const cause =
+      error instanceof RangeError ? 'its sizes do not add up' : (error as Error).message.replace('ADM-ZIP: ', '')
     throw problem(`${name} is damaged: ${cause}`, { hint }, { cause: error })
   }
 }
