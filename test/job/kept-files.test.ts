@@ -1,4 +1,7 @@
-import { writeFileSync } from 'node:fs'
+import { spawn, spawnSync } from 'node:child_process'
+import { once } from 'node:events'
+import { statfsSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
 import fc from 'fast-check'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { formatDiagnostic } from '../../src/index.ts'
@@ -6,6 +9,7 @@ import { countJobRows } from '../../src/job/count-rows.ts'
 import { KeptFiles } from '../../src/job/reuse/kept-files.ts'
 import { holds } from '../support/property.ts'
 import { CITIES, ordersText, parsesOf, reportSteps } from '../support/reports.ts'
+import { describeWith } from '../support/requires.ts'
 import { fileSource, lines, Workspace } from '../support/workspace.ts'
 
 const ORDERS = lines('id,city,amount', '1,Oslo,5', '2,Rome,20', '3,Oslo,30')
@@ -105,4 +109,30 @@ describe('previews with kept files', () => {
     await expect(dropped).rejects.toThrow('not wanted')
     expect(await rows(CAST, SORT)).toHaveLength(3)
   })
+})
+
+const TMPFS = 0x01021994
+const MAPPING_WRITER = `
+import mmap, sys
+file = open(sys.argv[1], "r+b")
+pages = mmap.mmap(file.fileno(), 0)
+for digit in sys.stdin:
+    pages[-2] = ord(digit[0])
+    print(flush=True)`
+
+describeWith('python3', spawnSync('python3', ['--version']).status === 0, 'a file that is mapped into memory', () => {
+  test.runIf(process.platform === 'linux' && statfsSync(tmpdir()).type !== TMPFS)(
+    'is read again once written',
+    async () => {
+      const { workspace, rows } = editor()
+      const writer = spawn('python3', ['-c', MAPPING_WRITER, workspace.path('job/orders.csv')])
+      onTestFinished(() => void writer.kill())
+      for (const digit of '12') {
+        writer.stdin.write(`${digit}\n`)
+        await once(writer.stdout, 'data')
+        // The second preview is from the kept rows.
+        for (const _ of [1, 2]) expect((await rows(CAST, SORT))[0]).toBe(`3,Oslo,3${digit}`)
+      }
+    },
+  )
 })

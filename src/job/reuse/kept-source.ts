@@ -48,6 +48,7 @@ export class KeptSource {
     if (!table) return
     try {
       await this.#settled
+      await this.files.flush()
       const rows = await this.#readFiles(session, (event) => event.kind === 'notice' && table.notices.push(event))
       await table.fill(rows, readings, session)
       await this.#requireUnchanged()

@@ -19,6 +19,8 @@ export interface ParsedFiles {
   readonly key: string
   /** Undefined if they cannot be opened, or are dated too roughly for a change to show. */
   look(): Promise<FilesState | undefined>
+  /** A write through a memory mapping is dated only if its page has been flushed since the last. This flushes them. */
+  flush(): Promise<void>
 }
 
 export interface FilesState {
@@ -62,13 +64,22 @@ function parsedFiles({ job, places, bindings }: BoundJob, name: string): ParsedF
   if (extract.limit !== undefined || extract.incremental) return undefined
   // The working folder decides how messages name a file.
   const identity = [declared.endpoint.type, resolve(baseFolder(places, base_path), table), places.workingFolder]
+  const paths = async (): Promise<string[]> => (await findFiles(settings, places)).map(({ path }) => path)
   return {
     name,
     key: JSON.stringify([identity, options, extract], (_, value) => (value instanceof Map ? [...value] : value)),
     look: () =>
-      findFiles(settings, places)
-        .then((files) => stateOf(files.map(({ path }) => path)))
+      paths()
+        .then(stateOf)
         .catch(() => undefined),
+    async flush() {
+      for (const path of await paths()) {
+        const file = await open(path)
+        // Windows flushes only what is open for writing.
+        await file.datasync().catch(() => undefined)
+        await file.close()
+      }
+    },
   }
 }
 
