@@ -36,6 +36,11 @@ describe('reading', () => {
     expect(await refusal({ input })).toMatch(message)
   })
 
+  test('does not find its separator inside a long first cell', async () => {
+    const input = lines('id,note', `1,"${'a\tb\n'.repeat(100_000)}"`, '2,x')
+    expect((await transform({ input, steps: [] })) === input).toBe(true)
+  })
+
   test('names repeated and blank columns, and warns of a header of two rows', async () => {
     const files = new Files({ 'in.csv': lines('Who,,Who,', 'id,name,id,name', '1,a,2,b') })
     expect(notices(await files.copy('in.csv', 'out.csv'))).toMatch(/2 columns have values and no name.*skip_rows to 1/)

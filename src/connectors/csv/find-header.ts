@@ -59,7 +59,7 @@ function split(sample: Sample, marks: Marks, hasHeader: boolean): Reading {
     lines,
     headerIndex: findHeaderIndex(rows),
     error,
-    isCutShort: !error && !sample.isWholeFile && lines.length < Math.max(below, 0) + 2,
+    isCutShort: !error && !sample.isWholeFile && lines.length < Math.min(Math.max(below, 0) + 2, SAMPLE_LINES),
   }
 }
 
@@ -104,6 +104,8 @@ export function findHeader(
   const readings = (delimiter === undefined ? SEPARATORS : [delimiter]).map((one) =>
     read(sample, one, quote, hasHeader),
   )
+  // Another separator may fit the lines inside a long quoted cell, whose end the right one has yet to reach.
+  if (readings.some(({ isCutShort }) => isCutShort)) return undefined
   const splitting = readings.filter((reading) => width(reading) > 1)
   const fitting = splitting.filter((reading) => body(reading)[0]?.fields.length === width(reading))
   const earliest = (reading: Reading): number => -(header(reading)?.line ?? 0)
@@ -114,7 +116,6 @@ export function findHeader(
     width,
   )
   if (fit) return fit
-  if (readings.some(({ isCutShort }) => isCutShort)) return undefined
   if (delimiter !== undefined) return readings[0]
 
   // No header fits its next line. A table with a bad line must still be read as one, so that the line is reported.
