@@ -28,7 +28,8 @@ async function read(text, { sizes = [NEVER], path = [], learnsFrom = NEVER } = {
 }
 
 const sizes = fc.array(fc.integer({ min: 1, max: 9 }), { minLength: 1 })
-const SCALARS = String.raw`null true false 0 -0 12 -7 1.5 1.10 1e5 -2E-3 123456789012345 9007199254740993
+const SCALARS =
+  String.raw`null true false 0 -0 12 -7 1.5 1.10 260.0 -0.0 0.000001 0.0000001 1e5 -2E-3 123456789012345 9007199254740993
   -9223372036854775808 9223372036854775808 0.30000000000000004 0.12345678901234567 1e400 "" "a,]}" "é😀"
   "\ud83d\ude00\"" "\\" "\u001f\/\n" "\ufdd0" "NaN" "12"`.split(/\s+/)
 const KEYS = ['a', 'b', 'c', 'A', 'é', '', '1', 'a/~"\'', '(.)']
@@ -102,17 +103,18 @@ test('what is refused is what JSON.parse refuses, and patterns change nothing', 
     600,
   ))
 
-/** A number by its digits alone, so that `1e5` is `100000.0` and no other number is. */
-function exact(number) {
-  const [, whole, fraction = '', exponent = 0] = /^(-?\d+)(?:\.(\d+))?(?:e(.+))?$/i.exec(number)
-  const digits = String(BigInt(whole + fraction))
-  const bare = digits.replace(/0+$/, '')
-  return bare === '' ? '0' : `${bare}e${Number(exponent) - fraction.length + digits.length - bare.length}`
-}
-const canonical = (json) =>
-  json.replace(/"(?:[^"\\]|\\.)*"|(-?\d[\d.e+-]*)/gi, (token, number) =>
-    number ? exact(number) : JSON.stringify(JSON.parse(token)),
-  )
+/** A string may be escaped in any way. */
+const canonical = (json) => json.replace(/"(?:[^"\\]|\\.)*"/g, (token) => JSON.stringify(JSON.parse(token)))
+
+test.each(['1.10', '1e5', '-2E-3', '0.0000001', '0.00', '0.000001', '-0.0', '260.0'])(
+  '%s keeps its spelling inside a value, however late it comes',
+  async (number) => {
+    const rows = (spelt) => `{"list":[${spelt}],"mixed":{"n":${spelt}}}\n`
+    const text = `{"mixed":"text"}\n${rows('1.5').repeat(2000)}${rows(number)}`
+    const table = await new Files().write({ 'in.jsonl': text }).table('in.jsonl')
+    expect(table.at(-1)).toEqual([`{"n":${number}}`, `[${number}]`])
+  },
+)
 
 test('every value arrives in its column as it was written', async () => {
   const files = new Files()
@@ -132,6 +134,8 @@ test('every value arrives in its column as it was written', async () => {
           if (value === undefined || value === 'null') expect(cell).toBe(null)
           else if (typeof value === 'string' && type.kind === 'str')
             expect(cell).toBe(value[0] === '"' ? JSON.parse(value) : value)
+          else if (type.kind === 'float') expect(Number(cell)).toBe(Number(value))
+          else if (type.kind === 'int') expect(BigInt(cell)).toBe(BigInt(value))
           else expect(canonical(cell)).toBe(canonical(written(value)))
         })
       })

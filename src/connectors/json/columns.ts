@@ -35,10 +35,10 @@ export function flatteningFor(options: ColumnOptions): Flattening {
 export function jsonColumnsAt(root: Place, options: ColumnOptions): JsonColumn[] {
   const declaredAs = finderOf(options)
   return columnsOf(root, flatteningFor(options)).map(({ name, shape: place }) => {
-    const { kinds, hasLongNumbers } = place
+    const { kinds, hasLongNumbers, hasOddNumbers } = place
     const wanted = parseType(declaredAs(name)?.type ?? '')?.kind
     const type = wanted === 'json' ? JSON_VALUE : wanted === 'str' ? STR : (typeOfKinds(kinds) ?? STR)
-    const isVerbatim = !isNumeric(type) && (hasLongNumbers || kinds.has('float'))
+    const isVerbatim = !isNumeric(type) && (hasLongNumbers || hasOddNumbers || kinds.has('float'))
     return { name, type, isAllNull: kinds.size === 0, place, isVerbatim }
   })
 }

@@ -4,6 +4,9 @@ import type { Place } from './place.ts'
 /** A float gives back any number of this many digits, unless its exponent has three. */
 export const SAFE_DIGITS = 15
 const LONG = /(?:\d\.?){16}|[eE][+-]?\d{3}/
+/** An exponent, a zero that adds nothing, or so many zeros in front that the engine would use an exponent. */
+export const ODD = String.raw`-?(?:[\d.]+[eE]|\d+\.\d+0(?!\d)|0\.0{6})`
+const IS_ODD = new RegExp(`^${ODD}`)
 const WHOLE = /^-?\d+$/
 const [MOST, LEAST] = ['9223372036854775807', '-9223372036854775808']
 
@@ -33,9 +36,10 @@ function kindOf(number: string, known: ReadonlySet<JsonKind>): JsonKind {
     : 'digits'
 }
 
-/** Notes a valid number that may be too long for an int or a float. */
+/** Notes a valid number that may be oddly spelt, or too long for an int or a float. */
 export function noteNumber(number: string, place: Place): void {
   if (!place.hasLongNumbers && (number === '-0' || LONG.test(number))) place.noteLongNumber()
+  if (!place.hasOddNumbers && IS_ODD.test(number)) place.noteOddNumber()
   // Inside a `json` value it has no type to decide.
   place.kinds.add(place.owner === place ? kindOf(number, place.kinds) : 'float')
 }

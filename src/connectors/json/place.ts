@@ -22,6 +22,8 @@ export class Place implements JsonShape {
   readonly owner: Place
   /** Whether there was a number here, or further in, that the engine may not write with the same digits. */
   hasLongNumbers = false
+  /** The same for one that it would only spell in another way, such as `1.10` or `1e5`. */
+  hasOddNumbers = false
   items: Place | undefined
 
   /** Its key as first written, with the quotes. */
@@ -97,6 +99,11 @@ export class Place implements JsonShape {
   noteLongNumber(): void {
     for (let place: Place | undefined = this; place && !place.hasLongNumbers; place = place.#parent)
       place.hasLongNumbers = true
+  }
+
+  noteOddNumber(): void {
+    for (let place: Place | undefined = this; place && !place.hasOddNumbers; place = place.#parent)
+      place.hasOddNumbers = true
   }
 
   get #isFull(): boolean {

@@ -1,3 +1,4 @@
+import { ODD } from './numbers.ts'
 import type { Place } from './place.ts'
 import { ESCAPE, UNESCAPED } from './scanner.ts'
 
@@ -27,9 +28,10 @@ export function rowPattern(root: Place, isSpaced: boolean): RowPattern | undefin
   let optionalKeys = 0
 
   function number(place: Place): string | undefined {
-    const { kinds, owner, hasLongNumbers } = place
+    const { kinds, owner, hasLongNumbers, hasOddNumbers } = place
+    const float = hasOddNumbers ? SHORT_NUMBER : `(?!${ODD})${SHORT_NUMBER}`
     if (!hasLongNumbers || (kinds.size === 1 && (kinds.has('array') || kinds.has('object'))))
-      return kinds.has('float') ? SHORT_NUMBER : kinds.has('int') ? SHORT_INT : undefined
+      return kinds.has('float') ? float : kinds.has('int') ? SHORT_INT : undefined
     if (owner !== place) return NUMBER
     captured.push(place)
     return `(${NUMBER})`

@@ -107,7 +107,8 @@ function number(text: string, start: number, place: Place): number {
     const sign = codeAt(text, end + 1)
     end = digits(text, sign === MINUS || sign === 43 ? end + 2 : end + 1)
   }
-  if (end > fraction || end - first > SAFE_DIGITS || (isZero && end === start + 2))
+  const mayBeOdd = end > whole && !place.hasOddNumbers && (isZero || text.charCodeAt(end - 1) === ZERO)
+  if (mayBeOdd || end > fraction || end - first > SAFE_DIGITS || (isZero && end === start + 2))
     noteNumber(text.slice(start, end), place)
   else place.kinds.add(end === whole ? 'int' : 'float')
   return end

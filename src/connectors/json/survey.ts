@@ -1,5 +1,4 @@
 import { JSON_STRING } from '../../core/values/json.ts'
-import type { JsonKind } from '../../core/values/json-shape.ts'
 import { type ColumnOptions, flatteningFor } from './columns.ts'
 import { noteNumber } from './numbers.ts'
 import { Place } from './place.ts'
@@ -21,7 +20,7 @@ export interface SurveyOptions extends ColumnOptions {
 export interface Findings {
   readonly rowCount: number
   readonly longestRow: number
-  readonly places: readonly { keys: readonly string[]; kinds: ReadonlySet<JsonKind>; hasLongNumbers: boolean }[]
+  readonly places: readonly Pick<Place, 'keys' | 'kinds' | 'hasLongNumbers' | 'hasOddNumbers'>[]
 }
 
 /**
@@ -54,8 +53,10 @@ export class Survey {
   get findings(): Findings {
     const within = (place: Place, above: readonly string[]): (Findings['places'][number] & { rank: number })[] =>
       [...place.children.values()].flatMap((child) => {
-        const [{ kinds, hasLongNumbers, rank }, keys] = [child, [...above, child.written]]
-        return child.owner === child ? [{ keys, kinds, hasLongNumbers, rank }, ...within(child, keys)] : []
+        const [{ kinds, hasLongNumbers, hasOddNumbers, rank }, keys] = [child, [...above, child.written]]
+        return child.owner === child
+          ? [{ keys, kinds, hasLongNumbers, hasOddNumbers, rank }, ...within(child, keys)]
+          : []
       })
     const places = within(this.root, []).sort((a, b) => a.rank - b.rank)
     return { rowCount: this.rowCount, longestRow: this.longestRow, places }
@@ -65,10 +66,11 @@ export class Survey {
   absorb({ rowCount, longestRow, places }: Findings): void {
     this.rowCount += rowCount
     this.longestRow = Math.max(this.longestRow, longestRow)
-    for (const { keys, kinds, hasLongNumbers } of places) {
+    for (const { keys, kinds, hasLongNumbers, hasOddNumbers } of places) {
       const place = keys.reduce((parent, key) => parent.child(key), this.root)
       for (const kind of kinds) place.kinds.add(kind)
       if (hasLongNumbers) place.noteLongNumber()
+      if (hasOddNumbers) place.noteOddNumber()
     }
   }
 
