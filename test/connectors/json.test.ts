@@ -189,6 +189,11 @@ describe('several files', () => {
     expect(await files.table('?.json')).toEqual([['Order Id:int'], ['1'], ['2']])
   })
 
+  test('line a flat key up with the same key nested', async () => {
+    const files = new Files({ 'a.json': [{ 'address.city': 'Oslo' }], 'b.json': [{ address: { city: 'Rome' } }] })
+    expect(await files.table('?.json')).toEqual([['address.city:str'], ['Oslo'], ['Rome']])
+  })
+
   test('name the file and the row of a bad value', async () => {
     const files = new Files({ 'a.json': [{ v: '1' }], 'b.json': [], 'c.json': [{ v: '2' }, { v: 'x' }] })
     expect(await files.refusal('?.json', 'out.csv', { steps: casting({ v: 'int' }) })).toContain('c.json, row 2')

@@ -42,3 +42,11 @@ export function jsonColumnsAt(root: Place, options: ColumnOptions): JsonColumn[]
     return { name, type, isAllNull: kinds.size === 0, place, isVerbatim }
   })
 }
+
+/** As do `Order Date` and `order_date`, or the key `a.b` and the `b` inside an `a`. */
+export function haveLikeNames(columns: readonly JsonColumn[]): boolean {
+  const named = columns.map(({ place }) => ({ name: place.keys.join('.') }))
+  const find = nameFinder(named)
+  // No column has exactly this name, so it finds one only if no other is like it.
+  return named.some(({ name }) => !find(`${name} _ `))
+}

@@ -1,31 +1,26 @@
 import type { JsonDestination, JsonSource } from '../../core/endpoints/json.ts'
 import type { SourceTable } from '../../core/relation/node.ts'
-import { nameFinder } from '../../core/values/field.ts'
-import type { SourceRows } from '../connector.ts'
 import { fileConnector } from '../files/file-connector.ts'
 import type { DataFile } from '../files/format.ts'
+import type { JsonRows } from './json-table.ts'
 import { isJsonLines, readJsonFiles } from './read.ts'
 import { jsonWriter } from './writer.ts'
 
 export const FIRST_BATCH_ROWS = 1000
 
-/** Not if they have like names, such as `Order Date` and `order_date`: from different files, those are one column. */
-function areOneTable(files: readonly DataFile[], { fields }: SourceTable): boolean {
-  const find = nameFinder(fields)
-  // No column has exactly this name, so it finds one only if no other is like it.
-  return files.length === 1 || fields.every(({ name }) => find(`${name} _ `))
-}
+/** Not if they have like names: from different files, those are one column. */
+const areOneTable = (files: readonly DataFile[], rows: JsonRows): boolean => files.length === 1 || !rows.hasLikeNames
 
 export const connector = fileConnector<JsonSource, JsonDestination>({
   reader({ connection: { encoding }, extract }, context) {
-    const read = (files: readonly DataFile[], limit: number | undefined, labelColumn?: string): Promise<SourceRows> =>
+    const read = (files: readonly DataFile[], limit: number | undefined, labelColumn?: string): Promise<JsonRows> =>
       readJsonFiles(
         files,
         { encoding, jsonPath: extract.json_path, declared: extract.columns, limit, labelColumn },
         context,
       )
-    const describe = async (files: readonly DataFile[]): Promise<SourceTable> => ({
-      fields: (await read(files, FIRST_BATCH_ROWS)).fields,
+    const sample = (files: readonly DataFile[], { fields }: JsonRows): SourceTable => ({
+      fields,
       size: files.reduce((sum, { size }) => sum + size, 0),
       isSample: true,
     })
@@ -41,10 +36,10 @@ export const connector = fileConnector<JsonSource, JsonDestination>({
         if (filled && rows.fields.length === 0 && (await rows.count()) > 0) warn(filled, 'its objects have no keys')
         return areOneTable(files, rows) ? rows : undefined
       },
-      describe: (file) => describe([file]),
+      describe: async (file) => sample([file], await read([file], FIRST_BATCH_ROWS)),
       async describeTogether(files) {
-        const table = await describe(files)
-        return areOneTable(files, table) ? table : undefined
+        const rows = await read(files, FIRST_BATCH_ROWS)
+        return areOneTable(files, rows) ? sample(files, rows) : undefined
       },
     }
   },

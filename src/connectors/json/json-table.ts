@@ -4,7 +4,7 @@ import { type Sql, sql } from '../../core/sql/sql.ts'
 import type { ConnectorContext, SourceRows } from '../connector.ts'
 import type { TextFile } from '../files/text-streams.ts'
 import { byteText, encoded } from './byte-text.ts'
-import { type ColumnOptions, type JsonColumn, jsonColumnsAt } from './columns.ts'
+import { type ColumnOptions, haveLikeNames, type JsonColumn, jsonColumnsAt } from './columns.ts'
 import { JsonCursor } from './cursor.ts'
 import { Flattener } from './flatten.ts'
 import { canScan, scanLines } from './scan.ts'
@@ -16,6 +16,10 @@ export interface JsonTableOptions extends ColumnOptions {
   readonly limit?: number | undefined
   /** The name of a last column, for the label that rows are added with. */
   readonly labelColumn?: string | undefined
+}
+
+export interface JsonRows extends SourceRows {
+  readonly hasLikeNames: boolean
 }
 
 /** Gathers JSON objects from any number of texts into one table, with the columns and types that all of them have. */
@@ -62,7 +66,7 @@ export class JsonTable {
     this.#size += file.size
   }
 
-  async finish(): Promise<SourceRows> {
+  async finish(): Promise<JsonRows> {
     for (const file of this.#files) if (file instanceof Spool) await file.finish()
     const { root, rowCount } = this.survey
     const { labelColumn } = this.#options
@@ -77,6 +81,7 @@ export class JsonTable {
         type,
         isAllNull,
       })),
+      hasLikeNames: haveLikeNames(columns),
       size: this.#size,
       scan: () => scan,
       count: async () => rowCount,

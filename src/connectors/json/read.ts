@@ -1,11 +1,11 @@
 import { basename } from 'node:path'
 import { parseJsonPath } from '../../core/values/json.ts'
-import type { ConnectorContext, SourceRows } from '../connector.ts'
+import type { ConnectorContext } from '../connector.ts'
 import { reading } from '../files/file-source.ts'
 import { type DataFile, isGzip } from '../files/format.ts'
 import { byteText, isUtf8Label } from './byte-text.ts'
 import { JsonCursor } from './cursor.ts'
-import { JsonTable, type JsonTableOptions } from './json-table.ts'
+import { type JsonRows, JsonTable, type JsonTableOptions } from './json-table.ts'
 import { type Batch, splitRows } from './split-rows.ts'
 
 /** Smaller files are copied into one, which the engine reads faster than many. */
@@ -31,7 +31,7 @@ export async function readJsonFiles(
   files: readonly DataFile[],
   options: JsonReadOptions,
   context: ConnectorContext,
-): Promise<SourceRows> {
+): Promise<JsonRows> {
   const { encoding, jsonPath, limit, labelColumn } = options
   const table = new JsonTable(options, context)
   const takesAllAsItIs = limit === undefined && labelColumn === undefined && isUtf8Label(encoding)
