@@ -2,6 +2,7 @@ import { availableParallelism } from 'node:os'
 import { problem } from '../../core/diagnostics/diagnostic.ts'
 import { quoted } from '../../core/diagnostics/wording.ts'
 import type { DatabaseDestination } from '../../core/endpoints/database.ts'
+import type { Relation } from '../../core/relation/relation.ts'
 import type { ConnectorContext, Destination, Load, Staged, Target } from '../connector.ts'
 import { type Address, addressOf, dotted, hostAndPort, parseTableName, type TableName } from './address.ts'
 import { ConnectionLost } from './link.ts'
@@ -59,7 +60,7 @@ export class ServerDestination implements Destination {
       if (generated !== undefined)
         throw step.error(`the target computes its column ${quoted(generated)}`, { hint: 'Leave it out with select.' })
       // Rows that were sorted are stored in that order, unless the table gets a key to order them by.
-      const connections = rows.order === 'flow' || mode === 'upsert' ? this.#connections : 1
+      const connections = isAsRead(rows) || mode === 'upsert' ? this.#connections : 1
       const sent = await sendLoad(load, { columns, created, table, mode, key, connections }, writer, this.#context)
       return { ...sent, commit: () => writer.commit().catch(inDoubt), abort: () => this.close() }
     } catch (error) {
@@ -78,6 +79,11 @@ export class ServerDestination implements Destination {
     this.#writer ??= this.#dialect.openWriter(this.#address, this.#name, this.#context)
     return this.#writer
   }
+}
+
+/** Whether the rows are in their source's own order, which nobody has asked for. */
+function isAsRead({ order, origin }: Relation): boolean {
+  return order === 'flow' && origin !== undefined && !origin.rowInSource && !origin.source.isSorted
 }
 
 function inDoubt(error: unknown): never {

@@ -62,14 +62,17 @@ export class ServerSource implements Source {
       return sql`${(settled.get(column) ?? column.server).decode(cell, rows.escapes)} AS value_${index}`
     })
     const name = this.#settings.extract.table ?? 'the query'
+    // A row's number is then not its place in the table.
+    const among = request.filter || request.isUnordered ? ' of those fetched' : ''
     const scan = sql`(SELECT ${joined(values)} FROM ${rows.scan})`
     SPOOLED.set(scan, { rows, columns: download.columns })
     return {
       fields: readable.columns.map((column) => sourceField(column, settled.get(column))),
       size: rows.size,
+      isSorted: /\border\s+by\b/i.test(this.#settings.extract.query ?? ''),
       scan: () => scan,
       count: async () => rows.rowCount,
-      locate: async (row) => `${name}, row ${grouped(row)}`,
+      locate: async (row) => `${name}, row ${grouped(row)}${among}`,
     }
   }
 

@@ -72,7 +72,7 @@ export const script = defineOperation({
       throw failureOf(answer.failure, found?.place ?? '', code, step)
     }
 
-    const results = scanned(answer.table)
+    const results = scanned({ ...answer.table, isSorted: true })
     requireDistinctNames(results.columns, step)
     const targets = results.columns.map((_, index): Target => ({ type: answer.types[index] as Field['type'] }))
     if (!rows) return converted(results, results.columns, targets, step)

@@ -10,7 +10,7 @@ import { selectInOrder } from '../relation/order.ts'
 import { type Relation, valueIn } from '../relation/relation.ts'
 import { findColumn } from '../relation/step.ts'
 import type { Slot } from '../sql/slot.ts'
-import { sql } from '../sql/sql.ts'
+import { joined, sql } from '../sql/sql.ts'
 import { constantText } from './plain-values.ts'
 import type { JobPlan, PlannedStream } from './plan-job.ts'
 import type { Predicate } from './predicate.ts'
@@ -35,7 +35,7 @@ const usesWholeRows = ({ operation, settings }: Step): boolean =>
 export function demandsOf({ streams, result, askedForData }: JobPlan, bindings: Bindings): Map<string, Demand> {
   // The queries that a run will add could use any column.
   const isWhole = result?.columns.length && !askedForData && !streams.some(({ steps }) => steps.some(usesWholeRows))
-  const needed = isWhole ? prune(selectInOrder(result, result.columns.map(valueIn))) : undefined
+  const needed = isWhole ? neededFor(result) : undefined
   const demands = new Map<string, Demand>()
   // A `sql` step may read any source again, by its name.
   if (streams.some(({ steps }) => steps.some(({ operation }) => operation.readsAnySource))) return demands
@@ -50,6 +50,13 @@ export function demandsOf({ streams, result, askedForData }: JobPlan, bindings: 
     })
   }
   return demands
+}
+
+/** For the rows, and for the message of any check on the way. */
+function neededFor(result: Relation): Needed[] {
+  const rows = selectInOrder(result, result.columns.map(valueIn))
+  const shown = prune(rows).flatMap(({ node }) => (node.kind === 'select' && node.check?.shows) || [])
+  return prune(joined([rows, ...shown]))
 }
 
 function columnsUsed(scan: ScanNode, needed: readonly Needed[]): Set<string> | undefined {

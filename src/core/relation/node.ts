@@ -19,6 +19,8 @@ export interface SourceTable {
   readonly isSkippable?: boolean | undefined
   /** Set when it is a table of the engine's own. Its scan then has a last column with each row's number, from 1. */
   readonly isTable?: boolean | undefined
+  /** Set when the user's own query or code may have put its rows in order. */
+  readonly isSorted?: boolean | undefined
   /** Advice on a value that no step can read, such as a setting that would make it null. */
   readonly adviseOn?: ((value: string) => string | undefined) | undefined
 }
@@ -33,6 +35,8 @@ export interface Check {
   readonly isAnonymous?: boolean | undefined
   /** Set when it is about results alone, so that the rows which a later filter drops need never reach it. */
   readonly mayMissRows?: boolean | undefined
+  /** What its message may show of a row, though nothing else may use it. */
+  readonly shows?: readonly Slot[] | undefined
   /** Throws the user's error, or adapts the plan and returns true, or returns false if nothing here is wrong. */
   investigate(engineMessage: string): Planning<boolean>
 }

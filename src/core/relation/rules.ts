@@ -36,6 +36,7 @@ export function withRules(
   let areSetAside = false
   const check: Check = {
     kind: 'check',
+    shows: rules.flatMap(({ shown }) => shown.map(({ slot }) => slot)),
     *investigate() {
       if (onBroken === 'fail') {
         for (const rule of rules) yield* requireKept(input, rule, step)

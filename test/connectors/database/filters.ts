@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test } from 'vitest'
 import { lines } from '../../support/workspace.ts'
-import { extract } from './jobs.ts'
+import { extract, job } from './jobs.ts'
 
 /** No filter after it goes to the server. */
 const BARRIER = { limit: { rows: 1000 } }
@@ -43,6 +43,14 @@ export function filtersOnTheServer(server, types) {
         INSERT INTO t VALUES (1, 'ann@x.org', 'aa', 0.1, '2025-03-04', '2025-03-04 23:59:59.99'),
           (2, 'bob@x.org', 'bb', 1.5, '2025-03-31', '2025-03-05'), (3, 'é_50%!', 'cc', 100, '2024-12-31', '2024-12-31'),
           (4, NULL, NULL, NULL, NULL, NULL)`)
+    })
+
+    test('leaves an error the true values of its row, and says what its number counts', async () => {
+      const steps = [{ filter: { expr: 'id > 2' } }, { check: { not_null: ['n'] } }, { select: { columns: 'd' } }]
+      const renamed = [{ select: { columns: ['code', 'id', 'n', 'd'] } }, { check: { not_null: ['n'] } }, steps[2]]
+      const said = (some) => job(db.source({ table: 't' }), undefined, some).fails()
+      expect(await said(steps)).toContain('id = "4", s = null, n = null (t, row 2 of those fetched)')
+      expect(await said(renamed)).toContain('code = null, id = "4", n = null (t, row 4)')
     })
 
     test.for(EVERYDAY)('has the server send only the rows %j: %s', async ([ids, expr, ...before]) => {

@@ -40,12 +40,20 @@ export function fillsSideBySide(server) {
         [{ mode: 'upsert', key: 'id' }, [], 2],
         [{ connections: 1 }, [], 1],
         [{}, [{ sort: { by: 'id' } }], 1],
+        [{}, [{ sql: { query: 'select * from input order by id desc' } }], 1],
       ]
       for (const [load, steps, connections] of cases) {
         await loading(csv(), target(db, load), steps).succeeds()
         expect([await totals(db), await transactions(db), await tables(db)]).toEqual([TOTALS, connections, ['t']])
         await db.sql('DROP TABLE t')
       }
+    })
+
+    test('keeps the order of a query that states one', async () => {
+      const db = await server().database()
+      const query = `SELECT id, repeat('x', 999) AS note FROM generate_series(1, ${ROWS}) AS id ORDER BY id DESC`
+      await job(db.source({ query }), target(db)).succeeds()
+      expect((await db.sql('SELECT id FROM t')).map(Number)).toEqual(Array.from({ length: ROWS }, (_, at) => ROWS - at))
     })
 
     test('is filled on one connection where there can be no more, or a subscriber would see the work', async () => {
