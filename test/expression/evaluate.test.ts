@@ -160,6 +160,14 @@ test.each([
   )
 })
 
+test('the reason given is that of the row shown, though the engine stopped at another', async () => {
+  const steps = ['cast: {mapping: {n: int}}', derive('int(s) + n')]
+  const rows = { s: ['1', 'x'], n: ['9223372036854775807', '1'] }
+  expect(await columnsJob(rows, steps).fails()).toContain(
+    'overflow, the result is too large for its type, where s = "1"',
+  )
+})
+
 test('a failure beside a null names its step', async () => {
   const expr = "replace(if(s == 'x', null, s), s, str(int(s)))"
   expect(await columnsJob({ s: ['1', 'x'] }, [derive(expr)]).fails()).toContain('(derive): a value cannot become int')

@@ -1,12 +1,13 @@
 import { HydraError } from '../diagnostics/diagnostic.ts'
-import { countRows, describeValues, offenders } from '../relation/checks.ts'
+import { countRows, describeValues, type Offender, offenders } from '../relation/checks.ts'
 import type { Check } from '../relation/node.ts'
 import { type Column, type Relation, textIn, valueIn } from '../relation/relation.ts'
-import { isConfirmed, type Planning } from '../relation/request.ts'
+import { firstRow, isConfirmed, type Planning } from '../relation/request.ts'
 import { requireColumn, type StepContext } from '../relation/step.ts'
 import { failureReason } from '../sql/failure.ts'
-import { deferred, type Sql, sql } from '../sql/sql.ts'
-import type { ValueType } from '../values/types.ts'
+import { deferred, joined, literal, type Sql, sql } from '../sql/sql.ts'
+import { conversion } from '../values/convert.ts'
+import { nullOf, STR, type ValueType } from '../values/types.ts'
 import { type CompileScope, compile, compileVeiled } from './compile.ts'
 import { parseExpression } from './parse.ts'
 import { ExpressionError } from './tree.ts'
@@ -55,9 +56,14 @@ export function* planExpression(
       kind: 'check',
       isAnonymous: true,
       *investigate(engineMessage) {
-        const where = yield* placeOfFailure(value, input, columns)
-        if (where === undefined) return false
-        if (where !== NO_ROW || isVeiled) throw step.error(failureReason(engineMessage) + where, { at: source })
+        const first = yield* firstFailure(value, input, columns)
+        if (first === undefined) return false
+        if (first !== NO_ROW) {
+          const reason = failureReason((yield* messageFor(value, columns, first)) ?? engineMessage)
+          const where = columns.length > 0 ? `, where ${describeValues(columns, first.values)}` : ''
+          throw step.error(reason + where + first.place, { at: source })
+        }
+        if (isVeiled) throw step.error(failureReason(engineMessage), { at: source })
         value = sqlOf(compileVeiled(tree, scope))
         isVeiled = true
         return true
@@ -72,16 +78,36 @@ export function* planExpression(
 
 const NO_ROW = ''
 
-/** How a message names the first row on which `value` fails. Undefined if it does not fail. */
-function* placeOfFailure(value: Sql, input: Relation, columns: readonly Column[]): Planning<string | undefined> {
+/** The first row on which `value` fails. Undefined if it does not fail. */
+function* firstFailure(
+  value: Sql,
+  input: Relation,
+  columns: readonly Column[],
+): Planning<Offender | typeof NO_ROW | undefined> {
   try {
     const [first] = yield* offenders(input, sql`TRY(hash(${value})) IS NULL`, columns.map(textIn))
-    if (first) return `${columns.length > 0 ? `, where ${describeValues(columns, first.values)}` : ''}${first.place}`
+    if (first) return first
     // TRY goes row by row, and may then skip an operand that stands beside a null.
     yield* countRows(input, sql`hash(${value}) IS NOT NULL`)
     return undefined
   } catch (error) {
     if (error instanceof HydraError) throw error
     return NO_ROW
+  }
+}
+
+/** What the engine says of this very row. A statement may have stopped at another row, or in another step. */
+function* messageFor(value: Sql, columns: readonly Column[], { values }: Offender): Planning<string | undefined> {
+  const cells = columns.map(({ slot, type, native }, index) => {
+    const text = values[index]
+    const cell = (typeof text === 'string' && conversion(STR, type)?.convert(literal(text))) || nullOf(type)
+    return sql`${native?.write?.(cell) ?? cell} AS ${slot}`
+  })
+  try {
+    yield* firstRow(sql`SELECT hash(${value}) FROM (SELECT ${joined([...cells, sql`1`])})`)
+    return undefined
+  } catch (error) {
+    if (error instanceof HydraError) throw error
+    return (error as Error).message
   }
 }
