@@ -142,3 +142,15 @@ test('nested values are spelt as they are at the top, and can be loaded again', 
     .copy('more.jsonl', 'in.parquet', { load: { mode: 'append' } })
   expect(await duckdb(`SELECT hex(v[1]."a ""b") FROM '${files.path('in.parquet')}'`)).toEqual([['FF'], ['FF']])
 })
+
+test('files line up where one repeats a name and the next has the name that the repeat is given', async () => {
+  const files = await holding('1 AS twice, 2 AS other')
+  const bytes = readFileSync(files.path('in.parquet'), 'latin1').replaceAll('other', 'twice')
+  writeFileSync(files.path('in.parquet'), bytes, 'latin1')
+  await duckdb(`COPY (SELECT 3 AS twice, 4 AS twice_2) TO '${files.path('io.parquet')}'`)
+  expect(await files.table('i?.parquet')).toEqual([
+    ['twice:int', 'twice_2:int'],
+    ['1', '2'],
+    ['3', '4'],
+  ])
+})

@@ -81,7 +81,8 @@ function runsOf(parts: readonly SourceRows[], files: readonly DataFile[], isAlon
   parts.forEach(({ fields, scan: scanOf }, index) => {
     const [scan, { path }] = [scanOf(), files[index] as DataFile]
     const call = callBehind(scan)
-    const kind = call?.path === path && !isAlone(index) ? call.options.render() + JSON.stringify(fields) : undefined
+    const kind =
+      call?.path === path && !isAlone(index) ? call.options.render() + JSON.stringify([fields, call.names]) : undefined
     if (kind !== undefined && kind === lastKind) runs.at(-1)?.paths.push(path)
     else runs.push({ index, scan, paths: [path] })
     lastKind = kind

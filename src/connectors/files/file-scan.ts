@@ -6,6 +6,8 @@ export interface ReaderCall {
   readonly reader: Sql
   readonly path: string
   readonly options: Sql
+  /** The file's own names for its columns, if the reader lines files up by them. */
+  readonly names?: readonly string[]
 }
 
 const CALLS = new WeakMap<Sql, ReaderCall>()

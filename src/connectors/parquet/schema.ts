@@ -12,6 +12,8 @@ import { type DataFile, exactPath } from '../files/format.ts'
 export interface SchemaColumn {
   /** The engine renames a column whose name differs from another's by case alone. */
   name: string
+  /** As in the file, where it may be empty or repeat. */
+  written: string
   /** The old timestamps of Spark, Hive and Impala. */
   isInt96: boolean
   /** Of its widest decimal, at any depth. */
@@ -30,7 +32,13 @@ export function schemaColumns(schema: readonly TextRow[]): SchemaColumn[] {
   let nested = 0
   for (const [name, children, type, precision] of schema.slice(1)) {
     if (nested > 0) nested--
-    else columns.push({ name: name || `column_${columns.length + 1}`, isInt96: type === 'INT96', precision: 0 })
+    else
+      columns.push({
+        written: name ?? '',
+        name: name || `column_${columns.length + 1}`,
+        isInt96: type === 'INT96',
+        precision: 0,
+      })
     const column = columns.at(-1) as SchemaColumn
     column.precision = Math.max(column.precision, Number(precision))
     nested += Number(children)
@@ -51,6 +59,7 @@ export function exactScan(file: DataFile, columns: readonly (SchemaColumn & { ty
   const scan = fileScan({
     reader: sql`read_parquet`,
     path: file.path,
+    names: columns.map(({ written }) => written),
     options: sql`hive_partitioning = false, can_have_nan = true`,
   })
   const hasInt96 = columns.some(({ isInt96 }) => isInt96)
