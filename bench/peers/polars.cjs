@@ -4,7 +4,7 @@ const pl = require('nodejs-polars')
 const [workload, ordersPath, customersPath, output] = process.argv.slice(2)
 const scan = ordersPath.endsWith('.parquet') ? pl.scanParquet(ordersPath) : pl.scanCSV(ordersPath)
 const orders = scan.withColumns(pl.col('amount').cast(pl.Float64))
-const month = pl.col('order_date').cast(pl.Date).date.strftime('%Y-%m').alias('month')
+const month = pl.col('order_date').cast(pl.Date).dt.strftime('%Y-%m').alias('month')
 const workloads = {
   filter: () => orders.filter(pl.col('amount').gtEq(100)),
   join: () =>
@@ -32,7 +32,7 @@ const workloads = {
       .pivot('amount', { index: 'customer_id', on: 'status', sortColumns: true })
       .lazy()
       .sort('customer_id'),
-  enrich: () => orders.join(pl.scanCSV(customersPath), { on: 'customer_id', how: 'left' }),
+  enrich: () => orders.join(pl.scanCSV(customersPath), { on: 'customer_id', how: 'left', maintainOrder: 'left' }),
   monthly: () =>
     orders
       .filter(
@@ -46,6 +46,9 @@ const workloads = {
       .agg(pl.col('amount').sum().alias('total'), pl.col('customer_id').nUnique().alias('customers'))
       .sort(['month', 'city']),
 }
-const result = workloads[workload]().collectSync()
-if (output.endsWith('.parquet')) result.writeParquet(output, { compression: 'snappy' })
-else result.writeCSV(output)
+// A sink streams, which is faster than collecting the rows first.
+const result = workloads[workload]()
+const sink = output.endsWith('.parquet')
+  ? result.sinkParquet(output, { compression: 'snappy', maintainOrder: true })
+  : result.sinkCSV(output, { maintainOrder: true })
+sink.collectSync()
