@@ -84,6 +84,7 @@ async function manySmallJobs(): Promise<void> {
 function history(count: number): Promise<string> {
   return generated(`history-${count}`, (folder) => {
     const records = new RunRecords(join(folder, '.hydra'))
+    const trigger = { type: 'manual' }
     for (let index = 0; index < count; index++) {
       const startedAt = new Date(Date.UTC(2025, 2, 4) + (index * 86_400_000) / count)
       const id = newRunId(startedAt)
@@ -91,7 +92,7 @@ function history(count: number): Promise<string> {
       mkdirSync(dirname(path), { recursive: true })
       writeFileSync(
         path,
-        JSON.stringify({ version: 1, kind: 'job', id, name: 'sales', status: 'succeeded', startedAt }),
+        JSON.stringify({ version: 1, kind: 'job', id, name: 'sales', status: 'succeeded', trigger, startedAt }),
       )
     }
   })
