@@ -1,5 +1,5 @@
 import { anyOf, deferred, joined, type Sql, sql } from '../sql/sql.ts'
-import { assuming, tripwire } from './checks.ts'
+import { tripwire } from './checks.ts'
 import type { Check } from './node.ts'
 import { type Column, project, type Relation, valueIn } from './relation.ts'
 import { firstRow } from './request.ts'
@@ -7,6 +7,28 @@ import { firstRow } from './request.ts'
 /** Each lost bet costs a retry, so more bets than this are settled together, by a look at the rows that lose them. */
 const MOST_SETTLED_SINGLY = 3
 const ROWS_LOOKED_AT = 10_000
+
+export interface Assumption {
+  readonly relation: Relation
+  /** True until a row has shown otherwise. Read it inside `deferred`. */
+  holds(): boolean
+}
+
+/** Bets that `isException` holds for no row, which allows faster SQL. A lost bet costs one retry. */
+export function assuming(input: Relation, isException: Sql): Assumption {
+  let holds = true
+  const check: Check = {
+    kind: 'check',
+    mayMissRows: true,
+    // biome-ignore lint/correctness/useYield: losing the bet is all there is to learn
+    *investigate() {
+      holds = false
+      return true
+    },
+  }
+  const where = deferred(() => (holds ? tripwire(isException, check) : sql`true`))
+  return { relation: project(input, { where, keepsRows: true, check }), holds: () => holds }
+}
 
 export interface Assumptions {
   readonly relation: Relation

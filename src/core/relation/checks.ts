@@ -1,6 +1,6 @@
 import { quoted } from '../diagnostics/wording.ts'
 import { newSlot } from '../sql/slot.ts'
-import { anyOf, deferred, type Sql, sql } from '../sql/sql.ts'
+import { anyOf, type Sql, sql } from '../sql/sql.ts'
 import { STR } from '../values/types.ts'
 import type { Check } from './node.ts'
 import { selectInOrder } from './order.ts'
@@ -23,28 +23,6 @@ export function guarded(input: Relation, isBad: Sql, explain: () => Planning<voi
     },
   }
   return project(input, { where: tripwire(isBad, check), keepsRows: true, check })
-}
-
-export interface Assumption {
-  readonly relation: Relation
-  /** True until a row has shown otherwise. Read it inside `deferred`. */
-  holds(): boolean
-}
-
-/** Bets that `isException` holds for no row, which allows faster SQL. A lost bet costs one retry. */
-export function assuming(input: Relation, isException: Sql): Assumption {
-  let holds = true
-  const check: Check = {
-    kind: 'check',
-    mayMissRows: true,
-    // biome-ignore lint/correctness/useYield: losing the bet is all there is to learn
-    *investigate() {
-      holds = false
-      return true
-    },
-  }
-  const where = deferred(() => (holds ? tripwire(isException, check) : sql`true`))
-  return { relation: project(input, { where, keepsRows: true, check }), holds: () => holds }
 }
 
 export interface Offender {
