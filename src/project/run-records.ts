@@ -155,7 +155,7 @@ async function* idsBefore(
 async function parse(path: string): Promise<StoredRun | undefined> {
   try {
     const stored = JSON.parse(await readFile(path, 'utf8')) as StoredRun
-    return stored.version === RUN_RECORD_VERSION ? stored : undefined
+    return stored.version === RUN_RECORD_VERSION && stored.trigger ? stored : undefined
   } catch {
     return undefined
   }
