@@ -13,13 +13,19 @@ import { QueuedFlow, ROWS } from './rig.ts'
 import { sharedRedis, startWorker } from './support.ts'
 
 test('one machine loads neither BullMQ nor a Redis client', async () => {
-  const flow = new Flow([job('load')]).write({
-    'loaded.cjs': "process.on('exit', () => console.error(Object.keys(require.cache).join()))",
-  })
-  flow.env.NODE_OPTIONS = '--require ./loaded.cjs'
+  const flow = new Flow([job('load')])
+  flow.env.NODE_DEBUG = 'esm'
   const { code, stderr } = await flow.hdrctl('workflow', 'run', FLOW)
-  expect([code, stderr]).toEqual([0, expect.stringContaining('duckdb')])
-  expect(stderr).not.toMatch(/bullmq|ioredis/)
+  expect(code).toBe(0)
+  // Both are bundled, so their files are known by a text that each holds.
+  const chunks = join(dirname(HDRCTL), 'chunks')
+  const areLoaded = (text) =>
+    readdirSync(chunks)
+      .filter((name) => name.endsWith('.js') && readFileSync(join(chunks, name), 'utf8').includes(text))
+      .map((name) => stderr.includes(name))
+  expect(areLoaded('DuckDBInstance')).toContain(true)
+  for (const text of ['moveToActive', 'maxRetriesPerRequest'])
+    expect(new Set(areLoaded(text))).toEqual(new Set([false]))
 })
 
 test.each([
