@@ -12,8 +12,7 @@ import type { Field } from '../core/values/field.ts'
 import type { Engine } from '../engine/engine.ts'
 import type { Places } from '../project/places.ts'
 import type { Scratch } from '../storage/scratch.ts'
-import type { Style } from '../text/dialect.ts'
-import type { PageStyle, PrintResult } from '../text/tasks.ts'
+import type { PrintResult, PrintStyle } from '../text/tasks.ts'
 import type { TableSet, TargetSet } from './table-set.ts'
 import type { SourceText } from './text-rows.ts'
 
@@ -51,7 +50,7 @@ export interface Assembler {
 export interface PrintedRows {
   readonly rows: Relation
   readonly cells: readonly PrintedCell[]
-  readonly style: Style | PageStyle
+  readonly style: PrintStyle
   /** What comes before the first row. */
   readonly opening?: string
   /** Called for each start of the file. Without it, the blocks simply follow each other. */

@@ -1,10 +1,11 @@
-import type { Connector, ConnectorContext, Load, SourceRows, Target } from '../connectors/connector.ts'
+import type { Connector, ConnectorContext, Load, PrintedRows, SourceRows, Target } from '../connectors/connector.ts'
 import type { InputFile } from '../core/api/run-record.ts'
 import type { FileDestinationSettings, FileSourceSettings } from '../core/endpoints/files.ts'
 import type { SourceTable } from '../core/relation/node.ts'
 import type { Column, Relation } from '../core/relation/relation.ts'
 import type { Field } from '../core/values/field.ts'
 import type { ReaderCall } from './file-scan.ts'
+import type { Spool } from './spool.ts'
 
 /** A file on this machine: the source's own, or a copy that a store has fetched. */
 export interface DataFile extends InputFile {
@@ -51,6 +52,11 @@ export interface FormatReader {
   describeTogether?(files: readonly DataFile[]): Promise<SourceTable | undefined>
 }
 
+/** Says how rows are to be printed into spools, and makes a new file of each spool. */
+export interface SpoolWriter extends Pick<PrintedRows, 'cells' | 'style'> {
+  write(spool: Spool, staged: string): Promise<void>
+}
+
 export interface FormatWriter {
   /** Throws if the format forbids writing here, or over `old`. */
   probe?(old: DataFile | undefined): Promise<void>
@@ -59,6 +65,8 @@ export interface FormatWriter {
   /** Writes a file afresh, and gives the number of rows. `old` is the file that it will replace, and is fetched
    * only for a format that has `probe`. */
   create(load: Load, staged: string, old: DataFile | undefined): Promise<number>
+  /** For writing many files in one pass over the rows. Undefined if only `create` can write these columns. */
+  spoolWriter?(columns: readonly Column[]): Promise<SpoolWriter | undefined>
 }
 
 /** What is particular to a format. Paths, patterns, locks and the atomic replace are the same for all. */

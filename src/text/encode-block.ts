@@ -1,33 +1,57 @@
 import { maskBytes } from '../engine/validity.ts'
 import * as codes from './kernel/codes.ts'
 import { Arena } from './kernel.ts'
-import { compressed, Dictionary, extremesOf, levelsRoom, prependLevels, type Stretch } from './pages.ts'
-import type { ColumnWords, Run } from './runs.ts'
+import { compressed, Dictionary, extremesOf, levelsRoom, prependLevels } from './pages.ts'
+import { Room, type Stretch } from './room.ts'
+import { type Run, tableOf } from './runs.ts'
 import type { Workbench } from './task-runner.ts'
-import type { EncodedColumn, PageStyle, PrintResult, Range } from './tasks.ts'
+import type { EncodedColumn, EncodeTask, PageStyle, PrintResult, Range } from './tasks.ts'
 
 /** A dictionary pays only if each entry stands for a few values. A short block cannot show that, so it gets the least. */
 const FEWEST_ENTRIES = 256
 const MOST_ENTRIES = 4096
 const VALUES_PER_ENTRY = 2
 const ENTRY_ROOM = 1 << 19
-const WIDEST_VALUE = 16
+const FIRST_ROOM_PER_ROW = 64
 /** A boolean is a code that stands for itself. */
 const SAME_CODES = Uint8Array.of(0, 0, 1, 0)
 
 /** Encodes each column of some rows for Parquet, from the engine's values and the cells of a block. */
-export function encodeBlock(runs: readonly Run[], { types, compresses }: PageStyle, bench: Workbench): PrintResult {
+export function encodeBlock(runs: readonly Run[], style: PageStyle, bench: Workbench): PrintResult {
+  const { kernel, arena } = bench
+  const rows = runs.reduce((sum, { start, end }) => sum + (end - start) / codes.PAIR_BYTES, 0)
+  const tables = runs.map(({ columns }) => tableOf(columns, arena).start)
+  const room = new Room(arena, FIRST_ROOM_PER_ROW * rows, levelsRoom(rows))
+  return encodeColumns(rows, style, room, bench, (index, type, start, end) =>
+    runs.reduce((to, run, at) => {
+      const column = (tables[at] as number) + index * codes.COLUMN_BYTES
+      return to && kernel.exports.gather(column, type, run.start, run.end, run.firstRow, to, end)
+    }, start),
+  )
+}
+
+/** As `encodeBlock`, for some slices of one partition. */
+export function encodeSlices({ rows, length, style }: EncodeTask, bench: Workbench): PrintResult {
+  const { kernel, arena, input } = bench
+  const slices = arena.copy(new Uint8Array(input, 0, length))
+  const room = new Room(arena, length, levelsRoom(rows))
+  return encodeColumns(rows, style, room, bench, (_index, _type, start) =>
+    kernel.exports.unpackColumn(slices, slices + length, start),
+  )
+}
+
+/** `gather` lays out one column's values, as `Room.fill` asks. */
+function encodeColumns(
+  rows: number,
+  { types, compresses }: PageStyle,
+  room: Room,
+  bench: Workbench,
+  gather: (index: number, type: number, start: number, end: number) => number,
+): PrintResult {
+  if (rows === 0) return { length: 0, rows }
   const { kernel, arena } = bench
   const { exports } = kernel
-  const firstPair = runs[0]?.start ?? 0
-  const rows = ((runs.at(-1)?.end ?? 0) - firstPair) / codes.PAIR_BYTES
-  if (rows === 0) return { length: 0, rows }
   const [mask, codeList] = [arena.allocate(maskBytes(rows)), arena.allocate(2 * rows)]
-  const valuesRoom = (bytes: number): Stretch => {
-    const start = arena.allocate(levelsRoom(rows) + bytes) + levelsRoom(rows)
-    return { start, end: start + bytes }
-  }
-  let room = valuesRoom(4 * WIDEST_VALUE * rows)
   let length = 0
 
   function put({ start, end }: Stretch): Range {
@@ -36,24 +60,11 @@ export function encodeBlock(runs: readonly Run[], { types, compresses }: PageSty
     return range
   }
 
-  function gatherRun({ columns, firstRow, start, end }: Run, index: number, to: number): number {
-    const [form, data, stride, validity, heap] = columns[index] as ColumnWords
-    if (form === codes.CELLS) return exports.gatherCells(data, stride, firstRow, start, end, to, room.end)
-    if (form === codes.TEXT) return exports.gatherTexts(data, stride, validity, heap, start, end, to, room.end)
-    return exports.gatherValues(data, stride, validity, form, types[index] as number, start, end, to)
-  }
-
-  function gather(index: number): Stretch {
-    for (; ; room = valuesRoom(2 * (room.end - room.start))) {
-      kernel.bytes.fill(0xff, mask, mask + maskBytes(rows))
-      exports.startGathering(mask, firstPair)
-      const end = runs.reduce((to, run) => to && gatherRun(run, index, to) >>> 0, room.start)
-      if (end !== 0) return { start: room.start, end }
-    }
-  }
-
   function encode(type: number, index: number, own: Arena): EncodedColumn {
-    let values = gather(index)
+    let values = room.fill((start, end) => {
+      exports.startGathering(mask, rows)
+      return gather(index, type, start, end)
+    })
     const nulls = exports.gatheredNulls.value
     const validity = nulls > 0 ? { start: mask, end: mask + maskBytes(rows) } : undefined
     const most = Math.min(MOST_ENTRIES, Math.max(FEWEST_ENTRIES, 2 ** Math.floor(Math.log2(rows / VALUES_PER_ENTRY))))

@@ -1,12 +1,7 @@
 /** The bodies of Parquet's pages, put together in a kernel's memory. */
 import * as codes from './kernel/codes.ts'
 import type { Arena, Kernel } from './kernel.ts'
-
-/** Some of a kernel's bytes. */
-export interface Stretch {
-  readonly start: number
-  readonly end: number
-}
+import type { Stretch } from './room.ts'
 
 function varint(number: number): number[] {
   return number < 0x80 ? [number] : [(number & 0x7f) | 0x80, ...varint(number >>> 7)]
@@ -75,12 +70,11 @@ export class Dictionary {
 }
 
 /** The least of some values and the greatest. */
-export function extremesOf({ exports, bytes }: Kernel, type: number, { start, end }: Stretch): Stretch[] {
+export function extremesOf({ exports }: Kernel, type: number, { start, end }: Stretch): Stretch[] {
   if (start === end || type === codes.BOOLEAN) return []
   exports.findExtremes(type, start, end)
-  const width = type === codes.INT32 ? 4 : type === codes.FIXED ? 16 : 8
   return [exports.least.value >>> 0, exports.greatest.value >>> 0].map((start) => ({
     start,
-    end: start + (type === codes.BYTE_ARRAY ? 4 + bytes.readUInt32LE(start) : width),
+    end: start + exports.sizeAt(start, exports.widthOf(type)),
   }))
 }

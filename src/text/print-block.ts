@@ -1,65 +1,75 @@
 import type { Style } from './dialect.ts'
 import type { IndexedBlock } from './indexed-block.ts'
 import * as codes from './kernel/codes.ts'
-import type { ColumnWords, Run } from './runs.ts'
+import type { Kernel } from './kernel.ts'
+import { Room, type Stretch } from './room.ts'
+import { type ColumnWords, type Run, tableOf } from './runs.ts'
 import type { Workbench } from './task-runner.ts'
 import type { PrintResult } from './tasks.ts'
 
 /** The lines of this many rows stay in a core's own cache. */
 const ROWS_AT_ONCE = 2048
 const FIRST_ROOM = 1 << 18
+const OPENING_BRACKET = '('.charCodeAt(0)
+const BAR = '|'.charCodeAt(0)
+
+/** Hands `take` a run's lines, some at a time. False if the style refuses one as a formula. */
+export type RunPrinter = (run: Run, take: (lines: Stretch) => void) => boolean
 
 /** Prints rows as lines of text, from the engine's values and the cells of a block. */
 export function printBlock(
   runs: readonly Run[],
   style: Style,
   indexed: IndexedBlock | undefined,
-  { kernel, arena, put }: Workbench,
+  bench: Workbench,
 ): PrintResult {
-  const { exports } = kernel
-  const table = arena.allocate(2 * (runs[0]?.columns.length ?? 0) * codes.COLUMN_BYTES)
-  let tableEnd = table
-  let room = FIRST_ROOM
-  let lines = arena.allocate(room)
+  const print = linePrinter(style, indexed, bench)
   let [rows, length] = [0, 0]
+  for (const run of runs) {
+    if (!print(run, ({ start, end }) => (length += bench.put(start, end - start, 1)[1])))
+      return { length, rows, refusal: 'formula' }
+    rows += (run.end - run.start) / codes.PAIR_BYTES
+  }
+  return { length, rows }
+}
+
+export function linePrinter(style: Style, indexed: IndexedBlock | undefined, { kernel, arena }: Workbench): RunPrinter {
+  const { exports } = kernel
+  const room = new Room(arena, FIRST_ROOM)
+  let table: Stretch
+  let columns: Run['columns'] | undefined
   // A formula that calls anything has a `(` or a `|`. Cells are checked one by one only once the lines hold either.
   let findsFormulas = false
 
   function setColumns(run: Run): void {
-    const words = (findsFormulas || !indexed ? run.columns : withSpans(run, indexed, style)).flat()
-    kernel.words.set(words, table / 4)
-    tableEnd = table + 4 * words.length
-    exports.setStyle(
-      style.delimiter.charCodeAt(0),
-      (style.quote || '\\').charCodeAt(0),
-      switchesOf(style, findsFormulas),
-    )
+    columns = run.columns
+    table = tableOf(findsFormulas || !indexed ? columns : withSpans(run, indexed, style), arena)
+    setStyle(kernel, style, findsFormulas)
   }
 
-  function print({ firstRow, end }: Run, start: number): Buffer {
+  function print({ firstRow, end }: Run, start: number): Stretch {
     const stop = Math.min(end, start + ROWS_AT_ONCE * codes.PAIR_BYTES)
-    for (; ; lines = arena.allocate(room)) {
-      const linesEnd = exports.printRows(table, tableEnd, start, stop, firstRow, lines, lines + room) >>> 0
-      if (linesEnd !== 0) return kernel.bytes.subarray(lines, linesEnd)
-      room *= 4
-    }
+    return room.fill((to, roomEnd) => exports.printRows(table.start, table.end, start, stop, firstRow, to, roomEnd))
   }
 
-  for (const run of runs) {
-    setColumns(run)
+  function mayCall({ start, end }: Stretch): boolean {
+    const text = kernel.bytes.subarray(start, end)
+    return text.includes(OPENING_BRACKET) || text.includes(BAR)
+  }
+
+  return (run, take) => {
+    if (run.columns !== columns) setColumns(run)
     for (let start = run.start; start < run.end; start += ROWS_AT_ONCE * codes.PAIR_BYTES) {
-      let text = print(run, start)
-      if (style.refusesFormulas && !findsFormulas && (text.includes('(') || text.includes('|'))) {
+      let lines = print(run, start)
+      if (style.refusesFormulas && !findsFormulas && mayCall(lines)) {
         findsFormulas = true
         setColumns(run)
-        text = print(run, start)
+        lines = print(run, start)
       }
-      length += put(lines, text.length, 1)[1]
+      take(lines)
     }
-    if (exports.mayHoldFormula.value) return { length, rows, refusal: 'formula' }
-    rows += (run.end - run.start) / codes.PAIR_BYTES
+    return !exports.mayHoldFormula.value
   }
-  return { length, rows }
 }
 
 /** Puts a span ahead of each stretch of columns that are neighbours in the source too, if that is written alike. */
@@ -82,12 +92,16 @@ function withSpans({ piece, columns }: Run, indexed: IndexedBlock, style: Style)
   return all
 }
 
-function switchesOf({ quote, newline, quotesAll }: Style, findsFormulas: boolean): number {
-  return (
+export function setStyle(
+  { exports }: Kernel,
+  { delimiter, quote, newline, quotesAll }: Style,
+  findsFormulas = false,
+): void {
+  const switches =
     (quotesAll ? codes.QUOTES_ALL : 0) |
     (quote ? 0 : codes.ESCAPES) |
     (findsFormulas ? codes.FINDS_FORMULAS : 0) |
     (newline.startsWith('\r') ? codes.ENDS_WITH_CR : 0) |
     (newline.endsWith('\n') ? codes.ENDS_WITH_LF : 0)
-  )
+  exports.setStyle(delimiter.charCodeAt(0), (quote || '\\').charCodeAt(0), switches)
 }

@@ -1,5 +1,7 @@
 import type { IndexedBlock } from './indexed-block.ts'
 import * as codes from './kernel/codes.ts'
+import type { Arena } from './kernel.ts'
+import type { Stretch } from './room.ts'
 import type { Workbench } from './task-runner.ts'
 import { CHANGED, type PrintTask } from './tasks.ts'
 
@@ -15,6 +17,12 @@ export interface Run {
   readonly start: number
   readonly end: number
   readonly columns: readonly ColumnWords[]
+}
+
+/** Puts the descriptions of some columns in the kernel's memory. */
+export function tableOf(columns: readonly ColumnWords[], arena: Arena): Stretch {
+  const start = arena.copy(new Uint8Array(Uint32Array.from(columns.flat()).buffer))
+  return { start, end: start + columns.length * codes.COLUMN_BYTES }
 }
 
 /** Puts a task's rows in the kernel's memory, in order. Undefined if they have no one order, or lie outside the block. */

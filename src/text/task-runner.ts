@@ -1,9 +1,10 @@
-import { encodeBlock } from './encode-block.ts'
+import { encodeBlock, encodeSlices } from './encode-block.ts'
 import { IndexedBlock } from './indexed-block.ts'
 import { Arena, type Kernel } from './kernel.ts'
 import { printBlock } from './print-block.ts'
 import { runsOf } from './runs.ts'
 import { scanBlock } from './scan-block.ts'
+import { sliceBlock } from './slice-block.ts'
 import type { Block, Results, Task } from './tasks.ts'
 
 /** What a task works with. */
@@ -35,13 +36,15 @@ export class TaskRunner {
   run(task: Task): Results[Task['kind']] {
     const arena = new Arena(this.#kernel)
     const bench: Workbench = { kernel: this.#kernel, arena, input: this.buffer, put: this.#put }
-    const block = task.kind === 'scan' ? task.block : task.splice?.block
+    const block = task.kind === 'scan' ? task.block : task.kind === 'print' ? task.splice?.block : undefined
     this.#length = 0
     try {
       if (task.kind === 'scan') return scanBlock(task, this.#indexed(task.block), bench)
+      if (task.kind === 'encode') return encodeSlices(task, bench)
       const indexed = block && this.#indexed(block)
       const runs = runsOf(task, indexed, bench)
       if (!runs) return { length: 0, rows: 0, refusal: 'order' }
+      if (task.style.keyCount) return sliceBlock(runs, task.style, indexed, bench)
       return 'types' in task.style ? encodeBlock(runs, task.style, bench) : printBlock(runs, task.style, indexed, bench)
     } finally {
       arena.release()

@@ -73,7 +73,26 @@ export interface PrintTask {
   readonly columns: readonly PrintedColumn[]
   /** Without these, every row of the block is printed. */
   readonly given: EngineRows | undefined
-  readonly style: Style | PageStyle
+  readonly style: PrintStyle
+}
+
+/** With `keyCount`, so many columns at the end are not printed. They tell each row's partition. */
+export type PrintStyle = (Style | PageStyle) & { readonly keyCount?: number }
+
+/** Makes pages of the slices in the task's buffer. */
+export interface EncodeTask {
+  readonly kind: 'encode'
+  readonly rows: number
+  readonly length: number
+  readonly style: PageStyle
+}
+
+/** The rows of each partition, which follow each other in a result's buffer. A partition may come again. */
+export interface Slices {
+  /** Each one's values, as a line of tabbed text. */
+  readonly keys: string[]
+  readonly rows: number[]
+  readonly lengths: number[]
 }
 
 /** Has the rows printed as Parquet, with a page for each column. */
@@ -116,6 +135,8 @@ export interface PrintResult {
   readonly rows: number
   /** For a `PageStyle`. */
   readonly columns?: readonly EncodedColumn[] | undefined
+  /** For a style with `keyCount`, unless there are far too many partitions. */
+  readonly slices?: Slices | undefined
   /** Why nothing may be made of it. */
   readonly refusal?: 'formula' | 'order' | undefined
 }
@@ -123,7 +144,8 @@ export interface PrintResult {
 export interface Results {
   scan: ScanResult
   print: PrintResult
+  encode: PrintResult
 }
-export type Task = ScanTask | PrintTask
+export type Task = ScanTask | PrintTask | EncodeTask
 
 export const CHANGED = 'a source changed while it was being read'

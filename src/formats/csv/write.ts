@@ -1,5 +1,7 @@
+import { appendFileSync, writeFileSync } from 'node:fs'
 import { copyFile } from 'node:fs/promises'
-import { type ConnectorContext, FormulaFound, type PrintedCell } from '../../connectors/connector.ts'
+import { setImmediate } from 'node:timers/promises'
+import { type ConnectorContext, FormulaFound, type PrintedCell, type PrintedRows } from '../../connectors/connector.ts'
 import { problem } from '../../core/diagnostics/diagnostic.ts'
 import { quoted } from '../../core/diagnostics/wording.ts'
 import { csvReadOptions } from '../../core/endpoints/csv.ts'
@@ -7,6 +9,7 @@ import { selectInOrder } from '../../core/relation/order.ts'
 import { type Column, type Relation, textIn, valueIn } from '../../core/relation/relation.ts'
 import { EMPTY, literal, NULL, Sql, sql } from '../../core/sql/sql.ts'
 import { anyCharacter } from '../../core/values/text.ts'
+import type { SpoolWriter } from '../../files/format.ts'
 import { byteChunks, type Piece, textChunks, writePieces } from '../../files/text-streams.ts'
 import { VERBATIM, writeLines } from '../../files/write-lines.ts'
 import { SEPARATORS } from './find-header.ts'
@@ -33,6 +36,9 @@ export const PLAIN_STYLE: CsvStyle = {
   compresses: false,
   formulas: 'write',
 }
+
+const isPlainUtf8 = ({ encoding, compresses }: CsvStyle): boolean =>
+  new TextDecoder(encoding).encoding === 'utf-8' && !compresses
 
 /** What a number or a date may hold. The kernel prints those without looking for anything to quote. */
 const IN_VALUES = /[\w .+()-]/
@@ -71,20 +77,57 @@ function loneCell(text: Sql, { quote, delimiter, quotesAll }: CsvStyle, separato
     : sql`CASE WHEN regexp_matches(${text}, ${literal(`${marks}|^[ \\t]*$`)}) THEN ${inQuotes} ELSE ${text} END`
 }
 
+/** How the kernel prints these columns, if it can. */
+function printingOf(columns: CsvOutput['columns'], style: CsvStyle): Pick<PrintedRows, 'cells' | 'style'> | undefined {
+  const hasUsualMarks = Buffer.byteLength(style.delimiter) === 1 && !IN_VALUES.test(style.delimiter + style.quote)
+  if (columns.length < 2 || !hasUsualMarks) return undefined
+  const cells = columns.map((column) => cellOf(column, style))
+  return { cells, style: { ...style, refusesFormulas: style.formulas === 'refuse' } }
+}
+
+/** A spool's lines are the file's own, as long as that is plain UTF-8. */
+export function spoolWriter(
+  { columns, opening }: Pick<CsvOutput, 'columns' | 'opening'>,
+  style: CsvStyle,
+  signal: AbortSignal,
+): SpoolWriter | undefined {
+  const printing = printingOf(columns, style)
+  if (!printing || !isPlainUtf8(style)) return undefined
+  let spare = new ArrayBuffer(0)
+  const bufferOf = (length: number): ArrayBuffer => {
+    if (spare.byteLength < length) spare = new ArrayBuffer(2 * length)
+    return spare
+  }
+  return {
+    ...printing,
+    async write(spool, path) {
+      writeFileSync(path, opening)
+      for (const { buffer, length } of spool.read(bufferOf)) {
+        appendFileSync(path, new Uint8Array(buffer, 0, length))
+        await setImmediate()
+        signal.throwIfAborted()
+      }
+    },
+  }
+}
+
 /** Writes the opening, and then one line for each row, as UTF-8. */
 async function writeRows(output: CsvOutput, path: string, style: CsvStyle, context: ConnectorContext): Promise<number> {
   const { rows, columns, opening } = output
-  const refusesFormulas = style.formulas === 'refuse'
-  const hasUsualMarks = Buffer.byteLength(style.delimiter) === 1 && !IN_VALUES.test(style.delimiter + style.quote)
-  if (columns.length > 1 && hasUsualMarks && context.canSplice(rows)) {
-    const cells = columns.map((column) => cellOf(column, style))
+  const printing = printingOf(columns, style)
+  if (printing && context.canSplice(rows)) {
     try {
-      return await context.print({ rows, cells, style: { ...style, refusesFormulas }, opening }, path)
+      return await context.print({ ...printing, rows, opening }, path)
     } catch (error) {
       if (!(error instanceof FormulaFound)) throw error
     }
   }
-  return copyRows({ ...output, rows: refusesFormulas ? refusingFormulas(rows) : rows }, path, style, context)
+  return copyRows(
+    { ...output, rows: style.formulas === 'refuse' ? refusingFormulas(rows) : rows },
+    path,
+    style,
+    context,
+  )
 }
 
 /** Has the engine write the file, on all its threads. */
@@ -143,7 +186,7 @@ export async function writeCsv(
   const { opening, after } = output
   const { signal, scratch } = context
   const { encoding } = new TextDecoder(style.encoding)
-  if (after === undefined && encoding === 'utf-8' && !style.compresses) return writeRows(output, path, style, context)
+  if (after === undefined && isPlainUtf8(style)) return writeRows(output, path, style, context)
   const lines = scratch.file('csv')
   const count = await writeRows(output, lines, style, context)
   if (after !== undefined) await copyFile(after, path)

@@ -1,6 +1,7 @@
 import { createReadStream } from 'node:fs'
 import type { ConnectorContext, SourceRows } from '../../connectors/connector.ts'
 import { type CsvDestination, csvReadOptions } from '../../core/endpoints/csv.ts'
+import type { Column } from '../../core/relation/relation.ts'
 import { aboutTarget } from '../../files/about-target.ts'
 import { columnsNamed, type DataFile, type ExistingFile, type FormatWriter, isGzip } from '../../files/format.ts'
 import { AS_TARGET } from '../../files/table/options.ts'
@@ -8,7 +9,7 @@ import { byteChunks } from '../../files/text-streams.ts'
 import { CsvFile } from './csv-file.ts'
 import { rearmed } from './formulas.ts'
 import { delimiterSetting } from './layout.ts'
-import { type CsvStyle, headerText, writeCsv } from './write.ts'
+import { type CsvStyle, headerText, spoolWriter, writeCsv } from './write.ts'
 
 export function csvWriter({ connection, load }: CsvDestination, context: ConnectorContext): FormatWriter {
   const style: CsvStyle = {
@@ -72,15 +73,15 @@ export function csvWriter({ connection, load }: CsvDestination, context: Connect
     }
   }
 
+  const withHeader = (columns: readonly Column[]) => {
+    const names = columns.map(({ name }) => name)
+    return { columns, opening: `${mark}${headerText(names, style)}\n` }
+  }
+
   return {
     inspect: (file) => inspect(file).catch(aboutTarget),
-    create({ rows }, staged) {
-      const opening = `${mark}${headerText(
-        rows.columns.map(({ name }) => name),
-        style,
-      )}\n`
-      return writeCsv({ rows, columns: rows.columns, opening }, staged, style, context)
-    },
+    create: ({ rows }, staged) => writeCsv({ rows, ...withHeader(rows.columns) }, staged, style, context),
+    spoolWriter: async (columns) => spoolWriter(withHeader(columns), style, context.signal),
   }
 }
 

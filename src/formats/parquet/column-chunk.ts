@@ -1,14 +1,7 @@
 import * as codes from '../../text/kernel/codes.ts'
 import { Arena, ownKernel } from '../../text/kernel.ts'
-import {
-  compressed,
-  Dictionary,
-  extremesOf,
-  levelsRoom,
-  packedHead,
-  prependLevels,
-  type Stretch,
-} from '../../text/pages.ts'
+import { compressed, Dictionary, extremesOf, levelsRoom, packedHead, prependLevels } from '../../text/pages.ts'
+import type { Stretch } from '../../text/room.ts'
 import type { CodedValues, EncodedColumn, PageBody, Range } from '../../text/tasks.ts'
 import { CHUNK, CHUNK_METADATA, DATA_PAGE, PAGE, STATISTICS } from './metadata.ts'
 import { binary, type Field, int32, int64, listOf, structOf, writeStruct } from './thrift.ts'
@@ -26,6 +19,7 @@ type Body = PageBody<Uint8Array | Stretch>
 export interface ChunkColumn {
   readonly name: Buffer
   readonly type: number
+  readonly isUnsigned: boolean
   readonly compresses: boolean
 }
 
@@ -166,7 +160,7 @@ export class ColumnChunk {
     const both = extremesOf(this.#kernel, type, { start, end: start + all.length }).map(({ start, end }) =>
       Buffer.from(this.#kernel.bytes.subarray(type === codes.BYTE_ARRAY ? start + 4 : start, end)),
     )
-    const [least, greatest] = type === codes.DOUBLE ? floatBounds(both) : both
+    const [least, greatest] = boundsOf(this.#column, both)
     const isShort = least && greatest && Math.max(least.length, greatest.length) <= LONGEST_EXTREME
     return structOf({
       [STATISTICS.nullCount]: int64(this.#nulls),
@@ -178,8 +172,13 @@ export class ColumnChunk {
 export const lengthOf = (spans: readonly Stretch[]): number =>
   spans.reduce((sum, { start, end }) => sum + end - start, 0)
 
-/** The format wants no NaN as a bound, and a zero's sign such that both zeros lie within the bounds. */
-function floatBounds(both: Buffer[]): Buffer[] {
-  for (const [index, bound] of both.entries()) if (bound.readDoubleLE() === 0) bound.writeDoubleLE(index === 0 ? -0 : 0)
-  return both.some((bound) => Number.isNaN(bound.readDoubleLE())) ? [] : both
+/** The extremes as the format wants them, or none if they are not true bounds. */
+function boundsOf({ type, isUnsigned }: ChunkColumn, both: Buffer[]): Buffer[] {
+  // The kernel takes every integer to have a sign.
+  if (isUnsigned) return both.some((bound) => bound.readInt8(bound.length - 1) < 0) ? [] : both
+  if (type !== codes.DOUBLE && type !== codes.FLOAT32) return both
+  const values = both.map((bound) => (type === codes.DOUBLE ? bound.readDoubleLE() : bound.readFloatLE()))
+  // Both zeros must lie within the bounds, and the sign is in the last byte.
+  for (const [index, bound] of both.entries()) if (values[index] === 0) bound[bound.length - 1] = index === 0 ? 0x80 : 0
+  return values.some(Number.isNaN) ? [] : both
 }

@@ -5,7 +5,8 @@ import { oncePerFile } from '../../files/format.ts'
 import { type Footer, readFooters } from './footers.ts'
 import { Original } from './original.ts'
 import { firstRows, readParquet } from './read.ts'
-import { writeParquet } from './write.ts'
+import { spoolWriter } from './spool-writer.ts'
+import { pagePlanFor, writeParquet } from './write.ts'
 
 export const connector = fileConnector<ParquetSource, ParquetDestination>({
   extension: '.parquet',
@@ -26,6 +27,10 @@ export const connector = fileConnector<ParquetSource, ParquetDestination>({
       writeParquet(rows, staged, connection.compression, context, original)
     return {
       create: (load, staged) => write(load, staged),
+      async spoolWriter(columns) {
+        const plan = await pagePlanFor(columns, connection.compression, context)
+        return plan && spoolWriter(plan, context)
+      },
       async inspect(file) {
         const old = await readParquet(file, context)
         return {

@@ -1,11 +1,9 @@
 import { randomUUID } from 'node:crypto'
 import type { ConnectorContext } from '../../connectors/connector.ts'
-import type { ParquetDestination } from '../../core/endpoints/parquet.ts'
 import { selectInOrder } from '../../core/relation/order.ts'
 import { type Column, type Relation, valueIn } from '../../core/relation/relation.ts'
-import { identifier, joined, literal, type Sql, sql } from '../../core/sql/sql.ts'
+import { engineType, identifier, joined, literal, type Sql, sql } from '../../core/sql/sql.ts'
 import { declaredSqlType, ENGINE_SYSTEM } from '../../core/values/engine-types.ts'
-import { hasPageForm } from '../../text/transport.ts'
 import {
   CHUNK,
   CHUNK_METADATA,
@@ -18,15 +16,11 @@ import {
   withFile,
 } from './metadata.ts'
 import type { Original } from './original.ts'
-import { RowGroups } from './row-groups.ts'
-import { itemsAt, numberAt, type Struct, setText, structAt, structsAt, textAt } from './thrift.ts'
-
-type Compression = ParquetDestination['connection']['compression']
+import { type Compression, type PagePlan, planPages } from './page-plan.ts'
+import { itemsAt, type Struct, setText, structAt, structsAt, textAt } from './thrift.ts'
 
 /** For a row group. The engine would try six times as many, and spend a tenth of its time on columns that have more. */
 const MOST_DICTIONARY_ENTRIES = 4096
-/** Each column that the kernel writes keeps a dictionary in its memory. */
-const MOST_PRINTED_COLUMNS = 500
 
 /** A column in the type that Parquet should record for it. */
 function parquetValue(column: Column): Sql {
@@ -35,28 +29,50 @@ function parquetValue(column: Column): Sql {
   return sql`CAST(${valueIn(column)} AS ${declaredSqlType(column.type)})`
 }
 
-const isPrintable = ({ type, native }: Column): boolean => native?.system !== ENGINE_SYSTEM && hasPageForm(type)
-
-/** Fills the file at `path`, which the engine has written with the right columns and no rows. */
-async function printPages(
-  rows: Relation,
+/** Has the engine write a query's rows under these columns' names. */
+async function copyRows(
+  query: Sql,
+  columns: readonly Column[],
   path: string,
-  compresses: boolean,
+  compression: Compression,
   context: ConnectorContext,
 ): Promise<number> {
-  const { footer } = await withFile(path, 'r', readMetadata)
-  const columns = structsAt(footer, FILE.schema)
-    .slice(1)
-    .map((element) => ({
-      name: Buffer.from(textAt(element, ELEMENT.name)),
-      type: numberAt(element, ELEMENT.type) as number,
-      compresses,
-    }))
-  const style = { types: columns.map(({ type }) => type), compresses }
-  return context.print(
-    { rows, cells: rows.columns, style, opening: MAGIC, assembler: () => new RowGroups(footer, columns) },
+  // The engine would rename a column whose name differs from another's by case alone.
+  const seen = new Set<string>()
+  const standIns = new Map<string, string>()
+  const names = columns.map((column) => {
+    const isTaken = seen.has(column.name.toLowerCase()) || /^$|\0/.test(column.name)
+    const name = isTaken ? randomUUID() : column.name
+    seen.add(name.toLowerCase())
+    if (isTaken) standIns.set(name, column.name)
+    return identifier(name)
+  })
+  const codec = literal(compression === 'none' ? 'uncompressed' : compression)
+  // Named from outside, since a column called `c1` would otherwise capture the ORDER BY.
+  const count = await context.copy(
+    sql`SELECT * FROM (${query}) AS result(${joined(names)})`,
     path,
+    sql`FORMAT parquet, COMPRESSION ${codec}, DICTIONARY_SIZE_LIMIT ${MOST_DICTIONARY_ENTRIES}`,
   )
+  if (standIns.size > 0) await editMetadata(path, (footer) => renameColumns(footer, standIns))
+  return count
+}
+
+/** How the kernel writes these columns, if it can. The schema is that of an empty file which the engine writes. */
+export function pagePlanFor(
+  columns: readonly Column[],
+  compression: Compression,
+  context: ConnectorContext,
+): Promise<PagePlan | undefined> {
+  return planPages(columns, compression, async () => {
+    const path = context.scratch.file('parquet')
+    const types = columns.map(({ type, native }) =>
+      native?.system === ENGINE_SYSTEM ? engineType(native.type) : declaredSqlType(type),
+    )
+    const query = sql`SELECT ${joined(types.map((type) => sql`CAST(NULL AS ${type})`))} LIMIT 0`
+    await copyRows(query, columns, path, compression, context)
+    return (await withFile(path, 'r', readMetadata)).footer
+  })
 }
 
 export async function writeParquet(
@@ -66,49 +82,14 @@ export async function writeParquet(
   context: ConnectorContext,
   original?: Original,
 ): Promise<number> {
-  // The engine would rename a column whose name differs from another's by case alone.
-  const seen = new Set<string>()
-  const standIns = new Map<string, string>()
-  const values = rows.columns.map((column, position) => {
-    const isTaken = seen.has(column.name.toLowerCase()) || /^$|\0/.test(column.name)
-    const name = isTaken ? randomUUID() : column.name
-    seen.add(name.toLowerCase())
-    if (isTaken) standIns.set(name, column.name)
-    const usual = parquetValue(column)
-    const value = original?.stored(position, usual) ?? usual
-    return { value, name, isPrintable: value === usual && isPrintable(column) }
-  })
-  const names = joined(values.map(({ name }) => identifier(name)))
-  const codec = literal(compression === 'none' ? 'uncompressed' : compression)
-  // Named from outside, since a column called `c1` would otherwise capture the ORDER BY.
-  const copy = (query: Sql): Promise<number> =>
-    context.copy(
-      sql`SELECT * FROM (${query}) AS result(${names})`,
-      path,
-      sql`FORMAT parquet, COMPRESSION ${codec}, DICTIONARY_SIZE_LIMIT ${MOST_DICTIONARY_ENTRIES}`,
-    )
-  const prints =
-    (compression === 'snappy' || compression === 'none') &&
-    values.length <= MOST_PRINTED_COLUMNS &&
-    values.every(({ isPrintable }) => isPrintable) &&
-    context.canSplice(rows)
-  if (prints)
-    await copy(
-      sql`SELECT ${joined(rows.columns.map(({ type }) => sql`CAST(NULL AS ${declaredSqlType(type)})`))} LIMIT 0`,
-    )
-  const count = await (prints
-    ? printPages(rows, path, compression === 'snappy', context)
-    : copy(
-        selectInOrder(
-          rows,
-          values.map(({ value }) => value),
-        ),
-      ))
-  if (standIns.size === 0 && !original) return count
-  await editMetadata(path, (footer) => {
-    renameColumns(footer, standIns)
-    original?.restore(footer)
-  })
+  const usual = rows.columns.map(parquetValue)
+  const values = usual.map((value, position) => original?.stored(position, value) ?? value)
+  const mayPrint = values.every((value, position) => value === usual[position]) && context.canSplice(rows)
+  const plan = mayPrint && (await pagePlanFor(rows.columns, compression, context))
+  const count = await (plan
+    ? context.print({ ...plan, rows, opening: MAGIC }, path)
+    : copyRows(selectInOrder(rows, values), rows.columns, path, compression, context))
+  if (original) await editMetadata(path, (footer) => original.restore(footer))
   return count
 }
 

@@ -25,9 +25,8 @@ import { storeAt } from '../../stores/index.ts'
 import { type Location, locate } from '../../stores/location.ts'
 import type { MatchedFile, Store } from '../../stores/store.ts'
 import { FolderNames, valuesOf } from './folder-names.ts'
-import { type PartitionFile, PartitionWriter } from './partition-writer.ts'
+import { type Partition, type PartitionFile, PartitionWriter } from './partition-writer.ts'
 import { Publisher, type Turn, type WritableStore } from './publisher.ts'
-import { type Partition, splitRows } from './split-rows.ts'
 
 const MOST_NAME_BYTES = 255
 const MOST_ATTEMPTS = 30
@@ -112,7 +111,7 @@ export class FolderDestination implements Destination {
     const columns = requireColumns(rows, this.#columns, step)
     if (rows.columns.every((column) => columns.includes(column)))
       throw step.error('partition_by takes every column, which leaves none for the files', { at: 'partition_by' })
-    const partitions = await this.#context.drive(splitRows(rows, columns, step))
+    const partitions = await this.#writer.split(rows, columns, step)
     const appends = load.mode === 'append' && this.#settings.load.mode === 'append'
     const built = new Map<Partition, Built>()
 

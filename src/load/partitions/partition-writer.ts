@@ -1,7 +1,8 @@
-import type { ConnectorContext, Load } from '../../connectors/connector.ts'
+import { rm, stat } from 'node:fs/promises'
+import { type ConnectorContext, FormulaFound, type Load } from '../../connectors/connector.ts'
 import type { Abilities } from '../../core/endpoints/endpoint.ts'
 import type { FileDestinationSettings } from '../../core/endpoints/files.ts'
-import { scanned } from '../../core/relation/relation.ts'
+import { type Column, type Relation, scanned } from '../../core/relation/relation.ts'
 import type { StepContext } from '../../core/relation/step.ts'
 import { identifier, sql } from '../../core/sql/sql.ts'
 import type { Engine } from '../../engine/engine.ts'
@@ -10,7 +11,8 @@ import type { DataFile, ExistingFile, FileFormat, FormatWriter } from '../../fil
 import { forEachAtOnce } from '../../storage/in-parallel.ts'
 import { Slots } from '../../storage/slots.ts'
 import { needsRewrite, rewrite } from '../rewrite.ts'
-import type { Partition } from './split-rows.ts'
+import { type SpooledPartition, scatterRows } from './scatter-rows.ts'
+import { type StoredPartition, splitRows } from './split-rows.ts'
 
 /** The engine gives each thread this many rows at a time, so a smaller partition keeps only one busy. */
 const ROWS_FOR_ONE_THREAD = 122_880
@@ -19,16 +21,18 @@ const MOST_CONNECTIONS = 3
 /** While some files are written, others are on their way to or from the store. */
 const FILES_AT_ONCE = 8
 
+export type Partition = SpooledPartition | StoredPartition
+
 /** A file that is to be written. */
-export interface PartitionFile {
-  readonly partition: Partition
+export interface PartitionFile<Own = Partition> {
+  readonly partition: Own
   /** Fetches the old file, if its rows are to be kept. */
   readonly fetchOld: (() => Promise<DataFile>) | undefined
   /** Has `write` fill a local file, and brings that to the store. */
   stage(write: (path: string) => Promise<void>): Promise<void>
 }
 
-/** Writes each partition with its format's ordinary writer. */
+/** Splits rows into partitions, and writes each one's file. */
 export class PartitionWriter {
   readonly #writerIn: (context: ConnectorContext) => FormatWriter
   readonly #writer: FormatWriter
@@ -48,18 +52,29 @@ export class PartitionWriter {
     return reading(file, () => this.#writer.inspect(file))
   }
 
+  /** In one pass if the kernel can print these rows in this format, and else by storing them in the engine. */
+  async split(rows: Relation, columns: readonly Column[], step: StepContext): Promise<Partition[]> {
+    const writer = await this.#writer.spoolWriter?.(rows.columns.filter((column) => !columns.includes(column)))
+    const spooled = await (writer && scatterRows(rows, columns, writer, step, this.#context))?.catch((error) => {
+      if (!(error instanceof FormulaFound)) throw error
+    })
+    const partitions: Partition[] = spooled ?? (await this.#context.drive(splitRows(rows, columns, step)))
+    return partitions.sort((a, b) => (JSON.stringify(a.values) < JSON.stringify(b.values) ? -1 : 1))
+  }
+
   async write(files: readonly PartitionFile[], step: StepContext): Promise<void> {
-    const isSmallAndNew = ({ partition, fetchOld }: PartitionFile): boolean =>
-      !fetchOld && partition.rowCount <= ROWS_FOR_ONE_THREAD
-    await this.#sideBySide(files.filter(isSmallAndNew), step)
-    await this.#inTurn(
-      files.filter((file) => !isSmallAndNew(file)),
-      step,
-    )
+    await this.#sideBySide(files.filter(isSmallAndStored), step)
+    const turn = new Slots(1)
+    const others = files.filter((file) => !isSmallAndStored(file))
+    await forEachAtOnce(others, FILES_AT_ONCE, async ({ partition, fetchOld, stage }) => {
+      if ('create' in partition && !fetchOld) return stage(partition.create)
+      const old = await fetchOld?.()
+      await stage((path) => turn.run(() => this.#writeOne(partition, old, path, step)))
+    })
   }
 
   /** These read nothing but the stored rows, which every connection to the engine can see. */
-  async #sideBySide(files: readonly PartitionFile[], step: StepContext): Promise<void> {
+  async #sideBySide(files: readonly PartitionFile<StoredPartition>[], step: StepContext): Promise<void> {
     const { engine, copy } = this.#context
     const count = Math.min(files.length, engine.threads > 1 ? MOST_CONNECTIONS : 1)
     if (count === 0) return
@@ -73,9 +88,9 @@ export class PartitionWriter {
         this.#writerIn({ ...this.#context, copy: (query, path, options) => copy(query, path, options, connection) }),
       )
       const slots = new Slots(count)
-      async function create(partition: Partition, path: string): Promise<void> {
+      async function create({ rows }: StoredPartition, path: string): Promise<void> {
         const writer = idle.pop() as FormatWriter
-        await writer.create(loadOf(partition, step), path, undefined).finally(() => idle.push(writer))
+        await writer.create(loadOf(rows, step), path, undefined).finally(() => idle.push(writer))
       }
       await engine.withFilterPushdown(() =>
         forEachAtOnce(files, FILES_AT_ONCE, (file) =>
@@ -87,15 +102,18 @@ export class PartitionWriter {
     }
   }
 
-  async #inTurn(files: readonly PartitionFile[], step: StepContext): Promise<void> {
-    const turn = new Slots(1)
-    await forEachAtOnce(files, FILES_AT_ONCE, async ({ partition, fetchOld, stage }) => {
-      const old = await fetchOld?.()
-      await stage((path) => turn.run(() => this.#writeOne(loadOf(partition, step), old, path)))
-    })
+  async #writeOne(partition: Partition, old: DataFile | undefined, path: string, step: StepContext): Promise<void> {
+    if ('rows' in partition) return this.#writeRows(loadOf(partition.rows, step), old, path)
+    // The engine can read spooled rows only from a file.
+    const own = this.#context.scratch.file('partition')
+    await partition.create(own)
+    const { size, mtime } = await stat(own)
+    const written = await this.inspect({ path: own, name: own, size, modifiedAt: mtime.toISOString() })
+    await this.#writeRows(loadOf(scanned(await (written as ExistingFile).read()), step), old, path)
+    await rm(own)
   }
 
-  async #writeOne(own: Load, old: DataFile | undefined, path: string): Promise<void> {
+  async #writeRows(own: Load, old: DataFile | undefined, path: string): Promise<void> {
     const target = old && (await this.inspect(old))
     await this.#context.engine.withFilterPushdown(async () => {
       if (!target) return this.#writer.create(own, path, undefined)
@@ -107,7 +125,10 @@ export class PartitionWriter {
   }
 }
 
-const loadOf = ({ rows }: Partition, step: StepContext): Load => ({
+const isSmallAndStored = (file: PartitionFile): file is PartitionFile<StoredPartition> =>
+  'rows' in file.partition && !file.fetchOld && file.partition.rowCount <= ROWS_FOR_ONE_THREAD
+
+const loadOf = (rows: Relation, step: StepContext): Load => ({
   rows,
   mode: 'replace',
   key: [],

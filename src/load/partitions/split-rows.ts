@@ -10,7 +10,7 @@ import type { Values } from './folder-names.ts'
 /** Up to this many, to pass over all the rows for each partition is quicker than to sort them. */
 const MOST_UNSORTED = 100
 
-export interface Partition {
+export interface StoredPartition {
   readonly values: Values
   readonly rowCount: number
   /** In their order, and without the partition's columns. Scan them with filter pushdown. */
@@ -21,7 +21,11 @@ export interface Partition {
  * Computes the rows once, and gives each partition's share. The engine's own partitioned `COPY` would mix their order,
  * unless it wrote their numbers into the files as a column, and could write no format but its own.
  */
-export function* splitRows(input: Relation, columns: readonly Column[], step: StepContext): Planning<Partition[]> {
+export function* splitRows(
+  input: Relation,
+  columns: readonly Column[],
+  step: StepContext,
+): Planning<StoredPartition[]> {
   // A number is far quicker to search for than the values, which are compared only if two partitions share one.
   const hash = newColumn('', INT)
   const hashed = project(input, {
@@ -46,17 +50,15 @@ export function* splitRows(input: Relation, columns: readonly Column[], step: St
   const others = input.columns.filter((column) => !columns.includes(column))
   const sharing = new Map<string | null | undefined, number>()
   for (const [number] of found) sharing.set(number, (sharing.get(number) ?? 0) + 1)
-  return found
-    .map(([number, count, ...values]) => {
-      const isOwn = texts.map((text, at) => {
-        const value = values[at]
-        return typeof value === 'string' ? sql`${text} = ${literal(value)}` : sql`${text} IS NULL`
-      })
-      const tests = [
-        sql`${hash.slot} = CAST(${literal(number ?? '')} AS BIGINT)`,
-        ...(sharing.get(number) === 1 ? [] : isOwn),
-      ]
-      return { values, rowCount: Number(count), rows: project(all, { where: allOf(tests), columns: others }) }
+  return found.map(([number, count, ...values]) => {
+    const isOwn = texts.map((text, at) => {
+      const value = values[at]
+      return typeof value === 'string' ? sql`${text} = ${literal(value)}` : sql`${text} IS NULL`
     })
-    .sort((a, b) => (JSON.stringify(a.values) < JSON.stringify(b.values) ? -1 : 1))
+    const tests = [
+      sql`${hash.slot} = CAST(${literal(number ?? '')} AS BIGINT)`,
+      ...(sharing.get(number) === 1 ? [] : isOwn),
+    ]
+    return { values, rowCount: Number(count), rows: project(all, { where: allOf(tests), columns: others }) }
+  })
 }

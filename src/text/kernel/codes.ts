@@ -81,9 +81,17 @@ export const ENDS_WITH_LF = 16
 export const BOOLEAN = 0
 export const INT32 = 1
 export const INT64 = 2
+export const FLOAT32 = 4
 export const DOUBLE = 5
 export const BYTE_ARRAY = 6
 export const FIXED = 7
+
+/**
+ * A slice is one partition's rows of one block, on their way to Parquet. It starts with three words: its length, its
+ * number of rows, and the offset of the next column to unpack. Each column has the length of its values in a word, a
+ * validity mask, and the values in the plain encoding.
+ */
+export const SLICE_HEAD_BYTES = 12
 
 /** A dictionary starts with four words: its number of entries, the most it takes, their end, and the end of their room. */
 export const DICTIONARY_HEAD_BYTES = 16

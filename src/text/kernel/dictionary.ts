@@ -1,7 +1,7 @@
 /** Parquet's dictionary encoding, over values in the plain one. A code is an entry's number, in two bytes. */
 import { copyLoosely, firstBytes } from './bytes'
 import { DICTIONARY_HEAD_BYTES } from './codes'
-import { widthOf } from './gather'
+import { sizeAt, widthOf } from './gather'
 
 const SLOTS_PER_ENTRY: u32 = 4
 const MIXER: u64 = 0x9e3779b97f4a7c15
@@ -13,11 +13,6 @@ export function startDictionary(dictionary: usize, most: u32, entries: usize, en
   store<u32>(dictionary, entries, 8)
   store<u32>(dictionary, end, 12)
   memory.fill(dictionary + DICTIONARY_HEAD_BYTES + 20 * most, 0, 2 * SLOTS_PER_ENTRY * most)
-}
-
-/** @inline */
-function sizeAt(value: usize, width: u32): u32 {
-  return width === 0 ? 4 + load<u32>(value) : width
 }
 
 /** @inline */

@@ -1,6 +1,6 @@
 /** Finds the least and the greatest of some values in Parquet's plain encoding, by which readers skip row groups. */
 import { firstBytes } from './bytes'
-import { BYTE_ARRAY, DOUBLE, FIXED, INT32 } from './codes'
+import { BYTE_ARRAY, DOUBLE, FIXED, FLOAT32 } from './codes'
 import { reversed, widthOf } from './gather'
 
 /** The addresses of the two values. */
@@ -17,8 +17,8 @@ export function findExtremes(type: i32, start: usize, end: usize): void {
 
 function amongNumbers(type: i32, start: usize, end: usize): void {
   const width = widthOf(type)
-  const unused: i64 = type === INT32 ? 32 : 0
-  const flipped: i64 = type === DOUBLE ? i64.MAX_VALUE : 0
+  const unused: i64 = 64 - 8 * width
+  const flipped: i64 = type === DOUBLE || type === FLOAT32 ? i64.MAX_VALUE : 0
   let low = i64.MAX_VALUE
   let high = i64.MIN_VALUE
   for (let at = start; at < end; at += width) {

@@ -2,11 +2,12 @@
 export { setDialect } from './dialect'
 export { expandCodes, lookUp, packCodes, startDictionary } from './dictionary'
 export { findExtremes, greatest, least } from './extremes'
-export { gatherCells, gatheredNulls, gatherTexts, gatherValues, startGathering } from './gather'
+export { gather, gatheredNulls, sizeAt, startGathering, widthOf } from './gather'
 export { blankRows, comments, indexRows, lines, misfits, next, repeatedHeaders, rows } from './index-rows'
 export { hasValues } from './judge-row'
 export { firstPairFrom, pairRows, pairShuffledRows } from './pairs'
 export { mayHoldFormula, printRows, setStyle } from './print-rows'
+export { packSlice, printKeys, sortPairs, unpackColumn } from './slices'
 export { compress, compressDecimals } from './snappy'
 export { fillTexts, fillValues, heapBytes, nullCount, startVector } from './vectors'
 
