@@ -60,6 +60,7 @@ const STREAMING_MEBIBYTES_PER_THREAD = 256
  */
 export class Engine {
   #threads = 1
+  #memoryBytes = 0
   readonly #database: duckdb.Database
   #ownsDatabase = true
   readonly #connection: duckdb.Connection
@@ -75,9 +76,11 @@ export class Engine {
     const settings = { threads, memory_limit: memory, temp_directory: spillFolder, disabled_optimizers: PASSES_OFF }
     const database = await openDatabase(':memory:', settings)
     const engine = new Engine(database, await duckdb.connect(database))
-    engine.#threads = await engine.run(
-      "SET TimeZone = 'UTC'; SET Calendar = 'gregorian'; SET max_expression_depth = 5000; SET enable_progress_bar = true; SET enable_progress_bar_print = false; SELECT current_setting('threads')",
+    const [limits = []] = await engine.rows(
+      "SET TimeZone = 'UTC'; SET Calendar = 'gregorian'; SET max_expression_depth = 5000; SET enable_progress_bar = true; SET enable_progress_bar_print = false; SELECT current_setting('threads'), parse_formatted_bytes(current_setting('memory_limit'))::VARCHAR",
     )
+    engine.#threads = Number(limits[0])
+    engine.#memoryBytes = Number(limits[1])
     return engine
   }
 
@@ -98,6 +101,10 @@ export class Engine {
 
   get threads(): number {
     return this.#threads
+  }
+
+  get memoryBytes(): number {
+    return this.#memoryBytes
   }
 
   /** Runs a statement, and gives the number of rows that it stored or wrote. */

@@ -19,8 +19,6 @@ export const valueBytes = (form: number): number => (form === codes.DATE ? 4 : 8
 export class IndexedBlock {
   readonly block: Block
   readonly pieces: IndexedPiece[] = []
-  readonly summaries: readonly Summary[]
-  readonly rows: number
   readonly bytes: number
   readonly #kernel: Kernel
   readonly #arena: Arena
@@ -36,9 +34,15 @@ export class IndexedBlock {
       this.release()
       throw error
     }
-    this.summaries = this.pieces.map(({ summary }) => summary)
-    this.rows = this.summaries.reduce((sum, { rows }) => sum + rows, 0)
     this.bytes = this.summaries.reduce((sum, { start, next }) => sum + next - start, 0)
+  }
+
+  get summaries(): Summary[] {
+    return this.pieces.map(({ summary }) => summary)
+  }
+
+  get rows(): number {
+    return this.pieces.reduce((sum, { summary }) => sum + summary.rows, 0)
   }
 
   release(): void {

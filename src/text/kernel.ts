@@ -18,6 +18,7 @@ type Counter =
   | 'greatest'
 type ForReading = 'setDialect' | 'indexRows' | 'hasValues' | 'startVector' | 'fillTexts' | 'fillValues'
 type ForLines = 'pairRows' | 'pairShuffledRows' | 'firstPairFrom' | 'setStyle' | 'printRows'
+type ForPicking = 'pickRecords' | 'spreadRows'
 type ForPages = 'startGathering' | 'gather' | 'widthOf' | 'sizeAt' | 'findExtremes' | 'compress' | 'compressDecimals'
 type ForSlices = 'printKeys' | 'sortPairs' | 'packSlice' | 'unpackColumn'
 type ForDictionaries = 'startDictionary' | 'lookUp' | 'expandCodes' | 'packCodes'
@@ -25,7 +26,10 @@ type ForDictionaries = 'startDictionary' | 'lookUp' | 'expandCodes' | 'packCodes
 /** What `kernel/index.ts` exports. Addresses, counts and switches are all numbers here. */
 interface Exports
   extends Record<Counter, { readonly value: number }>,
-    Record<ForReading | ForLines | ForPages | ForSlices | ForDictionaries, (...numbers: number[]) => number> {
+    Record<
+      ForReading | ForLines | ForPicking | ForPages | ForSlices | ForDictionaries,
+      (...numbers: number[]) => number
+    > {
   readonly memory: { readonly buffer: ArrayBuffer }
   allocate(bytes: number): number
   release(address: number): void

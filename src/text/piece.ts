@@ -61,7 +61,7 @@ const FAULTS: Readonly<Record<number, FaultKind>> = {
 
 /** A piece in the kernel's memory, with the place of every cell. */
 export class IndexedPiece {
-  readonly summary: Summary
+  summary: Summary
   /** The address of the first row's head. */
   index = 0
   /** The distance between rows, unless every record is kept. */
@@ -97,6 +97,23 @@ export class IndexedPiece {
     return this.index + codes.ROW_HEAD_BYTES + column * codes.CELL_BYTES
   }
 
+  /** Each row's offset in the file, which must be below 4 GB. */
+  rowStarts(): Uint32Array {
+    const starts = new Uint32Array(this.summary.rows)
+    const [{ words }, { shift }, step] = [this.#kernel, this, this.stride / 4]
+    for (let row = 0, at = this.index / 4 + 2; row < starts.length; row++, at += step)
+      starts[row] = (words[at] as number) + shift
+    return starts
+  }
+
+  /** Replaces the index by one of so many rows, which `fill` makes of the old. */
+  rearrange(rows: number, fill: (from: number, stride: number, to: number) => void): void {
+    const index = this.#arena.allocate(rows * this.stride)
+    fill(this.index, this.stride, index)
+    this.index = index
+    this.summary = { ...this.summary, rows }
+  }
+
   /** Starts after the next line end. If that gives faults or misfits, takes the line end to be inside a quoted cell. */
   #guess(): Summary {
     const plain = this.#index((text, from) => afterLineEnd(text, from - 1))
@@ -118,7 +135,7 @@ export class IndexedPiece {
       const wanted = from < to ? Math.min(end, to + overrun) - first : 0
       const text = this.#arena.allocate(wanted)
       this.index = this.#arena.allocate(this.#indexBytes)
-      const length = this.#read(text, first, wanted)
+      const length = readInto(this.#kernel.bytes.subarray(text, text + wanted), this.#piece.source, first)
       const { bytes } = this.#kernel
       bytes.fill(LF, text + length, text + length + codes.MARGIN_BYTES)
       this.shift = first - text
@@ -163,24 +180,6 @@ export class IndexedPiece {
     }
   }
 
-  #read(address: number, offset: number, length: number): number {
-    const { source } = this.#piece
-    const { bytes } = this.#kernel
-    if (typeof source !== 'string') {
-      bytes.set(source.subarray(offset, offset + length), address)
-      return length
-    }
-    const file = openSync(source, 'r')
-    try {
-      let done = 0
-      for (let got = 1; got > 0 && done < length; done += got)
-        got = readSync(file, bytes.subarray(address + done, address + length), 0, length - done, offset + done)
-      return done
-    } finally {
-      closeSync(file)
-    }
-  }
-
   #setDialect(): void {
     const { dialect, width, keepsAll } = this.#piece
     const { delimiter, comment = '', quote, escape: escapeMark = '', nullWords = [], headers = [] } = dialect
@@ -200,6 +199,23 @@ export class IndexedPiece {
       nullWords.length,
       headers.length,
     )
+  }
+}
+
+/** Fills `target` with a text's bytes from `offset` on, and gives their number, which is smaller if it ends first. */
+export function readInto(target: Uint8Array, source: Piece['source'], offset: number): number {
+  if (typeof source !== 'string') {
+    target.set(source.subarray(offset, offset + target.length))
+    return target.length
+  }
+  const file = openSync(source, 'r')
+  try {
+    let done = 0
+    for (let got = 1; got > 0 && done < target.length; done += got)
+      got = readSync(file, target.subarray(done), 0, target.length - done, offset + done)
+    return done
+  } finally {
+    closeSync(file)
   }
 }
 

@@ -1,5 +1,4 @@
-import type { Style } from './dialect.ts'
-import type { IndexedBlock } from './indexed-block.ts'
+import type { Dialect, Style } from './dialect.ts'
 import * as codes from './kernel/codes.ts'
 import type { Kernel } from './kernel.ts'
 import { Room, type Stretch } from './room.ts'
@@ -17,13 +16,8 @@ const BAR = '|'.charCodeAt(0)
 export type RunPrinter = (run: Run, take: (lines: Stretch) => void) => boolean
 
 /** Prints rows as lines of text, from the engine's values and the cells of a block. */
-export function printBlock(
-  runs: readonly Run[],
-  style: Style,
-  indexed: IndexedBlock | undefined,
-  bench: Workbench,
-): PrintResult {
-  const print = linePrinter(style, indexed, bench)
+export function printBlock(runs: readonly Run[], style: Style, bench: Workbench): PrintResult {
+  const print = linePrinter(style, bench)
   let [rows, length] = [0, 0]
   for (const run of runs) {
     if (!print(run, ({ start, end }) => (length += bench.put(start, end - start, 1)[1])))
@@ -33,7 +27,7 @@ export function printBlock(
   return { length, rows }
 }
 
-export function linePrinter(style: Style, indexed: IndexedBlock | undefined, { kernel, arena }: Workbench): RunPrinter {
+export function linePrinter(style: Style, { kernel, arena }: Workbench): RunPrinter {
   const { exports } = kernel
   const room = new Room(arena, FIRST_ROOM)
   let table: Stretch
@@ -43,7 +37,7 @@ export function linePrinter(style: Style, indexed: IndexedBlock | undefined, { k
 
   function setColumns(run: Run): void {
     columns = run.columns
-    table = tableOf(findsFormulas || !indexed ? columns : withSpans(run, indexed, style), arena)
+    table = tableOf(findsFormulas ? columns : withSpans(run, style), arena)
     setStyle(kernel, style, findsFormulas)
   }
 
@@ -73,24 +67,24 @@ export function linePrinter(style: Style, indexed: IndexedBlock | undefined, { k
 }
 
 /** Puts a span ahead of each stretch of columns that are neighbours in the source too, if that is written alike. */
-function withSpans({ piece, columns }: Run, indexed: IndexedBlock, style: Style): readonly ColumnWords[] {
-  const { delimiter, quote, hasEmptyTexts } = indexed.block.pieces[piece]?.dialect ?? {}
-  if (delimiter !== style.delimiter || quote !== style.quote || !quote || style.quotesAll || hasEmptyTexts)
-    return columns
+function withSpans({ columns, homes }: Run, style: Style): readonly ColumnWords[] {
   const all: ColumnWords[] = []
   let span: ColumnWords | undefined
-  for (const column of columns) {
-    const [form, cell, stride] = column
-    if (form !== codes.CELLS || stride === 0) span = undefined
+  for (const [index, column] of columns.entries()) {
+    const [[, cell, stride], home] = [column, homes[index]]
+    if (!home || stride === 0 || !isWrittenAlike(home.dialect, style)) span = undefined
     else if (span && cell === span[1] + span[4] * codes.CELL_BYTES) span[4]++
     else {
-      span = [codes.SPAN, cell, stride, indexed.pieces[piece]?.index ?? 0, 1]
+      span = [codes.SPAN, cell, stride, home.heads, 1]
       all.push(span)
     }
     all.push(column)
   }
   return all
 }
+
+const isWrittenAlike = ({ delimiter, quote, hasEmptyTexts }: Dialect, style: Style): boolean =>
+  delimiter === style.delimiter && quote === style.quote && quote !== '' && !style.quotesAll && !hasEmptyTexts
 
 export function setStyle(
   { exports }: Kernel,

@@ -1,5 +1,4 @@
 import { type Style, TABBED_STYLE } from './dialect.ts'
-import type { IndexedBlock } from './indexed-block.ts'
 import * as codes from './kernel/codes.ts'
 import { Arena, type Kernel } from './kernel.ts'
 import { Dictionary } from './pages.ts'
@@ -15,13 +14,8 @@ const KEY_STYLE: Style = { ...TABBED_STYLE, newline: '' }
 const FIRST_ROOM = 1 << 20
 
 /** Prints each partition's rows by themselves, in their order: as lines of text, or as a slice for `encodeSlices`. */
-export function sliceBlock(
-  runs: readonly Run[],
-  style: PrintStyle,
-  indexed: IndexedBlock | undefined,
-  bench: Workbench,
-): PrintResult {
-  const print = 'types' in style ? slicePacker(style, bench) : linePrinter(style, indexed, bench)
+export function sliceBlock(runs: readonly Run[], style: PrintStyle, bench: Workbench): PrintResult {
+  const print = 'types' in style ? slicePacker(style, bench) : linePrinter(style, bench)
   const slices: Slices = { keys: [], rows: [], lengths: [] }
   let [rows, length] = [0, 0]
   const take = ({ start, end }: Stretch): void => {
@@ -60,13 +54,13 @@ function byPartition(run: Run, keyCount: number, kernel: Kernel, arena: Arena): 
   bytes.copyWithin(unsorted, run.start, run.end)
   exports.sortPairs(unsorted, unsorted + pairBytes, codeList, dictionary.count, ends, run.start)
 
-  const { piece, firstRow } = run
+  const { firstRow, homes } = run
   const columns = run.columns.slice(0, -keyCount)
   const partitions: [string, Run][] = []
   let [start, entry] = [run.start, dictionary.entries.start]
   for (const end of words.subarray(ends / 4, ends / 4 + dictionary.count)) {
     const next = entry + 4 + bytes.readUInt32LE(entry)
-    partitions.push([bytes.toString('utf8', entry + 4, next), { piece, firstRow, start, end, columns }])
+    partitions.push([bytes.toString('utf8', entry + 4, next), { firstRow, start, end, columns, homes }])
     start = end
     entry = next
   }

@@ -14,6 +14,8 @@ export interface Workbench {
   readonly arena: Arena
   /** The buffer that came with the task. It must be read before anything is put, since the result overwrites it. */
   readonly input: ArrayBuffer
+  /** Indexes a block, until the task ends. */
+  index(block: Block): IndexedBlock
   /** Adds some of the kernel's bytes to the result's buffer, and gives their offset and length there. */
   put(address: number, length: number, alignment: number): [offset: number, length: number]
 }
@@ -35,19 +37,29 @@ export class TaskRunner {
 
   run(task: Task): Results[Task['kind']] {
     const arena = new Arena(this.#kernel)
-    const bench: Workbench = { kernel: this.#kernel, arena, input: this.buffer, put: this.#put }
+    const indexes: IndexedBlock[] = []
+    const index = (block: Block): IndexedBlock => {
+      const indexed = new IndexedBlock(this.#kernel, block)
+      indexes.push(indexed)
+      return indexed
+    }
+    const bench: Workbench = { kernel: this.#kernel, arena, input: this.buffer, index, put: this.#put }
     const block = task.kind === 'scan' ? task.block : task.kind === 'print' ? task.splice?.block : undefined
     this.#length = 0
     try {
-      if (task.kind === 'scan') return scanBlock(task, this.#indexed(task.block), bench)
+      if (task.kind === 'scan') {
+        const indexed = this.#indexed(task.block)
+        const rowStarts = task.findsRowStarts ? indexed.pieces[0]?.rowStarts() : undefined
+        return { ...scanBlock(task, indexed, bench), rowStarts }
+      }
       if (task.kind === 'encode') return encodeSlices(task, bench)
-      const indexed = block && this.#indexed(block)
-      const runs = runsOf(task, indexed, bench)
+      const runs = runsOf(task, block && this.#indexed(block), bench)
       if (!runs) return { length: 0, rows: 0, refusal: 'order' }
-      if (task.style.keyCount) return sliceBlock(runs, task.style, indexed, bench)
-      return 'types' in task.style ? encodeBlock(runs, task.style, bench) : printBlock(runs, task.style, indexed, bench)
+      if (task.style.keyCount) return sliceBlock(runs, task.style, bench)
+      return 'types' in task.style ? encodeBlock(runs, task.style, bench) : printBlock(runs, task.style, bench)
     } finally {
       arena.release()
+      for (const indexed of indexes) indexed.release()
       if (block && !(task.kind === 'scan' && task.keeps)) this.#forget(block.id)
       for (const id of this.#kept.keys()) if (this.#isCrowded) this.#forget(id)
     }

@@ -43,6 +43,7 @@ export interface ScanTask extends Wanted {
   readonly block: Block
   /** Set when the block will soon be printed, and so should stay in memory. */
   readonly keeps: boolean
+  readonly findsRowStarts?: boolean | undefined
 }
 
 export interface ScanResult {
@@ -51,20 +52,38 @@ export interface ScanResult {
   readonly vectors: readonly PackedVector[]
   /** Set when a value of `bets` is not plain. No vectors are made then. */
   readonly losesBet: boolean
+  /** The offsets in their file of the first piece's rows, if they were asked for. */
+  readonly rowStarts?: Uint32Array | undefined
 }
 
-/** Rows from the engine, whose vectors are in the task's buffer. With a block, the first has their positions in it. */
+export type RecordLayout = Pick<Block['pieces'][number], 'dialect' | 'width' | 'columns'>
+
+/** Records of a held text: one for each of the engine's rows that has a position in that text. */
+export interface PickedRecords extends RecordLayout {
+  readonly range: Range
+  /** How many they are. */
+  readonly count: number
+}
+
+/**
+ * Rows from the engine, whose vectors are in the task's buffer. The first vectors have their positions: in the task's
+ * block if it has one, and then in each text that records were picked from.
+ */
 export interface EngineRows {
   readonly count: number
   readonly vectors: readonly PackedVector[]
-  /** How much of the buffer they take. */
+  /** How much of the buffer the vectors take. */
   readonly length: number
+  readonly picked: readonly PickedRecords[]
   /** Set when they may be out of order. No two may then have the same position. */
   readonly isShuffled?: boolean | undefined
 }
 
-/** A column to print: one of the block's, the next of the engine's vectors in this form, or nothing. */
-export type PrintedColumn = ColumnForm | number | null
+/** One of the block's columns or, with `picked`, one of the records that stand there in `EngineRows.picked`. */
+export type OwnColumn = ColumnForm & { readonly picked?: number | undefined }
+
+/** A column to print: a source's own, the next of the engine's vectors in this form, or nothing. */
+export type PrintedColumn = OwnColumn | number | null
 
 export interface PrintTask {
   readonly kind: 'print'

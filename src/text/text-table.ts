@@ -61,12 +61,15 @@ interface Entry<Part> {
  */
 export class TextTable<Part extends TextPart = TextPart> {
   readonly parts: readonly Part[]
+  /** How many threads its size is worth, beside the calling one. */
+  readonly threads: number
   /** The pieces of each block that has been settled. */
   readonly settled: Settled<Part>[][] = []
   /** Set while each block is printed soon after it is scanned. */
   keepsBlocks = false
+  /** While it is set, each scan notes here where its blocks' rows start in their file. */
+  rowStarts: Uint32Array[] | undefined
   readonly #blocks: Entry<Part>[]
-  readonly #threads: number
   /** By a column's key: whether its values in the first block are all plain. */
   readonly #startsPlain = new Map<string, boolean>()
   #hasLostBet = false
@@ -75,7 +78,7 @@ export class TextTable<Part extends TextPart = TextPart> {
     this.parts = parts
     this.#blocks = cutBlocks(parts, blockBytes)
     const bytes = parts.reduce((sum, { start, end }) => sum + end - start, 0)
-    this.#threads = threadsFor(bytes, threads)
+    this.threads = threadsFor(bytes, threads)
   }
 
   get blockCount(): number {
@@ -84,7 +87,7 @@ export class TextTable<Part extends TextPart = TextPart> {
 
   /** How many blocks to have under way, so that no thread waits. */
   get blocksAhead(): number {
-    return 4 * this.#threads
+    return 4 * this.threads
   }
 
   /** Of the blocks settled so far. */
@@ -113,7 +116,7 @@ export class TextTable<Part extends TextPart = TextPart> {
 
   /** Starts a reading of some columns. Its blocks can be asked for in any order, and more than once. */
   scan(what = NOTHING): (block: number) => Ticket<ScanResult> {
-    startThreads(this.#threads)
+    startThreads(this.threads)
     const posted = new Map<number, { id: number; ticket: Ticket<ScanResult> }>()
     const taken = new Set<number>()
     const post = (index: number, worker = OWN_WORKER): Ticket<ScanResult> => {
@@ -121,7 +124,8 @@ export class TextTable<Part extends TextPart = TextPart> {
       const { block } = entry
       if (posted.get(index)?.id !== block.id) {
         entry.keeper = this.keepsBlocks ? worker : undefined
-        const ticket = worker.post({ kind: 'scan', block, ...what, keeps: this.keepsBlocks })
+        const findsRowStarts = this.rowStarts && !this.rowStarts[index]
+        const ticket = worker.post({ kind: 'scan', block, ...what, keeps: this.keepsBlocks, findsRowStarts })
         posted.set(index, { id: block.id, ticket })
       }
       return posted.get(index)?.ticket as Ticket<ScanResult>
@@ -130,7 +134,7 @@ export class TextTable<Part extends TextPart = TextPart> {
     const handOutAfter = (wanted: number): number | undefined => {
       for (let index = wanted + 1; index <= wanted + this.blocksAhead && index < this.blockCount; index++) {
         if (taken.has(index) || posted.has(index)) continue
-        const thread = idleThread(this.#threads)
+        const thread = idleThread(this.threads)
         if (!thread) return index
         post(index, thread)
       }
@@ -149,7 +153,9 @@ export class TextTable<Part extends TextPart = TextPart> {
       const ticket = post(wanted)
       posted.delete(wanted)
       handOutAfter(wanted)
-      this.#requireAsExpected(wanted, ticket.wait().result)
+      const { result } = ticket.wait()
+      this.#requireAsExpected(wanted, result)
+      if (this.rowStarts && result.rowStarts) this.rowStarts[wanted] = result.rowStarts
       return ticket
     }
   }
@@ -164,10 +170,18 @@ export class TextTable<Part extends TextPart = TextPart> {
     }
   }
 
+  /** Fills `rowStarts`, by a scan of the blocks that no other has noted. */
+  findRowStarts(): readonly Uint32Array[] {
+    this.rowStarts ??= []
+    const scan = this.scan()
+    for (let block = 0; block < this.blockCount; block++) if (!this.rowStarts[block]) scan(block).recycle()
+    return this.rowStarts
+  }
+
   /** A settled block, with the worker that should print it. */
   blockAt(index: number): { block: Block; worker: Worker } {
     const { block, keeper } = this.#entry(index)
-    return { block, worker: keeper?.isReady ? keeper : (idleThread(this.#threads) ?? OWN_WORKER) }
+    return { block, worker: keeper?.isReady ? keeper : (idleThread(this.threads) ?? OWN_WORKER) }
   }
 
   /** Runs `look` on a settled piece, in the calling thread's kernel. */

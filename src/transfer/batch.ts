@@ -1,8 +1,9 @@
 import { MessageChannel, type MessagePort } from 'node:worker_threads'
 import { maskBytes } from '../engine/validity.ts'
 import { entryBytes, isValid, type PackedVector, type Vector, type VectorType, wordsOf } from '../engine/vectors.ts'
+import { type HeldText, measureSpans } from '../text/held-text.ts'
 import { LONGEST_INLINE, TEXT_BYTES } from '../text/kernel/codes.ts'
-import type { EngineRows } from '../text/tasks.ts'
+import type { EngineRows, PickedRecords, Range } from '../text/tasks.ts'
 import { spareBuffer } from '../text/workers.ts'
 
 /** The rows from `from` to `to`, of `rows` that the engine gave at once. */
@@ -13,8 +14,22 @@ export interface Chunk {
   readonly to: number
 }
 
-/** A chunk, with the stretch of each vector's heap that it uses. */
-type Part = Chunk & { readonly heaps: readonly { readonly start: number; readonly end: number }[] }
+/** A chunk that has been measured. */
+export interface Part extends Chunk {
+  /** For each vector, the stretch of its heap that the rows use. */
+  readonly heaps: readonly { readonly start: number; readonly end: number }[]
+  /** For each held text, the records that the rows take from it. */
+  readonly records: readonly { readonly count: number; readonly bytes: number }[]
+  /** Of those records and of the long texts. */
+  readonly bytes: number
+}
+
+/** What the engine's vectors hold. The positions in the held texts start at vector `firstHeld`. */
+export interface Shape {
+  readonly types: readonly VectorType[]
+  readonly held: readonly HeldText[]
+  readonly firstHeld: number
+}
 
 /** A task's rows must fit in the kernel's memory several times over. */
 export const MOST_TASK_BYTES = 1 << 25
@@ -40,22 +55,44 @@ function longTextsIn(
   return { bytes, start: Math.min(start, end), end }
 }
 
+/** Takes some of the engine's rows. Their positions in the held texts become the spans of their records. */
+export function chunkOf(rows: number, vectors: readonly Vector[], { held, firstHeld }: Shape): Chunk {
+  for (const [at, text] of held.entries()) text.locate(vectors[firstHeld + at] as Vector)
+  return { vectors, rows, from: 0, to: rows }
+}
+
+export function measured(chunk: Chunk, { held, firstHeld }: Shape): Part {
+  const heaps = chunk.vectors.map((vector) => longTextsIn(vector, chunk))
+  const records = held.map((_, at) => measureSpans(chunk.vectors[firstHeld + at] as Vector, chunk.from, chunk.to))
+  return { ...chunk, heaps, records, bytes: sumOf([...heaps, ...records], ({ bytes }) => bytes) }
+}
+
+/** Cuts a chunk that is too much for one task. Each row takes `rowBytes` more in a block that it is spliced into. */
+export function* inParts(chunk: Chunk, shape: Shape, rowBytes = 0): Generator<Part> {
+  const [part, { from, to }] = [measured(chunk, shape), chunk]
+  if (part.bytes + (to - from) * rowBytes <= MOST_TASK_BYTES || to - from === 1) yield part
+  else
+    for (const half of [{ to: (from + to) >> 1 }, { from: (from + to) >> 1 }])
+      yield* inParts({ ...chunk, ...half }, shape, rowBytes)
+}
+
+const sumOf = <Item>(items: readonly Item[], numberOf: (item: Item) => number | undefined): number =>
+  items.reduce((sum, item) => sum + (numberOf(item) ?? 0), 0)
+
 /** Rows on their way into one task. */
 export class Batch {
   rows = 0
-  /** Of their long texts. */
   bytes = 0
   readonly #parts: Part[] = []
 
-  add(chunk: Chunk): void {
-    const texts = chunk.vectors.map((vector) => longTextsIn(vector, chunk))
-    this.#parts.push({ ...chunk, heaps: texts.map(({ start, end }) => ({ start, end })) })
-    this.rows += chunk.to - chunk.from
-    this.bytes += texts.reduce((sum, { bytes }) => sum + bytes, 0)
+  add(part: Part): void {
+    this.#parts.push(part)
+    this.rows += part.to - part.from
+    this.bytes += part.bytes
   }
 
   /** Joins its chunks into one vector for each column, all in one buffer that a thread can take. That uses them up. */
-  pack(types: readonly VectorType[]): [EngineRows, ArrayBuffer] {
+  pack({ types, held, firstHeld }: Shape): [EngineRows, ArrayBuffer] {
     const [chunks, count] = [this.#parts, this.rows]
     let length = 0
     const reserve = (bytes: number): [number, number] => {
@@ -64,31 +101,31 @@ export class Batch {
       return [offset, bytes]
     }
     const vectors = types.map((type, index): PackedVector => {
-      const heapBytes = chunks.reduce(
-        (sum, { heaps }) => sum + (heaps[index]?.end ?? 0) - (heaps[index]?.start ?? 0),
-        0,
-      )
+      const heapBytes = sumOf(chunks, ({ heaps }) => (heaps[index]?.end ?? 0) - (heaps[index]?.start ?? 0))
       return {
         data: reserve(count * entryBytes(type)),
         validity: chunks.some(({ vectors }) => vectors[index]?.validity) ? reserve(maskBytes(count)) : undefined,
         heap: heapBytes > 0 ? reserve(heapBytes) : undefined,
       }
     })
+    const vectorBytes = length
+    const rooms = held.map((_, at) => reserve(sumOf(chunks, ({ records }) => records[at]?.bytes)))
     const buffer = spareBuffer(length)
     for (const [index, type] of types.entries()) fill(buffer, vectors[index] as PackedVector, chunks, index, type)
     discard(chunks.flatMap(({ vectors, to, rows }) => (to === rows ? vectors : [])))
-    return [{ count, vectors, length }, buffer]
+    const picked = held.map((text, at): PickedRecords => {
+      const room = rooms[at] as [number, number]
+      const spans = viewOf(buffer, vectors[firstHeld + at] as PackedVector)
+      const range = [room[0], text.pick(spans.data, new Uint8Array(buffer, ...room))] as const
+      return { ...text.layout, range, count: sumOf(chunks, ({ records }) => records[at]?.count) }
+    })
+    return [{ count, vectors, length: vectorBytes, picked }, buffer]
   }
 }
 
-/** Cuts a chunk that is too much for one task. Each row takes `rowBytes` beside its texts from the engine. */
-export function* inParts(chunk: Chunk, rowBytes = 0): Generator<Chunk> {
-  const { vectors, from, to } = chunk
-  const bytes = vectors.reduce((sum, vector) => sum + longTextsIn(vector, chunk).bytes, (to - from) * rowBytes)
-  if (bytes <= MOST_TASK_BYTES || to - from === 1) yield chunk
-  else
-    for (const half of [{ to: (from + to) >> 1 }, { from: (from + to) >> 1 }])
-      yield* inParts({ ...chunk, ...half }, rowBytes)
+function viewOf(buffer: ArrayBuffer, { data = [0, 0], validity, heap }: PackedVector): Vector {
+  const view = (range: Range): Uint8Array => new Uint8Array(buffer, ...range)
+  return { data: view(data), validity: validity && view(validity), heap: heap && view(heap) }
 }
 
 function fill(
@@ -98,17 +135,15 @@ function fill(
   index: number,
   type: VectorType,
 ): void {
-  const [data, mask, heap] = [packed.data, packed.validity, packed.heap].map(
-    (range) => range && new Uint8Array(buffer, ...range),
-  )
+  const { data, validity: mask, heap } = viewOf(buffer, packed)
   const size = entryBytes(type)
   let [row, heapBytes] = [0, 0]
   mask?.fill(0xff)
   for (const { vectors, heaps, from, to } of chunks) {
     const vector = vectors[index] as Vector
-    data?.set(vector.data.subarray(from * size, to * size), row * size)
+    data.set(vector.data.subarray(from * size, to * size), row * size)
     if (mask && vector.validity) copyNulls(vector.validity, from, to, mask, row)
-    if (data && heap && vector.heap) {
+    if (heap && vector.heap) {
       const { start, end } = heaps[index] as Part['heaps'][number]
       heap.set(vector.heap.subarray(start, end), heapBytes)
       shiftOffsets(wordsOf(data.subarray(row * size, (row + to - from) * size)), heapBytes - start)

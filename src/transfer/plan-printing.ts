@@ -1,17 +1,18 @@
-import type { PrintedCell, SourceRows } from '../connectors/connector.ts'
+import type { PrintedCell } from '../connectors/connector.ts'
 import { formOf, type SourceText } from '../connectors/text-rows.ts'
 import { testsRows } from '../core/plan/fuse.ts'
-import { type Needed, prune, referencesIn } from '../core/plan/prune.ts'
+import { type Needed, prune } from '../core/plan/prune.ts'
 import type { PlanNode, ScanNode } from '../core/relation/node.ts'
 import { orderBy } from '../core/relation/order.ts'
 import { betsOn } from '../core/relation/parsed-by-reader.ts'
 import { type Column, type Relation, textIn, valueIn } from '../core/relation/relation.ts'
-import type { Slot } from '../core/sql/slot.ts'
 import { EMPTY, joined, Sql, sql } from '../core/sql/sql.ts'
 import type { VectorType } from '../engine/vectors.ts'
 import * as codes from '../text/kernel/codes.ts'
-import type { ColumnForm, PrintedColumn } from '../text/tasks.ts'
+import type { ColumnForm, OwnColumn, PrintedColumn } from '../text/tasks.ts'
+import type { TextTable } from '../text/text-table.ts'
 import { transportOf } from '../text/transport.ts'
+import { hasText, ownColumns, pickedColumns, scansToHold, textOf } from './own-columns.ts'
 
 /**
  * The ways from rows to lines of text or pages of Parquet, the quickest first.
@@ -19,17 +20,20 @@ import { transportOf } from '../text/transport.ts'
  * - `stream`: the rows only flow through the engine, which gives back their numbers and the values that it computed.
  *   Those are spliced between the source's own cells.
  * - `splice`: the same, for rows that the engine has to gather first, and then gives in the source's order.
+ * - `pick`: for rows in any other order, whose cells are picked from a text that is held in memory.
  * - `fetch`: the engine gives every value.
  */
-export type Way = 'copy' | 'stream' | 'splice' | 'fetch'
+export type Way = 'copy' | 'stream' | 'splice' | 'pick' | 'fetch'
 
 export interface Printing {
   readonly way: Way
-  /** The text whose cells are spliced in. Only `fetch` has none. */
+  /** The text whose cells are spliced in. `pick` and `fetch` have none. */
   readonly text: SourceText | undefined
   /** The columns of that text which the plan takes to be plain. */
   readonly bets: readonly ColumnForm[]
-  /** Gives the engine's vectors. With a text, the first holds each row's number in it. */
+  /** The texts that cells are picked from: the sources of sorted rows, or the other sides of a stream's joins. */
+  readonly heldTables: readonly TextTable[]
+  /** Gives the engine's vectors. The first hold each row's number in the text, and then in each held one. */
   readonly query: Sql
   readonly types: readonly VectorType[]
   readonly columns: readonly PrintedColumn[]
@@ -46,6 +50,8 @@ export interface PrintingOptions {
   readonly mayStream: boolean
   /** Set for Parquet, which takes every value in its own type. */
   readonly isPaged: boolean
+  /** The job's limit. */
+  readonly memoryBytes: number
 }
 
 export function planPrinting(rows: Relation, cells: readonly PrintedCell[], options: PrintingOptions): Printing {
@@ -54,32 +60,42 @@ export function planPrinting(rows: Relation, cells: readonly PrintedCell[], opti
 
 /** The way that the rows would take, also from sources that have only been described, and so have no text yet. */
 export function expectedWay(rows: Relation): Way {
-  return plan(rows, rows.columns, { mayStream: true, isPaged: false }, ({ source }) => source.select !== undefined).way
+  const options = { mayStream: true, isPaged: false, memoryBytes: 0 }
+  const isText: ScanTest = ({ source }) => source.select !== undefined
+  const { way } = plan(rows, rows.columns, options, isText)
+  const mayPick = orderingScans(rows, prune(sql`FROM ${rows.node}`)).some(isText)
+  return way === 'fetch' && mayPick ? 'pick' : way
 }
 
-export function canSplice(rows: Relation): boolean {
-  return leadingScan(rows, prune(sql`FROM ${rows.node}`), hasText) !== undefined
+export function canSplice(rows: Relation, memoryBytes: number): boolean {
+  const nodes = prune(sql`FROM ${rows.node}`)
+  return (
+    leadingScan(rows, nodes, hasText) !== undefined ||
+    scansToHold(orderingScans(rows, nodes), rows.columns, nodes, { isPaged: false, memoryBytes }).length > 0
+  )
 }
 
-function plan(
-  rows: Relation,
-  cells: readonly PrintedCell[],
-  { mayStream, isPaged }: PrintingOptions,
-  isText: ScanTest,
-): Printing {
+function plan(rows: Relation, cells: readonly PrintedCell[], options: PrintingOptions, isText: ScanTest): Printing {
+  const { mayStream, isPaged } = options
   const nodes = prune(sql`FROM ${rows.node}`)
   const scan = leadingScan(rows, nodes, isText)
   const flows = nodes.every(takesRowByRow)
   const flow = scan && flowFrom(scan, rows.node, nodes)
   const isShuffled = !flows && mayStream && flow !== undefined
-  const ownColumn = scan ? ownColumns(scan, nodes, isPaged) : () => undefined
-  const values: Sql[] = scan ? [sql`${scan.position}`] : []
-  const types: VectorType[] = scan ? ['int'] : []
+  const others = !scan || isShuffled ? orderingScans(rows, nodes).filter((other) => other !== scan) : []
+  const held = scansToHold(others, cells, nodes, options)
+  const readers = [
+    ...(scan ? [ownColumns(scan, nodes, isPaged)] : []),
+    ...held.map((other, picked) => pickedColumns(other, picked, nodes, isPaged)),
+  ]
+  const ownColumn = (column: Column): OwnColumn | undefined => readers.map((read) => read(column)).find(Boolean)
+  const values = [...(scan ? [scan] : []), ...held].map(({ position }) => sql`${position}`)
+  const types = values.map((): VectorType => 'int')
 
   const columns = cells.map((cell): PrintedColumn => {
     if (!cell) return null
     const [own, transport] = cell instanceof Sql ? [] : [ownColumn(cell), transportOf(cell.type, isPaged)]
-    if (own?.isVerbatim && !isPaged) return formOf({ place: own.place })
+    if (own?.isVerbatim && !isPaged) return { ...own, ...formOf({ place: own.place }) }
     if (own && (own.form === codes.TEXT || transport)) return own
     const [form, vector, type] = transport ?? [codes.TEXT, 'text', sql`VARCHAR`]
     const value = sql`CAST(${cell instanceof Sql ? cell : transport ? valueIn(cell) : textIn(cell)} AS ${type})`
@@ -89,10 +105,22 @@ function plan(
   })
 
   const isUntested = values.length === 1 && nodes.every(({ node }) => node.kind !== 'select' || !testsRows(node))
-  const way = !scan ? 'fetch' : flows && isUntested ? 'copy' : flow && mayStream ? 'stream' : 'splice'
+  const spliced = flows && isUntested ? 'copy' : flow && mayStream ? 'stream' : 'splice'
+  const way = scan ? spliced : held.length > 0 ? 'pick' : 'fetch'
   const query = sql`SELECT ${values.length > 0 ? joined(values) : sql`1`} FROM ${rows.node}${way === 'stream' ? EMPTY : orderBy(rows)}`
   const bets = scan ? betsOn(scan).map(formOf) : []
-  return { way, text: scan && textOf(scan), bets, query, types, columns, flow: flow ?? new Set(), isShuffled }
+  const heldTables = held.map((other) => (textOf(other) as SourceText).table)
+  return {
+    way,
+    text: scan && textOf(scan),
+    heldTables,
+    bets,
+    query,
+    types,
+    columns,
+    flow: flow ?? new Set(),
+    isShuffled,
+  }
 }
 
 /**
@@ -102,31 +130,6 @@ function plan(
 function madeAnew(text: Sql, { position }: ScanNode): Sql {
   return sql`CASE WHEN strlen(${text}) > ${codes.LONGEST_INLINE} THEN ${text} || if(${position} > 0, '', NULL) ELSE ${text} END`
 }
-
-/** Tells which of the scan's columns a column is, if the steps have left its values as the reader gives them. */
-function ownColumns(
-  scan: ScanNode,
-  nodes: readonly Needed[],
-  isPaged: boolean,
-): (column: Column) => ColumnForm | undefined {
-  const computed = new Map(nodes.flatMap(({ node }) => (node.kind === 'select' ? [...node.computed] : [])))
-  const bets = new Set<unknown>(betsOn(scan))
-  return ({ slot, native, type }) => {
-    // A column with `native.read` is held in a form of its source's own, which is not its value.
-    if (native?.read) return undefined
-    const place = scan.places.get(slot)
-    if (place !== undefined) {
-      const { decode, isPrinted } = textOf(scan)?.fields[place] ?? {}
-      return (type.kind === 'str' && !decode) || (isPrinted && !isPaged) ? formOf({ place }) : undefined
-    }
-    const parsing = scan.parsed.get(bareSlot(computed.get(slot)) ?? slot)
-    return parsing && bets.has(parsing) ? formOf(parsing) : undefined
-  }
-}
-
-/** The slot that a value names, if it is nothing more than that name. */
-const bareSlot = (value: Sql | undefined): Slot | undefined =>
-  value?.render(() => '') === '' ? (referencesIn(value)[0] as Slot) : undefined
 
 function takesRowByRow({ node, inputs, isNumbered }: Needed): boolean {
   if (node.kind === 'store') return node.when === 'if-numbered' && !isNumbered
@@ -148,13 +151,16 @@ function flowFrom(scan: ScanNode, last: PlanNode, nodes: readonly Needed[]): Set
   return readings.length === flow.size - 1 && scans.length === 1 ? flow : undefined
 }
 
-const textOf = ({ source }: ScanNode): SourceText | undefined => (source as SourceRows).text
-const hasText: ScanTest = (scan) => scan.source.select !== undefined && textOf(scan) !== undefined
-
 /** The scan of text that the rows are in the order of, if there is one. */
 function leadingScan({ node, order }: Relation, nodes: readonly Needed[], isText: ScanTest): ScanNode | undefined {
   const scans = nodes.flatMap(({ node }) => (node.kind === 'scan' && isText(node) ? node : []))
   if (order !== 'flow') return scans.find(({ position }) => position === order[0]?.slot)
   if (!nodes.every(takesRowByRow)) return undefined
   return scans.find((scan) => scan === node || node.slots.includes(scan.position))
+}
+
+/** The scans whose row numbers are part of the rows' order, and so reach the end with them. */
+function orderingScans({ order }: Relation, nodes: readonly Needed[]): ScanNode[] {
+  const slots = new Set(order === 'flow' ? [] : order.map(({ slot }) => slot))
+  return nodes.flatMap(({ node }) => (node.kind === 'scan' && slots.has(node.position) ? node : []))
 }

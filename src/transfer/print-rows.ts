@@ -5,10 +5,11 @@ import { LostBet } from '../core/relation/node.ts'
 import type { Sql } from '../core/sql/sql.ts'
 import type { CallOptions, Engine } from '../engine/engine.ts'
 import type { Vector } from '../engine/vectors.ts'
+import { HeldText } from '../text/held-text.ts'
 import type { PrintTask } from '../text/tasks.ts'
 import { isSound, UnsoundText } from '../text/text-table.ts'
 import { idleThread, OWN_WORKER, startThreads } from '../text/workers.ts'
-import { Batch, inParts, MOST_TASK_BYTES } from './batch.ts'
+import { Batch, chunkOf, inParts, MOST_TASK_BYTES, type Shape } from './batch.ts'
 import { CannotStream, OutputFile } from './output-file.ts'
 import { type Printing, planPrinting } from './plan-printing.ts'
 import { Splicer } from './splicer.ts'
@@ -20,7 +21,7 @@ type Execute = (
 ) => Promise<number>
 
 /** Enough rows to be worth a message to a thread. */
-const ROWS_PER_TASK = 1 << 14
+const ROWS_PER_TASK = 1 << 15
 const MOST_WAITING = 8
 
 /** Writes rows to a file as lines of text or pages of Parquet, and gives their number. */
@@ -33,20 +34,21 @@ export async function printRows(
   let printing: Printing
   let mayStream = true
   const query = (): Sql => {
-    printing = planPrinting(rows, cells, { mayStream, isPaged: 'types' in style })
+    printing = planPrinting(rows, cells, { mayStream, isPaged: 'types' in style, memoryBytes: engine.memoryBytes })
     return printing.query
   }
   return execute(query, async (text, call, { preparations }) => {
-    const { way, types, bets, flow } = printing
+    const { way, types, bets, flow, heldTables } = printing
     const table = printing.text?.table
+    const shape = { types, held: heldTables.map((one) => new HeldText(one)), firstHeld: table ? 1 : 0 }
     // Rows that come from a temporary table do not come block by block.
     const isDirect = preparations.every(({ node }) => !flow.has(node))
     try {
       if (way === 'stream' && !isDirect) throw new CannotStream()
       onAttempt?.()
       return await OutputFile.write(path, framing, table?.blocksAhead ?? MOST_WAITING, async (file) => {
-        if (!table) return fetchAll(printing, text, style, file, call, engine)
-        const splicer = new Splicer(table, printing, style, file)
+        if (!table) return fetchAll(printing, shape, text, style, file, call, engine)
+        const splicer = new Splicer(table, printing, shape, style, file)
         table.keepsBlocks = isDirect && way !== 'splice'
         if (isDirect && way === 'copy') return copyAll(splicer, bets, call)
         if (way === 'stream')
@@ -60,6 +62,7 @@ export async function printRows(
       throw new LostBet()
     } finally {
       if (table) table.keepsBlocks = false
+      for (const one of heldTables) one.rowStarts = undefined
     }
   })
 }
@@ -78,23 +81,24 @@ async function copyAll(splicer: Splicer, bets: Printing['bets'], { signal, onPro
 }
 
 async function fetchAll(
-  { types, columns }: Printing,
+  { types, columns, heldTables }: Printing,
+  shape: Shape,
   query: string,
   style: PrintTask['style'],
   file: OutputFile,
   call: CallOptions,
   engine: Engine,
 ): Promise<void> {
-  // The engine keeps one core busy here, and printing needs no more than one other.
-  const threads = Number(engine.threads > 1)
+  // Where the engine gives every value, it keeps one core busy, and printing needs no more than one other.
+  const threads = Math.max(Number(engine.threads > 1), ...heldTables.map(({ threads }) => threads))
   let batch = new Batch()
   const print = (): void => {
-    const [given, buffer] = batch.pack(types)
+    const [given, buffer] = batch.pack(shape)
     file.add((idleThread(threads) ?? OWN_WORKER).post({ kind: 'print', columns, given, style }, buffer))
     batch = new Batch()
   }
   const write = (rows: number, vectors: Vector[]): void => {
-    for (const part of inParts({ vectors, rows, from: 0, to: rows })) {
+    for (const part of inParts(chunkOf(rows, vectors, shape), shape)) {
       batch.add(part)
       if (batch.rows < ROWS_PER_TASK && batch.bytes < MOST_TASK_BYTES) continue
       startThreads(threads)

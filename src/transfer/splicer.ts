@@ -1,27 +1,29 @@
 import type { Vector } from '../engine/vectors.ts'
 import type { PrintTask } from '../text/tasks.ts'
 import type { Settled, TextTable } from '../text/text-table.ts'
-import { Batch, type Chunk, inParts, MOST_TASK_BYTES } from './batch.ts'
+import { Batch, chunkOf, inParts, MOST_TASK_BYTES, measured, type Part, type Shape } from './batch.ts'
 import { CannotStream, type OutputFile } from './output-file.ts'
 import type { Printing } from './plan-printing.ts'
 
 /** A join may give many rows for each of the source's, and they should not all wait for the block's end. */
-const MOST_ROWS_HELD = 1 << 16
+const MOST_ROWS_WAITING = 1 << 16
 
 /** Sorts the engine's rows by the block of the source that they came from, and has each block's printed in turn. */
 export class Splicer {
   readonly table: TextTable
   readonly #printing: Printing
+  readonly #shape: Shape
   readonly #style: PrintTask['style']
   readonly #file: OutputFile
-  readonly #held = new Map<number, Batch>()
+  readonly #batches = new Map<number, Batch>()
   readonly #ended = new Set<number>()
   /** The blocks before this one have been printed. */
   #next = 0
 
-  constructor(table: TextTable, printing: Printing, style: PrintTask['style'], file: OutputFile) {
+  constructor(table: TextTable, printing: Printing, shape: Shape, style: PrintTask['style'], file: OutputFile) {
     this.table = table
     this.#printing = printing
+    this.#shape = shape
     this.#style = style
     this.#file = file
   }
@@ -30,21 +32,24 @@ export class Splicer {
   readonly takeOfBlock = (rows: number, vectors: Vector[]): void => {
     const block = this.#blockOf(positionAt(vectors, 0))
     if (block < this.#next) throw new CannotStream()
-    const held = this.#hold(block, { vectors, rows, from: 0, to: rows })
-    if (held.rows > this.#endOf(block) - this.#firstRow(block) || held.bytes > MOST_TASK_BYTES) throw new CannotStream()
+    const batch = this.#hold(block, measured(chunkOf(rows, vectors, this.#shape), this.#shape))
+    if (batch.rows > this.#endOf(block) - this.#firstRow(block) || batch.bytes > MOST_TASK_BYTES)
+      throw new CannotStream()
   }
 
   /** Takes rows in the source's order, from any number of blocks. */
   readonly takeInOrder = (rows: number, vectors: Vector[]): void => {
+    const chunk = chunkOf(rows, vectors, this.#shape)
     for (let from = 0; from < rows; ) {
       const block = this.#blockOf(positionAt(vectors, from))
       if (block < this.#next) throw new TypeError('Rows came after their block had ended')
       while (this.#next < block) this.#end(this.#next)
       const to = firstAtOrAbove(vectors, from, rows, this.#endOf(block))
       const rowBytes = this.#rowBytes(block)
-      for (const part of inParts({ vectors, rows, from, to }, rowBytes)) {
-        const held = this.#hold(block, part)
-        if (held.rows >= MOST_ROWS_HELD || held.bytes + held.rows * rowBytes >= MOST_TASK_BYTES) this.#printHeld(block)
+      for (const part of inParts({ ...chunk, from, to }, this.#shape, rowBytes)) {
+        const batch = this.#hold(block, part)
+        if (batch.rows >= MOST_ROWS_WAITING || batch.bytes + batch.rows * rowBytes >= MOST_TASK_BYTES)
+          this.#printBatch(block)
       }
       from = to
     }
@@ -61,29 +66,29 @@ export class Splicer {
   /** Without a batch, every row of the block is printed. */
   print(index: number, batch: Batch | undefined): void {
     const { block, worker } = this.table.blockAt(index)
-    const { columns, types, isShuffled } = this.#printing
+    const { columns, isShuffled } = this.#printing
     const rows = (this.table.settled[index] as Settled[]).map(({ rows }) => rows)
     const splice = { block, firstRow: this.#firstRow(index), rows }
-    const [packed, buffer] = batch?.pack(types) ?? []
+    const [packed, buffer] = batch?.pack(this.#shape) ?? []
     const given = packed && { ...packed, isShuffled }
     this.#file.add(worker.post({ kind: 'print', splice, columns, given, style: this.#style }, buffer))
   }
 
-  #hold(block: number, chunk: Chunk): Batch {
-    const held = this.#held.get(block) ?? new Batch()
-    this.#held.set(block, held)
-    held.add(chunk)
-    return held
+  #hold(block: number, part: Part): Batch {
+    const batch = this.#batches.get(block) ?? new Batch()
+    this.#batches.set(block, batch)
+    batch.add(part)
+    return batch
   }
 
   #end(block: number): void {
     this.#ended.add(block)
-    while (this.#ended.delete(this.#next)) this.#printHeld(this.#next++)
+    while (this.#ended.delete(this.#next)) this.#printBatch(this.#next++)
   }
 
-  #printHeld(block: number): void {
-    const batch = this.#held.get(block)
-    if (this.#held.delete(block)) this.print(block, batch)
+  #printBatch(block: number): void {
+    const batch = this.#batches.get(block)
+    if (this.#batches.delete(block)) this.print(block, batch)
   }
 
   /** For a row whose block has been printed already, it gives some block before `#next`. */

@@ -32,6 +32,7 @@ test('each way of writing gives the same bytes on 1, 2 and 8 threads, and those 
       { derive: { column: 'loud', expr: 'upper(note)' } },
     ],
     [...casting({ amount: 'float' }), { deduplicate: { columns: 'amount', keep: 'last' } }],
+    [...casting({ amount: 'float' }), { sort: { by: 'amount', ascending: false } }],
   ]) {
     const wanted = await digestOf(files, 'texts.parquet', 'out.csv', steps)
     for (const threads of ['1', '2', '8'])

@@ -6,7 +6,8 @@ import { fileSource, fileTarget, Workspace } from '../support/workspace.ts'
 test.each([
   ['copy', 'csv', []],
   ['stream', 'csv', [{ filter: { expr: "city == 'Lyon'" } }]],
-  ['fetch', 'csv', [{ sort: { by: ['city'] } }]],
+  ['pick', 'csv', [{ sort: { by: ['city'] } }]],
+  ['fetch', 'csv', [{ aggregate: { by: ['city'], agg: { id: 'max' } } }]],
   [undefined, 'parquet', []],
 ])('explain names the way %s into %s', async (way, type, steps) => {
   const sources = { rows: { type: 'csv', extract: { table: 'in.csv' } } }

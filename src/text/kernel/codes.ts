@@ -13,7 +13,7 @@ export const LENGTH_MASK = 0x1fffffff
 
 /**
  * A row's cells follow four words: its line from 0, its number of fields, and the addresses of its start and end. Only
- * a misfit, or a row of a dialect that keeps all, is sure to have the last two.
+ * a misfit, or a row of a dialect that keeps all, is sure to have the last.
  */
 export const ROW_HEAD_BYTES = 16
 /** Set in the number of fields if each cell stands in the text as it would be printed: in quotes only if it needs them. */

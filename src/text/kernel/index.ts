@@ -6,6 +6,7 @@ export { gather, gatheredNulls, sizeAt, startGathering, widthOf } from './gather
 export { blankRows, comments, indexRows, lines, misfits, next, repeatedHeaders, rows } from './index-rows'
 export { hasValues } from './judge-row'
 export { firstPairFrom, pairRows, pairShuffledRows } from './pairs'
+export { pickRecords, spreadRows, touched } from './pick'
 export { mayHoldFormula, printRows, setStyle } from './print-rows'
 export { packSlice, printKeys, sortPairs, unpackColumn } from './slices'
 export { compress, compressDecimals } from './snappy'

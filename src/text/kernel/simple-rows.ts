@@ -183,6 +183,7 @@ export function indexSimpleRows(
       break
 
     store<u64>(row, u64(line) | (u64(width | flags) << 32))
+    store<u32>(row, rowStart, 8)
     line += breaks + 1
     row = last + CELL_BYTES
     rowStart = ending + 1
