@@ -2,6 +2,7 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { textAt } from '../../src/engine/vectors.ts'
 import { TEXT } from '../../src/text/kernel/codes.ts'
+import { ownKernel } from '../../src/text/kernel.ts'
 import { recordsIn } from '../../src/text/records.ts'
 import { TextTable } from '../../src/text/text-table.ts'
 import { holds } from '../support/property.ts'
@@ -22,8 +23,11 @@ function inBlocks(text, dialect, width, blockBytes) {
     const vectors = result.vectors.map((packed) =>
       Object.fromEntries(Object.entries(packed).map(([name, range]) => [name, range && Buffer.from(buffer, ...range)])),
     )
-    for (let row = 0; row < rows; row++)
-      found.rows.push([table.lineOf(firstRow + row).line, ...vectors.map((vector) => textAt(vector, row))])
+    const rowLines = table.inspect(table.settled[block][0], ({ index, stride }) =>
+      Array.from({ length: rows }, (_, row) => firstLine + ownKernel().words[(index + row * stride) / 4]),
+    )
+    for (const [row, line] of rowLines.entries()) found.rows.push([line, ...vectors.map((one) => textAt(one, row))])
+    if (rows > 0) expect(table.lineOf(firstRow + rows - 1).line).toBe(rowLines.at(-1))
     found.misfits.push(...misfits.filter((_, at) => at % 4 === 0).map((line) => firstLine + line))
     found.skipped += blankRows + comments
   }
@@ -95,6 +99,38 @@ test('it does so wherever the blocks are cut', () =>
     100,
   ))
 
+test('it does so in long stretches of rows without quotes, whatever stands between them', () => {
+  const bare = ({ delimiter }, width) =>
+    fc
+      .tuple(
+        fc.constantFrom('a', 'é', 'longer than twelve bytes'),
+        fc.array(fc.constantFrom('', 'a', ' ', '1.5'), { minLength: width - 1, maxLength: width - 1 }),
+        fc.constantFrom('\n', '\r\n'),
+      )
+      .map(([first, cells, end]) => [first, ...cells].join(delimiter) + end)
+  const long = fc.tuple(dialects, fc.integer({ min: 1, max: 9 })).chain(([dialect, width]) => {
+    const lines = fc.array(bare(dialect, width), { minLength: 1, maxLength: 5 }).map((lines) => lines.join(''))
+    const stretch = fc.tuple(lines, fc.integer({ min: 3000, max: 6000 }))
+    const { delimiter } = dialect
+    // Two short lines have as many marks as one whole line.
+    const halves = `a${delimiter.repeat(width >> 1)}\nb${delimiter.repeat(Math.max(0, ((width + 1) >> 1) - 2))}\n`
+    const between = fc.oneof(
+      tables(dialect, width),
+      fc.constantFrom(halves, '\n', '#a\n', `${delimiter.repeat(width - 1)}\n`),
+    )
+    const text = fc
+      .array(fc.tuple(stretch, between), { minLength: 2, maxLength: 3 })
+      .map((parts) => parts.map(([[lines, length], odd]) => lines.repeat(length / lines.length) + odd).join(''))
+    return fc.tuple(text, fc.constant(dialect), fc.constant(width))
+  })
+  holds(
+    fc.property(long, ([text, dialect, width]) => {
+      expect(JSON.stringify(inBlocks(text, dialect, width, 9000))).toBe(JSON.stringify(expected(text, dialect, width)))
+    }),
+    60,
+  )
+})
+
 test('records of any width are those of the model', () =>
   holds(
     fc.property(cases, ([text, dialect]) => {
@@ -116,6 +152,12 @@ test('records of any width are those of the model', () =>
   ))
 
 const CSV = { delimiter: ',', quote: '"' }
+
+test('a header that comes again among rows without quotes is skipped', () => {
+  const rows = '1,2\n'.repeat(3000)
+  const table = inBlocks(`${rows}id,n\n${rows}\ufeffid, n\n${rows}`, { ...CSV, headers: [['id', 'n']] }, 2, 1 << 20)
+  expect([table.rows.length, table.rows.at(-1)]).toEqual([9000, [9002, '1', '2']])
+})
 
 test('a cell may span many blocks, and look like rows inside', () => {
   const inner = '1,2\n'.repeat(30_000)

@@ -1,4 +1,5 @@
 /** Finds the rows and cells of a block of text. */
+import { bareTextEnd, indexBareRows, STRETCH_BYTES } from './bare-rows'
 import { byteAt, CR, LF, lengthOf, SPACE, standsAt } from './bytes'
 import {
   CELL_BYTES,
@@ -30,6 +31,9 @@ export let repeatedHeaders: u32 = 0
 export let misfits: u32 = 0
 export let next: usize = 0
 
+/** A stretch that was not bare was listed for nothing, so the next try is put off, twice as far after each such miss. */
+let bareFrom: usize = 0
+let barePause: u32 = 0
 /** Whether every cell of the last record is blank. */
 let isBlank = false
 
@@ -45,6 +49,8 @@ export function indexRows(start: usize, stop: usize, end: usize, index: usize, i
   let row = index
   let misses: u32 = 0
   next = start
+  bareFrom = start
+  barePause = 0
   rows = lines = blankRows = comments = repeatedHeaders = misfits = 0
 
   while (next < stop && rows < mostRows) {
@@ -53,21 +59,38 @@ export function indexRows(start: usize, stop: usize, end: usize, index: usize, i
     if (row + needed > indexEnd) return INDEX_FULL
     if (mayBeSimple && (misses < MOST_MISSES || misses % 16 === 0)) {
       const room = min(u32(indexEnd - needed - row) / stride + 1, mostRows - rows)
-      indexSimpleRows(next, stop, end, row, row + room * stride, lines)
-      const count = u32(rowReached - row) / stride
-      if (nullWordCount > 0) for (let one = row; one < rowReached; one += stride) markNullWords(one)
-      row = rowReached
-      next = textReached
+      const count = indexQuickly(stop, end, row, row + room * stride)
+      if (nullWordCount > 0) for (let one: u32 = 0; one < count; one++) markNullWords(row + one * stride)
+      row += count * stride
       rows += count
-      lines = lineReached
-      if (count > 0) misses = 0
-      if (count === room || next >= stop) continue
+      if (count > 0) {
+        misses = 0
+        continue
+      }
     }
     misses++
     if (!readRecord(row, end)) return fault
     row = placeRecord(row, indexEnd)
   }
   return DONE
+}
+
+/** Takes bare rows at `next`, or else simple ones, and moves past them. Gives their number. */
+function indexQuickly(stop: usize, end: usize, row: usize, lastRow: usize): u32 {
+  if (next >= bareFrom) {
+    const count = next + STRETCH_BYTES < stop ? indexBareRows(next, row, lastRow, lines) : 0
+    barePause = count > 0 ? 0 : 2 * barePause + STRETCH_BYTES
+    bareFrom = next + barePause
+    if (count > 0) {
+      next = bareTextEnd
+      lines += count
+      return count
+    }
+  }
+  indexSimpleRows(next, min(stop, bareFrom), end, row, lastRow, lines)
+  next = textReached
+  lines = lineReached
+  return u32(rowReached - row) / (ROW_HEAD_BYTES + width * CELL_BYTES)
 }
 
 /** Reads any record at `next`, cell by cell, and moves past it. False at a fault. */

@@ -10,6 +10,12 @@ function isSpace(at: usize): bool {
   return byteAt(at) === SPACE || byteAt(at) === TAB
 }
 
+/** Whether a text with these first four bytes is plainly neither blank nor the name that `dialect.ts` describes. @inline */
+export function startsLikeData(opening: u32, nameMask: u32, nameStart: u32): bool {
+  const first = opening & 0xff
+  return first > SPACE && first !== (BYTE_ORDER_MARK & 0xff) && (opening & nameMask) !== nameStart
+}
+
 /** Quotes make a value of what they hold, unless they stand for null. @inline */
 export function isBlankCell(cell: usize): bool {
   if ((load<u32>(cell, 4) & IS_QUOTED) !== 0) return isNull(cell)
