@@ -59,6 +59,8 @@ export function indexSimpleRows(
   const escapes = i8x16.splat(i8(escapeMark))
   const bits = v128.load(BITS)
   let window = start
+  // The next window's marks are found early, so that no branch waits for them.
+  let ahead = marksFrom(window + 64, delimiters, quotes, escapes, bits)
   let marks = marksFrom(window, delimiters, quotes, escapes, bits)
   let rowStart = start
   let row = firstRow
@@ -76,7 +78,8 @@ export function indexSimpleRows(
     while (true) {
       while (marks === 0) {
         window += 64
-        marks = marksFrom(window, delimiters, quotes, escapes, bits)
+        marks = ahead
+        ahead = marksFrom(window + 64, delimiters, quotes, escapes, bits)
       }
       ending = window + usize(ctz(marks))
       marks &= marks - 1
@@ -93,7 +96,8 @@ export function indexSimpleRows(
         while (true) {
           while (marks === 0) {
             window += 64
-            marks = marksFrom(window, delimiters, quotes, escapes, bits)
+            marks = ahead
+            ahead = marksFrom(window + 64, delimiters, quotes, escapes, bits)
           }
           ending = window + usize(ctz(marks))
           marks &= marks - 1
@@ -139,7 +143,7 @@ export function indexSimpleRows(
     rowStart = ending + 1
     if (byte === CR && byteAt(rowStart) === LF) {
       if (marks !== 0) marks &= marks - 1
-      else window = rowStart - 63
+      else ahead &= ahead - 1
       rowStart++
     }
   }
