@@ -80,7 +80,8 @@ export class SettingsReader {
   /** The validated settings; undefined if they have a problem, or an unbound placeholder. */
   read<Settings>(entry: Entry, schema: z.ZodType<Settings>): Settings | undefined {
     const walk: Walk = { entries: new Map(), settled: new Set(), aboveSettled: new Set() }
-    const result = schema.safeParse(this.#value(entry, shapeOf(schema), [], walk))
+    // A schema reads few values, which takes less time than compiling a parser for it would.
+    const result = schema.safeParse(this.#value(entry, shapeOf(schema), [], walk), { jitless: true })
     for (const issue of result.error?.issues ?? []) this.#reportIssue(issue, [], walk)
     return walk.settled.size === 0 ? result.data : undefined
   }

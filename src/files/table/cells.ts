@@ -16,7 +16,9 @@ export type Look = 'blank' | 'number' | 'date' | 'email' | 'text'
 /** No number or date is longer, and the patterns below are spared a cell of many megabytes. */
 const LONGEST_VALUE = 64
 const NUMBER = /^[-+−(]?\p{Sc}?\s?[-−]?(?:\d[\d.,'’\s]*|[.,]\d+)(?:\p{Sc}|%|EUR|USD|GBP|CHF)?[-)]?$/u
-const DAY = String.raw`\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d\d){1,2}|\d\d?\.?[ -]\p{L}{3,9}\.?[ -](?:\d\d){1,2}|\p{L}{3,9}\.? \d\d?,? \d{4}`
+/** `isDate` tests its letters apart. With `\p{L}` in it, this pattern would take milliseconds to compile. */
+const MONTH = String.raw`([^\d .-]{3,9})\.?`
+const DAY = String.raw`\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d\d){1,2}|\d\d?\.?[ -]${MONTH}[ -](?:\d\d){1,2}|${MONTH} \d\d?,? \d{4}`
 const DATE = new RegExp(String.raw`^(?:${DAY})(?:,?[ T]\d\d?:\d\d.*)?$`, 'u')
 const NULL_WORD = /^\s*(?:#?N\/?A|#[A-Z/0]+[!?]|NULL|None|nil|NaN|\\N|-+|\.|\?)\s*$/i
 
@@ -29,11 +31,17 @@ export const extent = ({ cells }: TextRow): number => cells.findLastIndex(isFill
 export const most = <Item>(items: readonly Item[], test: (item: Item) => boolean): boolean =>
   items.filter(test).length * 2 > items.length
 
+function isDate(text: string): boolean {
+  const match = DATE.exec(text)
+  const month = match?.[1] ?? match?.[2]
+  return match !== null && (month === undefined || /^\p{L}+$/u.test(month))
+}
+
 export function lookOf(cell = ''): Look {
   const text = cell.trim()
   if (text.length > LONGEST_VALUE) return 'text'
   if (text === '' || isNullWord(text)) return 'blank'
-  if (DATE.test(text)) return 'date'
+  if (isDate(text)) return 'date'
   if (NUMBER.test(text)) return 'number'
   return /^[^\s@]+@[^\s@]+$/.test(text) ? 'email' : 'text'
 }

@@ -21,11 +21,9 @@ export const LAST_ROWS = 50
 
 const TOTAL = 'totals?|totale|totaal|totalt|summe|gesamt|gesamtsumme|insgesamt|razem|celkem|итого|всего|合計|合计|总计'
 const TOTAL_LABEL = new RegExp(`^(?:grand\\s+total|total\\s+général|${TOTAL})\\s*:?$`, 'iu')
-/** A word that a name or a product can hold too. */
-const TOTAL_WORD = new RegExp(
-  `(?<!\\p{L})(?:(?:sub|zwischen)?(?:${TOTAL})|sum|suma|somme|soma|overall)(?!\\p{L})`,
-  'iu',
-)
+/** Words that a name or a product can hold too. */
+const TOTAL_WORDS = `(?:sub|zwischen)?(?:${TOTAL})|sum|suma|somme|soma|overall`
+const TOTAL_LETTERS = new RegExp(TOTAL_WORDS, 'iu')
 const BALANCE = /\b(?:balance|\w*saldo|solde|kontostand)\b/i
 const NOTE =
   /^(?:[*†‡©¹²³]|# |\(\d\) |\[\d\] |(?:notes?|sources?|legend|quelle|hinweis)\s*:|end of (?:report|file|data)|(?:generated|exported|printed) (?:on|by|at)\b)/i
@@ -106,7 +104,9 @@ function subtotalError(subtotals: readonly FilledRow[], placeOf: PlaceOf): Error
   )
 }
 
-const hasTotalWord = (cell: string): boolean => cell.length < 80 && TOTAL_WORD.test(cell)
+/** The last test is slow to compile, and most files never need it. */
+const hasTotalWord = (cell: string): boolean =>
+  cell.length < 80 && TOTAL_LETTERS.test(cell) && new RegExp(`(?<!\\p{L})(?:${TOTAL_WORDS})(?!\\p{L})`, 'iu').test(cell)
 const wordCount = (cell = ''): number => cell.slice(0, 500).trim().split(/\s+/).length
 const firstFilled = ({ cells }: TextRow): string => cells.find(isFilled)?.trim() ?? ''
 
