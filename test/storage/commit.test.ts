@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process'
-import { chmodSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from 'node:fs'
+import { chmodSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, utimesSync } from 'node:fs'
 import { expect, test, vi } from 'vitest'
 import { Engine } from '../../src/engine/engine.ts'
 import { acquireLock } from '../../src/storage/lock.ts'
@@ -99,4 +99,14 @@ test('after kill -9 the target is whole, and the next run clears up', async () =
 
   expect((await files.hdrctl('run', files.copying('small.csv', 'out/all.csv'))).code).toBe(0)
   expect([readdirSync(files.path('out')), readdirSync(files.path('tmp'))]).toEqual([['all.csv'], ['.keep']])
+})
+
+test.each([
+  ['empty', ''],
+  ['all zeros', '\0'.repeat(12_288)],
+])('after a power cut that left the lock %s, the next run clears up', async (_, content) => {
+  const files = new Files({ 'in.csv': lines('a', '1'), 'out/.all.csv.hydra-lock': content, 'out/.all.csv.hydra-new-1': 'a' })
+  utimesSync(files.path('out/.all.csv.hydra-lock'), 1, 1)
+  expect((await files.run(files.copying('in.csv', 'out/all.csv'))).status).toBe('succeeded')
+  expect(readdirSync(files.path('out'))).toEqual(['all.csv'])
 })
