@@ -13,9 +13,9 @@ for (const entry of ['index', 'plugin'])
     external: (id) => /^[^./\\][^:]|^node:/.test(id) && !(entry === 'plugin' && id === 'zod'),
     treeshake: { moduleSideEffects: false },
     plugins: [dts({ dtsInput: true, tsconfig: false })],
-    output: { dir: 'dist' },
+    output: { dir: 'dist', entryFileNames: `${entry}.d.mts` },
   })
 // A few of Zod's declarations need their `@ts-ignore`, which holds for the next line and has lost its line break.
-const declarations = await readFile('dist/plugin.d.ts', 'utf8')
-await writeFile('dist/plugin.d.ts', declarations.replace(/\/\*\* @ts-ignore.*?\*\//g, '\n$&\n'))
+const declarations = await readFile('dist/plugin.d.mts', 'utf8')
+await writeFile('dist/plugin.d.mts', declarations.replace(/\/\*\* @ts-ignore.*?\*\//g, '\n$&\n'))
 for (const folder of ['dist/types', 'dist/schemas']) await rm(folder, { recursive: true })

@@ -1,10 +1,10 @@
 // Bundles the command and the library, with the few packages that every job needs. Loading one file rather than hundreds
 // is most of a small job's time. Drivers and servers stay outside, as dependencies that load on first use.
-import { createHash } from 'node:crypto'
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { isBuiltin } from 'node:module'
 import { dirname, join, relative, resolve } from 'node:path'
 import { build } from 'esbuild'
+import { buildCommand } from './build-command.mjs'
 import { buildKernel, KERNEL } from './build-kernel.mjs'
 import { licensesOf } from './licenses.mjs'
 
@@ -14,14 +14,20 @@ const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
 
 const BUNDLED = /^(?:commander|fastest-levenshtein|yaml|zod)(?:\/|$)/
 
+/** The name by which a package is loaded at run time, unless it is bundled. */
+function outsideName(path, importer) {
+  if (!importer || !/^[^./\0]/.test(path) || BUNDLED.test(path) || importer.includes('node_modules')) return undefined
+  if (path === 'ssh2') return '#ssh2'
+  if (isBuiltin(path) || /^(?:@[^/]+\/)?[^/]+/.exec(path)[0] in dependencies) return path
+  throw new Error(`${path} is used at run time, so it belongs in the dependencies of package.json`)
+}
+
 const packagesOutside = {
   name: 'packages-outside',
   setup({ onResolve }) {
-    onResolve({ filter: /^[^./]/ }, ({ path, importer, kind }) => {
-      if (kind === 'entry-point' || BUNDLED.test(path) || importer.includes('node_modules')) return undefined
-      if (path === 'ssh2') return { path: '#ssh2', external: true }
-      if (isBuiltin(path) || /^(?:@[^/]+\/)?[^/]+/.exec(path)[0] in dependencies) return { external: true }
-      return { errors: [{ text: `${path} is used at run time, so it belongs in the dependencies of package.json` }] }
+    onResolve({ filter: /^[^./]/ }, ({ path, importer }) => {
+      const name = outsideName(path, importer)
+      return name && { path: name, external: true }
     })
   },
 }
@@ -43,17 +49,21 @@ const oneCommonChunk = {
   },
 }
 
-const common = {
-  outdir: 'dist',
-  chunkNames: 'chunks/[name]-[hash]',
-  bundle: true,
-  format: 'esm',
-  platform: 'node',
+const compact = {
   target: 'node20.19',
   minifyWhitespace: true,
   minifySyntax: true,
   lineLimit: 400,
   legalComments: 'none',
+}
+
+const common = {
+  ...compact,
+  outdir: 'dist',
+  chunkNames: 'chunks/[name]-[hash]',
+  bundle: true,
+  format: 'esm',
+  platform: 'node',
   write: false,
   metafile: true,
   logLevel: 'warning',
@@ -62,7 +72,7 @@ const common = {
 const library = await build({
   entryPoints: {
     index: 'src/index.ts',
-    child: 'src/server/children/main.ts',
+    'chunks/child': 'src/server/children/main.ts',
     'chunks/survey-thread': 'src/formats/json/survey-thread.ts',
   },
   splitting: true,
@@ -74,28 +84,22 @@ const library = await build({
   ...common,
 })
 
-// Node keeps compiled code only for a script, so the command is one function, which `launch.ts` calls.
-const command = await build({
-  ...common,
-  entryPoints: ['src/cli/hdrctl.ts'],
-  format: 'cjs',
-  plugins: [packagesOutside],
-  define: { 'import.meta': 'importMeta' },
-  // Written as calls, tagged templates can have their rarer characters escaped like any text.
-  supported: { 'template-literal': false },
-})
-// Text that is all ASCII is read several times as fast. esbuild escapes everything but regular expressions.
-const body = command.outputFiles[0].text
-  .replace(/(?<![\w.$'"`])import\(/g, 'importModule(')
-  .replace(/[\x80-\uffff]/g, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`)
-const script = `(function(require,importMeta,importModule){${body}\n})`
-const digest = createHash('sha256').update(script).digest('hex').slice(0, 16)
+const command = await buildCommand(outsideName, compact)
 
 // Each of these must start quickly, and so shares no chunk with the rest.
-const small = await build({
+const launcher = await build({
   ...common,
-  entryPoints: { hdrctl: 'src/cli/launch.ts', 'chunks/text-thread': 'src/text/text-thread.ts' },
-  define: { BUNDLE_DIGEST: JSON.stringify(digest) },
+  entryPoints: { hdrctl: 'src/cli/launch.ts' },
+  format: 'cjs',
+  define: { FIRST_CHUNK: JSON.stringify(command.chunks[0][0]) },
+})
+const textThread = await build({
+  ...common,
+  entryPoints: { 'chunks/text-thread': 'src/text/text-thread.ts' },
+  format: 'cjs',
+  outExtension: { '.js': '.cjs' },
+  // Only the thread that starts this one looks for the kernel's file.
+  logOverride: { 'empty-import-meta': 'silent' },
 })
 // `hydra-etl/plugin` has the whole of Zod, which no job should wait for.
 const forPlugins = await build({
@@ -118,13 +122,22 @@ const ssh2 = await build({
 await buildKernel()
 
 const files = new Map(
-  [library, small, forPlugins, ssh2]
+  [library, launcher, textThread, forPlugins, ssh2]
     .flatMap(({ outputFiles }) => outputFiles)
-    .map(({ path, contents }) => [path, contents]),
+    .map(({ path, contents }) => [path.replace(/(?<=dist[\\/](?:index|plugin))\.js$/, '.mjs'), contents]),
 )
-files.set(resolve('dist/chunks/command.cjs'), Buffer.from(script))
+for (const [name, text] of command.chunks) files.set(resolve('dist/chunks', name), Buffer.from(text))
+// Node starts CommonJS sooner than a module, so that is what `dist/hdrctl.js` is. The modules beside it end in `.mjs`.
+files.set(resolve('dist/package.json'), Buffer.from('{ "type": "commonjs" }\n'))
+files.set(
+  resolve('dist/chunks/package.json'),
+  Buffer.from('{ "type": "module", "imports": { "#ssh2": "./ssh2.cjs" } }\n'),
+)
 files.set(resolve('dist/chunks/kernel.wasm'), readFileSync(KERNEL))
-files.set(resolve('dist/licenses.md'), Buffer.from(licensesOf(command.metafile, ssh2.metafile)))
+files.set(
+  resolve('dist/licenses.md'),
+  Buffer.from(licensesOf([...command.inputs, ...Object.keys(ssh2.metafile.inputs)])),
+)
 for (const name of readdirSync(RUNNER).filter((name) => name.endsWith('.py')))
   files.set(resolve('dist/chunks/runner', name), readFileSync(join(RUNNER, name)))
 
@@ -136,8 +149,9 @@ for (const [path, contents] of files) {
 }
 const kept = new Set([
   ...files.keys(),
-  ...['studio', 'index.d.ts', 'plugin.d.ts', 'chunks', 'chunks/runner'].map((name) => resolve('dist', name)),
+  ...['studio', 'index.d.mts', 'plugin.d.mts', 'chunks', 'chunks/runner'].map((name) => resolve('dist', name)),
 ])
 for (const folder of ['dist', 'dist/chunks', 'dist/chunks/runner'])
   for (const name of readdirSync(folder))
-    if (!kept.has(resolve(folder, name)) && !name.includes(digest)) rmSync(join(folder, name), { recursive: true })
+    if (!kept.has(resolve(folder, name.replace(/\.[a-z]+\.cache$/, ''))))
+      rmSync(join(folder, name), { recursive: true })

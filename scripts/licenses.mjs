@@ -1,11 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 
-/** The licence and notices of each package that has code in some esbuild bundles, as Markdown. */
-export function licensesOf(...metafiles) {
-  const inputs = metafiles
-    .flatMap(({ outputs }) => Object.values(outputs))
-    .flatMap((output) => Object.keys(output.inputs))
+/** The licence and notices of each package that some of these files belong to, as Markdown. */
+export function licensesOf(inputs) {
   const folders = new Set(inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []))
   const sections = Array.from(folders, (folder) => {
     const read = (file) => readFileSync(join(folder, file), 'utf8').trim()

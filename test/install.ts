@@ -93,7 +93,7 @@ describeWith('PostgreSQL', hasPostgresql, 'outside the checkout', () => {
     expect(readFileSync(join(cwd, 'node_modules/hydra-etl/dist/licenses.md'), 'utf8')).toContain('## ssh2')
     await use(join(cwd, 'node_modules/.bin/hdrctl'), { cwd, run })
 
-    expect(readFileSync(join(cwd, 'node_modules/hydra-etl/dist/index.d.ts'), 'utf8')).not.toMatch(/^import /m)
+    expect(readFileSync(join(cwd, 'node_modules/hydra-etl/dist/index.d.mts'), 'utf8')).not.toMatch(/^import /m)
     writeFileSync(join(cwd, 'main.ts'), CONSUMER)
     await run`${TSC} --strict --exactOptionalPropertyTypes --module nodenext --target es2022 main.ts`
     expect((await run`node main.js`).stdout).toBe('1')

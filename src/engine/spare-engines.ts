@@ -1,9 +1,11 @@
+import { existsSync } from 'node:fs'
 import { literal, sql } from '../core/sql/sql.ts'
 import { Engine, type EngineOptions } from './engine.ts'
 
 /** A longer job gains nothing from a warm engine, and should give its memory back. */
 const SHORT_JOB_MILLISECONDS = 1000
 const IDLE_MILLISECONDS = 2000
+const ENDING_MILLISECONDS = 100
 
 export interface EngineLoan {
   readonly engine: Engine
@@ -24,9 +26,16 @@ export function earlyEngine(): (options: EngineOptions) => Promise<EngineLoan> {
   const opening = newEngine({ spillFolder: '' })
   opening.catch(() => undefined)
   return async ({ spillFolder }) => {
-    const loan = await opening
-    await loan.engine.run(sql`SET temp_directory = ${literal(spillFolder)}`.render())
-    return loan
+    const { engine } = await opening
+    await engine.run(sql`SET temp_directory = ${literal(spillFolder)}`.render())
+    return {
+      engine,
+      async giveBack(isSound) {
+        if (!isSound || existsSync(spillFolder)) return engine.close()
+        // The command is most likely about to end, and the system then frees the memory sooner than the engine would.
+        setTimeout(() => engine.close(), ENDING_MILLISECONDS).unref()
+      },
+    }
   }
 }
 

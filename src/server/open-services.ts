@@ -20,7 +20,7 @@ export async function openServices(workspace: Workspace, key: string, options: S
   const queue = options.queue
     ? new (await import('../workflow/queue/client.ts')).QueueClient(options.queue, warn)
     : undefined
-  const entry = join(builtFolder, 'child.js')
+  const entry = join(builtFolder, 'chunks', 'child.js')
   const [runs, children] = [new Runs(), new Children(entry, slots)]
   const editor = new Pool(EDITOR_SLOTS, () => new Child(entry, 0))
   return { workspace, env, masks: new ManifestMasks(key), runs, children, editor, queue, log, warn }

@@ -54,7 +54,7 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
   checkEngineOptions({ threads })
   const address = queueAddress(options.queue)
   const { root } = await Workspace.open(options.folder)
-  const children = new Children(join(options.builtFolder, 'child.js'), concurrency, address.lease)
+  const children = new Children(join(options.builtFolder, 'chunks', 'child.js'), concurrency, address.lease)
 
   const perform: Perform = (work, hooks) =>
     (work.task === 'step'

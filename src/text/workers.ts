@@ -10,7 +10,7 @@ import type { Results, Task } from './tasks.ts'
 import type { Order, Reply, ThreadData } from './text-thread.ts'
 
 /** The build puts it beside this code. Run from its source, as in tests, Hydra has no threads. */
-const PROGRAM = new URL('text-thread.js', import.meta.url)
+const PROGRAM = new URL('text-thread.cjs', import.meta.url)
 const MOST_THREADS = 16
 /** Starting a thread takes about as long as scanning this many bytes. */
 const BYTES_PER_THREAD = 12 << 20

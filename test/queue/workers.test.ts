@@ -142,7 +142,7 @@ test('a run on another machine is judged by how fresh its record is, and not by 
 test('a child whose worker dies before it has loaded does not stay behind', async () => {
   const fork = `child_process.fork(process.argv[1], ['400'], { detached: true, execArgv: [], stdio: 'ignore' })`
   const script = `process.stdout.write(String(${fork}.pid)); process.exit()`
-  const { stdout } = spawnSync(process.execPath, ['-e', script, join(dirname(HDRCTL), 'child.js')], {
+  const { stdout } = spawnSync(process.execPath, ['-e', script, join(dirname(HDRCTL), 'chunks/child.js')], {
     encoding: 'utf8',
   })
   expect(stdout).toMatch(/^\d+$/)

@@ -1,5 +1,15 @@
 import { execFileSync } from 'node:child_process'
-import { chmodSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, utimesSync } from 'node:fs'
+import {
+  chmodSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  utimesSync,
+} from 'node:fs'
 import { expect, test, vi } from 'vitest'
 import { Engine } from '../../src/engine/engine.ts'
 import { acquireLock } from '../../src/storage/lock.ts'
@@ -105,7 +115,11 @@ test.each([
   ['empty', ''],
   ['all zeros', '\0'.repeat(12_288)],
 ])('after a power cut that left the lock %s, the next run clears up', async (_, content) => {
-  const files = new Files({ 'in.csv': lines('a', '1'), 'out/.all.csv.hydra-lock': content, 'out/.all.csv.hydra-new-1': 'a' })
+  const files = new Files({
+    'in.csv': lines('a', '1'),
+    'out/.all.csv.hydra-lock': content,
+    'out/.all.csv.hydra-new-1': 'a',
+  })
   utimesSync(files.path('out/.all.csv.hydra-lock'), 1, 1)
   expect((await files.run(files.copying('in.csv', 'out/all.csv'))).status).toBe('succeeded')
   expect(readdirSync(files.path('out'))).toEqual(['all.csv'])

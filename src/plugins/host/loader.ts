@@ -5,7 +5,7 @@ import { join } from 'node:path'
 import { fileURLToPath, pathToFileURL } from 'node:url'
 import { FROM_PROJECT } from './messages.ts'
 
-const OWN_MODULE = new URL('../plugin.js', import.meta.url).href
+const OWN_MODULE = new URL('../plugin.mjs', import.meta.url).href
 const PROJECT = pathToFileURL(join(process.cwd(), 'package.json')).href
 
 export const resolve: ResolveHook = (specifier, context, next) => {
