@@ -1,6 +1,6 @@
 import { problem } from '../core/diagnostics/diagnostic.ts'
 import { grouped } from '../core/diagnostics/wording.ts'
-import type { Parsing, ScanColumn } from '../core/relation/node.ts'
+import type { Half, KeySample, Parsing, ScanColumn } from '../core/relation/node.ts'
 import { identifier, joined, type Sql, sql } from '../core/sql/sql.ts'
 import type { Field } from '../core/values/field.ts'
 import { MOST_PLAIN_DIGITS } from '../core/values/plain.ts'
@@ -8,6 +8,7 @@ import { sqlType, type ValueType } from '../core/values/types.ts'
 import type { Dialect } from '../text/dialect.ts'
 import { feedOf } from '../text/feed.ts'
 import * as codes from '../text/kernel/codes.ts'
+import { sampleKeys } from '../text/sample-keys.ts'
 import { type ColumnForm, formKey, type WantedVector } from '../text/tasks.ts'
 import { isSound, type Settled, type TextPart, TextTable } from '../text/text-table.ts'
 import type { ConnectorContext, SourceRows } from './connector.ts'
@@ -64,6 +65,7 @@ export function textRows(parts: readonly SourcePart[], fields: readonly TextFiel
     scans.set(key, scan)
     return scan
   }
+  const samples = new Map<string, KeySample | undefined>()
   let validating: Promise<void> | undefined
   const validate = (): Promise<void> => (validating ??= reviewAll(table, context.signal))
   return {
@@ -73,6 +75,11 @@ export function textRows(parts: readonly SourcePart[], fields: readonly TextFiel
     select,
     // The kernel sees the cells, which say nothing of a column that is made from them.
     isTakenAsPlain: (parsing) => !fields[parsing.place]?.decode && table.isTakenAsPlain(formOf(parsing)),
+    sampleKeys(places) {
+      if (!samples.has(places.join())) samples.set(places.join(), sampleKeys(parts, places))
+      return samples.get(places.join())
+    },
+    limits: { threads: context.engine.threads, spareBytes: context.engine.memoryBytes / 4 },
     scan: (used) => {
       const columns = fields.flatMap((_, place): ScanColumn[] =>
         used && !used.has(place) ? [] : [{ kind: 'field', place }],
@@ -110,9 +117,14 @@ async function reviewAll(table: TextTable<SourcePart>, signal: AbortSignal): Pro
   }
 }
 
-export function formOf({ place, type, isVerbatim = false }: Pick<Parsing, 'place'> & Partial<Parsing>): ColumnForm {
+export function formOf({
+  place,
+  type,
+  isVerbatim = false,
+  isInUnits,
+}: Pick<Parsing, 'place'> & Partial<Parsing>): ColumnForm {
   const { precision, scale } = type?.kind === 'decimal' ? type : { precision: MOST_PLAIN_DIGITS, scale: 0 }
-  const form = (type && FORMS[type.kind]) ?? codes.TEXT
+  const form = isInUnits ? codes.INT : ((type && FORMS[type.kind]) ?? codes.TEXT)
   return { place, form, precision: Math.min(precision, MOST_PLAIN_DIGITS), scale, isVerbatim }
 }
 
@@ -124,10 +136,10 @@ function selectFrom(
   context: TextContext,
 ): Sql {
   const wanted = new Map<string, [WantedVector, Sql]>()
-  const vector = (column: ColumnForm, isOthers = false): Sql => {
-    const key = `${formKey(column)} ${isOthers}`
+  const vector = (column: ColumnForm, isOthers = false, half?: Half): Sql => {
+    const key = `${formKey(column)} ${isOthers} ${JSON.stringify(half)}`
     const [, name] = wanted.get(key) ?? [undefined, identifier(`v${wanted.size}`)]
-    wanted.set(key, [{ column, isOthers }, name])
+    wanted.set(key, [{ column, isOthers, half }, name])
     return name
   }
   const plainValue = (column: ColumnForm, type: ValueType): Sql => sql`CAST(${vector(column)} AS ${sqlType(type)})`
@@ -144,7 +156,10 @@ function selectFrom(
     if (column.kind === 'field') return fieldValue(column.place)
     if (fields[column.place]?.decode)
       return column.kind === 'other' ? fieldValue(column.place) : sql`CAST(NULL AS ${sqlType(column.type)})`
-    return column.kind === 'plain' ? plainValue(formOf(column), column.type) : vector(formOf(column), true)
+    if (column.kind === 'other') return vector(formOf(column), true)
+    return column.isInUnits || column.half
+      ? vector(formOf(column), false, column.half)
+      : plainValue(formOf(column), column.type)
   })
   const isNumbered = wanted.size === 0 || values.includes(undefined)
   const vectors = Array.from(wanted.values(), ([one]) => one)

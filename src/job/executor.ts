@@ -5,6 +5,7 @@ import { type Check, LostBet, type PlanNode, type SelectNode } from '../core/rel
 import { DataNeeded, type Planning } from '../core/relation/request.ts'
 import { identifier, type Sql, sql } from '../core/sql/sql.ts'
 import { type CallOptions, type Engine, EngineError } from '../engine/engine.ts'
+import { withGroupArrays } from '../engine/group-arrays.ts'
 
 const LARGE_BYTES = 100_000_000
 const FEWEST_HALVED = 3
@@ -60,7 +61,8 @@ export class Executor {
     const keeps = new Map<PlanNode, string>()
     try {
       signal.throwIfAborted()
-      const run = (): Promise<Result> => this.#run(program, finish, signal)
+      const plain = (): Promise<Result> => this.#run(program, finish, signal)
+      const run = program.hasDenseIds ? (): Promise<Result> => withGroupArrays(engine, plain) : plain
       const [ran] = await Promise.allSettled([program.maySkipRows ? engine.withFilterPushdown(run) : run()])
       signal.throwIfAborted()
       if (ran.status === 'rejected' && ran.reason instanceof LostBet) throw ran.reason

@@ -1,8 +1,8 @@
-import { MOST_PLAIN_DIGITS } from '../core/values/plain.ts'
+import { HIGH_HALF, LOW_HALF, MOST_PLAIN_DIGITS } from '../core/values/plain.ts'
 import type { Feed } from '../engine/callbacks.ts'
 import type { PackedVector, VectorType } from '../engine/vectors.ts'
 import * as codes from './kernel/codes.ts'
-import type { Wanted } from './tasks.ts'
+import type { Wanted, WantedVector } from './tasks.ts'
 import { isSound, type Settled, type TextTable, UnsoundText } from './text-table.ts'
 
 const TYPES: Readonly<Record<number, VectorType>> = {
@@ -14,11 +14,14 @@ const TYPES: Readonly<Record<number, VectorType>> = {
 }
 const WORD = 2 ** 32
 
+function typeOf({ column: { form, scale }, isOthers, half }: WantedVector): VectorType {
+  if (half) return { precision: (half.isHigh ? HIGH_HALF : LOW_HALF).precision, scale: 0 }
+  return form === codes.TEXT || isOthers ? 'text' : (TYPES[form] ?? { precision: MOST_PLAIN_DIGITS, scale })
+}
+
 /** Hands the engine the vectors of some columns and then, if `isNumbered`, each row's number. */
 export function feedOf(table: TextTable, wanted: Wanted, isNumbered: boolean): Feed {
-  const types = wanted.vectors.map(({ column: { form, scale }, isOthers }) =>
-    form === codes.TEXT || isOthers ? 'text' : (TYPES[form] ?? { precision: MOST_PLAIN_DIGITS, scale }),
-  )
+  const types = wanted.vectors.map(typeOf)
   let scan: ReturnType<TextTable['scan']> | undefined
   let numbers = new Uint32Array(0)
   return {

@@ -16,7 +16,7 @@ type Counter =
   | 'gatheredNulls'
   | 'least'
   | 'greatest'
-type ForReading = 'setDialect' | 'indexRows' | 'hasValues' | 'startVector' | 'fillTexts' | 'fillValues'
+type ForReading = 'setDialect' | 'indexRows' | 'hasValues' | 'startVector' | 'fillTexts' | 'fillValues' | 'fillHalves'
 type ForLines = 'pairRows' | 'pairShuffledRows' | 'firstPairFrom' | 'setStyle' | 'printRows'
 type ForPicking = 'pickRecords' | 'spreadRows'
 type ForPages = 'startGathering' | 'gather' | 'widthOf' | 'sizeAt' | 'findExtremes' | 'compress' | 'compressDecimals'

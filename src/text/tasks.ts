@@ -1,4 +1,5 @@
 /** The work on one block of text. It runs on whichever thread is given it, so tasks and results are plain data. */
+import type { Half } from '../core/relation/node.ts'
 import type { PackedVector } from '../engine/vectors.ts'
 import type { Style } from './dialect.ts'
 import type { Piece, Summary } from './piece.ts'
@@ -30,6 +31,7 @@ export const formKey = ({ place, form, precision, scale, isVerbatim }: ColumnFor
 export interface WantedVector {
   readonly column: ColumnForm
   readonly isOthers?: boolean | undefined
+  readonly half?: Half | undefined
 }
 
 export interface Wanted {

@@ -1,11 +1,11 @@
 /** Finds the columns that no step has changed, which can be printed from their source without passing through the engine. */
 import type { PrintedCell, SourceRows } from '../connectors/connector.ts'
 import { formOf, type SourceText } from '../connectors/text-rows.ts'
-import { type Needed, referencesIn } from '../core/plan/prune.ts'
+import type { Needed } from '../core/plan/prune.ts'
 import type { ScanNode } from '../core/relation/node.ts'
 import { betsOn } from '../core/relation/parsed-by-reader.ts'
 import type { Column } from '../core/relation/relation.ts'
-import type { Slot } from '../core/sql/slot.ts'
+import { bareSlot } from '../core/sql/slot.ts'
 import { Sql } from '../core/sql/sql.ts'
 import { canBeHeld, MOST_HELD_BYTES } from '../text/held-text.ts'
 import type { ColumnForm, OwnColumn } from '../text/tasks.ts'
@@ -38,10 +38,6 @@ export function ownColumns(
     return parsing && bets.has(parsing) ? formOf(parsing) : undefined
   }
 }
-
-/** The slot that a value names, if it is nothing more than that name. */
-const bareSlot = (value: Sql | undefined): Slot | undefined =>
-  value?.render(() => '') === '' ? (referencesIn(value)[0] as Slot) : undefined
 
 /** As `ownColumns`, for a held text. A row with no record has only nulls, so a column must be one of cells. */
 export function pickedColumns(

@@ -1,5 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest'
+import { HIGH_HALF, LOW_HALF } from '../../src/core/values/plain.ts'
 import { Engine } from '../../src/engine/engine.ts'
+import { withGroupArrays } from '../../src/engine/group-arrays.ts'
 import { Workspace } from '../support/workspace.ts'
 
 async function openEngine(memory) {
@@ -42,4 +44,13 @@ test('a statement that fails while it writes a file always ends', async () => {
   const failing = `COPY (SELECT CASE WHEN i < 5000 THEN i ELSE error('late') END FROM range(5001) AS t(i))
     TO '${new Workspace().path('out.csv')}' (PREFIX '[', SUFFIX ']', HEADER false, USE_TMP_FILE false)`
   for (let round = 0; round < 200; round++) await expect(engine.run(failing)).rejects.toThrow('late')
+})
+
+test('groups by the two halves of an id are kept in an array', async () => {
+  const { engine } = await openEngine()
+  const halves = [HIGH_HALF, LOW_HALF].map(({ precision }) => `CAST(i AS DECIMAL(${precision}, 0))`)
+  const explained = async () =>
+    String(await engine.rows(`EXPLAIN SELECT count(*) FROM range(9) t(i) GROUP BY ${halves}`))
+  expect(await withGroupArrays(engine, explained)).toMatch(/perfect/i)
+  expect(await explained()).not.toMatch(/perfect/i)
 })

@@ -1,7 +1,8 @@
 import * as z from 'zod'
 import { counted } from '../diagnostics/wording.ts'
-import { AGGREGATE_FUNCTIONS, groupRows } from '../relation/aggregates.ts'
+import { AGGREGATE_FUNCTIONS, groupByKeys } from '../relation/aggregates.ts'
 import { describeValues, offenders } from '../relation/checks.ts'
+import { withKeyColumns } from '../relation/keys.ts'
 import { columnTerm, kept, orderKeys } from '../relation/order.ts'
 import { type Column, newColumn, type Relation, selectNode, textIn, valueIn } from '../relation/relation.ts'
 import { firstRow, type Planning, query } from '../relation/request.ts'
@@ -38,13 +39,15 @@ export const pivot = defineOperation({
     const [values] = requireColumns(input, [settings.values], step)
     const cell = { name: 'cell', func: settings.aggfunc ?? 'any', column: values } as const
     const counts = settings.aggfunc ? [] : [{ name: 'rows', func: 'count', column: undefined } as const]
-    const cells = kept({ ...groupRows(input, keys, [cell, ...counts], step), order: 'flow' })
+    const { groups, keys: by } = groupByKeys(input, keys, [cell, ...counts], step)
+    const cells = withKeyColumns({ ...kept({ ...groups, order: 'flow' }), order: groups.order }, by)
     const [header, value, rows] = cells.columns.slice(keys.length - 1) as [Column, Column, Column?]
-    const index = keys.slice(0, -1)
+    const indexKeys = by.slice(0, -1)
+    const index = indexKeys.map(({ held }) => held)
 
     const [distinct] = yield* firstRow(sql`SELECT count(*) FROM (SELECT DISTINCT ${header.slot} FROM ${cells.node})`)
     requireNarrowEnough(Number(distinct) + index.length, step)
-    if (rows) yield* requireSingleRows({ ...cells, order: keys.map((key) => columnTerm(key)) }, keys, rows, step)
+    if (rows) yield* requireSingleRows(cells, cells.columns.slice(0, keys.length), rows, step)
     const names = yield* query(
       sql`SELECT ${nameIn(header)} FROM ${cells.node} GROUP BY ${header.slot} ORDER BY ${orderKeys([columnTerm(header)])}`,
     )
@@ -60,7 +63,8 @@ export const pivot = defineOperation({
     )
     const wide = sql`(${long}) PIVOT (first(cell) FOR header IN (${headers}) GROUP BY ${keySlots}) AS wide(${joined(slots)})`
     const node = selectNode(slots, new Map(), sql`FROM ${added.length > 0 ? wide : cells.node}`)
-    return { node, columns, order: index.map((column) => columnTerm(column)), isGuarded: false, size: cells.size }
+    const order = indexKeys.map(({ term }) => term)
+    return withKeyColumns({ node, columns, order, isGuarded: false, size: cells.size }, indexKeys)
   },
 })
 

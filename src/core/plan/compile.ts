@@ -31,6 +31,8 @@ export interface Program {
   readonly isStreaming: boolean
   /** Whether its filters may move down into its sources, since that gains time and no check loses a row by it. */
   readonly maySkipRows: boolean
+  /** Whether it groups rows by the two halves of an id. */
+  readonly hasDenseIds: boolean
 }
 
 export interface Tables {
@@ -101,6 +103,9 @@ export function compileQuery(query: Sql, { kept, newName }: Tables): Program {
       sources.size > 0 &&
       [...sources].every(({ isSkippable }) => isSkippable) &&
       checks.every(({ mayMissRows }) => mayMissRows),
+    hasDenseIds: needed.some(
+      ({ node, slots }) => node.kind === 'scan' && slots.some((slot) => node.parsed.get(slot)?.half),
+    ),
   }
 }
 
@@ -167,7 +172,7 @@ function body({ node, slots, isNumbered, folded }: Needed): Sql {
       (slot): ScanColumn => node.parsed.get(slot) ?? { kind: 'field', place: node.places.get(slot) ?? 0 },
     )
     const names = isNumbered ? [...slots, node.position] : slots
-    const from = node.source.select(isNumbered ? [...columns, { kind: 'position' }] : columns, betsOn(node))
+    const from = node.source.select(isNumbered ? [...columns, { kind: 'position' }] : columns, betsOn(node, slots))
     return sql`SELECT ${selectList(names)} FROM ${from}${aliased(names)}`
   }
   if (node.kind === 'scan') {

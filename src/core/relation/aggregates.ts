@@ -1,7 +1,7 @@
 import { quoted } from '../diagnostics/wording.ts'
 import { failureReason } from '../sql/failure.ts'
-import type { Slot } from '../sql/slot.ts'
-import { joined, type Sql, sql } from '../sql/sql.ts'
+import { bareSlot, type Slot } from '../sql/slot.ts'
+import { type Sql, sql } from '../sql/sql.ts'
 import { asFloat } from '../values/numbers.ts'
 import { textOrderKey } from '../values/order.ts'
 import {
@@ -16,8 +16,10 @@ import {
   type ValueType,
 } from '../values/types.ts'
 import { FLOAT_OVERFLOW, type FloatSums, floatSums, inRange, isAmount, type Windows } from './float-sums.ts'
+import { type Fold, groupingOf } from './group-early.ts'
+import { type GroupKey, groupKeys, withKeyColumns } from './keys.ts'
 import type { Check } from './node.ts'
-import { columnTerm, numbered } from './order.ts'
+import { numbered } from './order.ts'
 import { type Column, newColumn, type Relation, selectNode, valueIn } from './relation.ts'
 import { firstRow } from './request.ts'
 import type { StepContext } from './step.ts'
@@ -51,6 +53,7 @@ interface Operand {
   readonly rowNumber: Slot
   /** For a column that is summed. */
   readonly total: Sql
+  readonly fold: Fold
 }
 
 const roundedTo15 = (value: Sql): Sql => sql`CAST(printf('%.15g', ${value}) AS DOUBLE)`
@@ -71,8 +74,8 @@ export function runningSum(column: Column, floats: FloatSums, windows: Windows):
   return finishedSum(column.type.kind === 'float' ? floats.totalOf(column, windows) : exact, column.type)
 }
 
-const mean = ({ value, total }: Operand): [Sql, ValueType] => [
-  roundedTo15(sql`${asFloat(total)} / count(${value})`),
+const mean = ({ value, total, fold }: Operand): [Sql, ValueType] => [
+  roundedTo15(sql`${asFloat(total)} / ${fold('count', value)}`),
   FLOAT,
 ]
 
@@ -84,9 +87,9 @@ function std({ value }: Operand): [Sql, ValueType] {
 }
 
 const extreme =
-  (pick: Sql) =>
-  ({ value, type }: Operand): [Sql, ValueType] => [
-    type.kind === 'str' ? sql`(${pick}(${textOrderKey(value)})).text` : sql`${pick}(${value})`,
+  (pick: 'min' | 'max') =>
+  ({ value, type, fold }: Operand): [Sql, ValueType] => [
+    type.kind === 'str' ? sql`(${fold(pick, textOrderKey(value))}).text` : fold(pick, value),
     type,
   ]
 
@@ -94,11 +97,11 @@ const BUILDERS: Record<Measure['func'], (operand: Operand) => [Sql, ValueType]> 
   sum: ({ total, type }) => finishedSum(total, type),
   mean,
   avg: mean,
-  min: extreme(sql`min`),
-  max: extreme(sql`max`),
+  min: extreme('min'),
+  max: extreme('max'),
   median: ({ value }) => [sql`median(${asFloat(value)})`, FLOAT],
   std,
-  count: ({ value }) => [sql`count(${value})`, INT],
+  count: ({ value, fold }) => [fold('count', value), INT],
   nunique: ({ value }) => [sql`count(DISTINCT ${value})`, INT],
   any: ({ value, type }) => [sql`any_value(${value})`, type],
   first: ({ value, type, rowNumber }) => [sql`arg_min(${value}, ${rowNumber})`, type],
@@ -123,31 +126,56 @@ export function groupRows(
   measures: readonly Measure[],
   step: StepContext,
 ): Relation {
+  const { groups, keys } = groupByKeys(input, by, measures, step)
+  return withKeyColumns(groups, keys)
+}
+
+/** As `groupRows`, with the keys as they are held. */
+export function groupByKeys(
+  input: Relation,
+  columns: readonly Column[],
+  measures: readonly Measure[],
+  step: StepContext,
+): { groups: Relation; keys: GroupKey[] } {
   const { rowNumber, ...ordered } = numbered(input)
   for (const { func, column } of measures) if (column && NUMERIC.has(func)) requireNumbers(func, column, step)
   const summed = measures.flatMap(({ func, column }) => (column && SUMMING.has(func) ? column : []))
-  const { relation: rows, totalOf } = floatSums(ordered, summed)
+  const floats = floatSums(ordered, summed)
+  const rows = floats.relation
+  const keys = groupKeys(rows, columns)
+  const { by, values, fold, from } = groupingOf(input, keys, measures, floats)
   const operand = (column: Column): Operand => {
     const [value, { type }] = [valueIn(column), column]
-    return { value, type, rowNumber, total: type.kind === 'float' ? totalOf(column) : sql`sum(${value})` }
+    return {
+      value,
+      type,
+      rowNumber,
+      fold,
+      total: type.kind === 'float' ? floats.totalOf(column, fold) : fold('sum', value),
+    }
   }
   const computed = new Map<Slot, Sql>()
+  const passed: Slot[] = []
+  for (const [index, { held }] of keys.entries()) {
+    const value = values[index] as Sql
+    if (bareSlot(value) === held.slot) passed.push(held.slot)
+    else computed.set(held.slot, value)
+  }
   const results = measures.map(({ name, func, column }) => {
-    const [value, type] = column ? BUILDERS[func](operand(column)) : [sql`count(*)`, INT]
+    const [value, type] = column ? BUILDERS[func](operand(column)) : [fold('count', sql`*`), INT]
     const result = newColumn(name, type, column && [column])
     computed.set(result.slot, value)
     return result
   })
-  const keys = by.map(({ slot }) => slot)
   // With no groups and no result in use, the engine would give its one row without reading any, or checking them.
-  const grouping = keys.length > 0 ? sql`GROUP BY ${joined(keys)}` : sql`HAVING count(*) >= 0`
-  const clauses = sql`FROM ${rows.node} ${grouping}`
+  const grouping = keys.length > 0 ? sql`GROUP BY ${by}` : sql`HAVING count(*) >= 0`
   const sums = measures.flatMap(({ name, func, column }) =>
     column && (SUMMING.has(func) || func === 'std') ? { ...column, name } : [],
   )
-  const node = selectNode(keys, computed, clauses, overflowCheck(rows, sums, step))
-  const order = by.length > 0 ? by.map((column) => columnTerm(column)) : 'flow'
-  return { node, columns: [...by, ...results], order, isGuarded: rows.isGuarded, size: input.size / 2 }
+  const node = selectNode(passed, computed, sql`${from()} ${grouping}`, overflowCheck(rows, sums, step))
+  const order = keys.length > 0 ? keys.map(({ term }) => term) : 'flow'
+  const held = [...keys.map(({ held }) => held), ...results]
+  return { groups: { node, columns: held, order, isGuarded: rows.isGuarded, size: input.size / 2 }, keys }
 }
 
 export function overflowCheck(input: Relation, sums: readonly Column[], step: StepContext): Check | undefined {

@@ -26,7 +26,9 @@ export function assuming(input: Relation, isException: Sql, onLost?: () => Plann
       return true
     },
   }
-  const where = deferred(() => (holds ? tripwire(isException, check) : sql`true`))
+  const where = deferred(() =>
+    holds && isException.render(() => '') !== 'false' ? tripwire(isException, check) : sql`true`,
+  )
   return { relation: project(input, { where, keepsRows: true, check }), holds: () => holds }
 }
 

@@ -1,8 +1,11 @@
 import { failure } from '../sql/failure.ts'
 import { deferred, EMPTY, type Sql, sql } from '../sql/sql.ts'
 import { asFloat } from '../values/numbers.ts'
+import { AMOUNT } from '../values/plain.ts'
 import { FLOAT, sqlType } from '../values/types.ts'
 import { assumingOfEach } from './assumptions.ts'
+import type { Fold } from './group-early.ts'
+import { type Parsed, parsingBehind, quickerForm, routeTo } from './parsed-by-reader.ts'
 import { type Column, type Relation, valueIn } from './relation.ts'
 
 export const FLOAT_OVERFLOW = 'overflow, the total is too large for a float'
@@ -13,7 +16,9 @@ export type Windows = Record<'anyhow' | 'repeatably', Sql>
 export interface FloatSums {
   readonly relation: Relation
   /** The sum of one of the float columns, over its group or over a window. */
-  totalOf(column: Column, windows?: Windows): Sql
+  totalOf(column: Column, how: Windows | Fold): Sql
+  /** Whether the reader vouches that every column holds amounts. Read it inside `deferred`. */
+  areAmountsByReader(): boolean
 }
 
 const millionths = (value: Sql): Sql => sql`round(${value} * 1e6)`
@@ -41,23 +46,45 @@ function inOrder(value: Sql, over: Sql, windows: Windows | undefined): Sql {
   return sql`CASE WHEN bool_and(isfinite(${value}))${over} THEN ${inRange(total)} ELSE ${plain} END`
 }
 
+/** For a column that a cast has taken from the reader as it is: its values as whole millionths. */
+function millionthsByReader({ node }: Relation, column: Column): Parsed | undefined {
+  const route = routeTo(node, true)
+  const place = route && parsingBehind(route, valueIn(column), 'float')?.place
+  return route && place !== undefined
+    ? quickerForm(route, { place, type: AMOUNT, isVerbatim: false, isInUnits: true })
+    : undefined
+}
+
 /**
  * A parallel sum of floats varies from run to run, and one of whole numbers does not. So this bets that a column holds
  * amounts, which are whole millionths; then that it holds floats of moderate size; and last adds them in order.
  */
 export function floatSums(input: Relation, columns: readonly Column[]): FloatSums {
   const floats = columns.filter(({ type }) => type.kind === 'float')
-  const amounts = assumingOfEach(input, floats, (value) => sql`NOT (${isAmount(value)})`)
+  const isRead = (column: Column): boolean => Boolean(read.get(column)?.isTakenAsPlain())
+  const amounts = assumingOfEach(input, floats, (value, column) =>
+    deferred(() => (isRead(column) ? sql`false` : sql`NOT (${isAmount(value)})`)),
+  )
   const moderates = assumingOfEach(amounts.relation, floats, (value, column) =>
     deferred(() => (amounts.holds.get(column)?.() ? sql`false` : sql`NOT (${isModerate(value)})`)),
   )
+  const read = new Map(floats.map((column) => [column, millionthsByReader(moderates.relation, column)]))
   return {
     relation: moderates.relation,
-    totalOf(column, windows) {
-      const [value, over] = [valueIn(column), windows ? sql` OVER (${windows.anyhow})` : EMPTY]
+    areAmountsByReader: () => floats.every(isRead),
+    totalOf(column, how) {
+      const windows = typeof how === 'function' ? undefined : how
+      const [value, over, parsed] = [
+        valueIn(column),
+        windows ? sql` OVER (${windows.anyhow})` : EMPTY,
+        read.get(column),
+      ]
+      const whole = deferred(() =>
+        parsed?.isTakenAsPlain() ? sql`${parsed.plain}` : sql`CAST(${millionths(value)} AS BIGINT)`,
+      )
+      const exact = typeof how === 'function' ? how('sum', whole) : sql`sum(${whole})${over}`
       return deferred(() => {
-        if (amounts.holds.get(column)?.())
-          return sql`${asFloat(sql`sum(CAST(${millionths(value)} AS BIGINT))${over}`)} / 1e6`
+        if (amounts.holds.get(column)?.()) return sql`${asFloat(exact)} / 1e6`
         return moderates.holds.get(column)?.() ? inTwoParts(value, over) : inOrder(value, over, windows)
       })
     },

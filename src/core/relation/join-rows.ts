@@ -1,17 +1,9 @@
 import { newSlot, type Slot } from '../sql/slot.ts'
-import { allOf, type Sql, sql } from '../sql/sql.ts'
+import { allOf, type Fragment, type Sql, sql } from '../sql/sql.ts'
+import { pairedValues } from './keys.ts'
+import type { LookUp } from './node.ts'
 import { ascendingBy, type KeyedRelation, keyed } from './order.ts'
-import {
-  type Column,
-  type Origin,
-  originOf,
-  project,
-  type Relation,
-  rootOf,
-  selectNode,
-  slotsOf,
-  valueIn,
-} from './relation.ts'
+import { type Column, type Origin, originOf, project, type Relation, rootOf, selectNode, slotsOf } from './relation.ts'
 
 export interface JoinedRows {
   /** With the columns of both sides. */
@@ -38,6 +30,8 @@ export interface JoinCounters {
   /** Evaluated for each row of that side that finds no match. */
   readonly left: Sql
   readonly right: Sql | undefined
+  /** In place of `left`, for a group of so many rows. */
+  leftGroup(count: Slot): Sql
 }
 
 /** Pairs rows whose keys are equal: in left order, several matches in right order, unmatched right rows last. */
@@ -49,7 +43,10 @@ export function joinRows(
   { keepsOrigins = false, counters }: JoinOptions = {},
 ): JoinedRows {
   const [left, right] = [marked(leftInput, keepsOrigins), marked(rightInput, keepsOrigins)]
-  const on = allOf(keys.map(([ours, theirs]) => sql`${valueIn(ours)} = ${valueIn(theirs)}`))
+  const values = pairedValues(left.relation, right.relation, keys)
+  const on = (ours: readonly Fragment[]): Sql =>
+    allOf(values.map(([, theirs], index) => sql`${ours[index] as Fragment} = ${theirs}`))
+  const leftValues = values.map(([ours]) => ours)
   // The engine hashes the side that is written second, and cannot estimate a CSV's size by itself.
   const isSwapped = left.relation.size * 2 < right.relation.size
   const [probe, build] = isSwapped ? [right, left] : [left, right]
@@ -64,10 +61,21 @@ export function joinRows(
   const isWanted = sql`CASE WHEN ${right.marker} IS NULL THEN ${ifUnmatched(keeps.left, counters?.left)} WHEN ${left.marker} IS NULL THEN ${ifUnmatched(keeps.right, counters?.right)} ELSE true END`
   const where = counters || (allProbed && !keepsProbe) ? sql` WHERE ${isWanted}` : sql``
   const built = counters ? sql`(FROM ${build.relation.node} WHERE ${counters.runs})` : build.relation.node
-  const clauses = sql`FROM ${probe.relation.node} ${kind} JOIN ${built} ON ${on}${where}`
+  const clauses = sql`FROM ${probe.relation.node} ${kind} JOIN ${built} ON ${on(leftValues)}${where}`
+  const lookUp: LookUp = {
+    leftKey: keys.map(([ours]) => ours.slot),
+    leftValues,
+    rightSlots: rightInput.columns.map(({ slot }) => slot),
+    forGroups: (groups, key, count) =>
+      sql`FROM ${groups} LEFT JOIN ${built} ON ${on(key)} WHERE CASE WHEN ${right.marker} IS NULL THEN ${ifUnmatched(keeps.left, counters?.leftGroup(count))} ELSE true END`,
+  }
   const slots = [left, right].flatMap(({ relation, marker }) => [...slotsOf(relation), marker])
   const relation: KeyedRelation = {
-    node: { ...selectNode(slots, new Map(), clauses), probes: allBuilt ? undefined : probe.relation.node },
+    node: {
+      ...selectNode(slots, new Map(), clauses),
+      probes: allBuilt ? undefined : probe.relation.node,
+      lookUp: isSwapped || keeps.right || keys.length === 0 ? undefined : lookUp,
+    },
     columns: [...leftInput.columns, ...rightInput.columns],
     order: [...(keeps.right ? [ascendingBy(left.marker)] : []), ...left.order, ...right.order],
     origin: originOfBoth([left.relation, right.relation]),

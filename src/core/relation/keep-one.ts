@@ -1,7 +1,9 @@
 import { joined, type Sql, sql } from '../sql/sql.ts'
+import { groupBy } from './dense-ids.ts'
+import { keyValues } from './keys.ts'
 import type { SelectNode } from './node.ts'
 import { type NumberedRelation, numbered } from './order.ts'
-import { type Column, project, type Relation, valueIn } from './relation.ts'
+import { type Column, project, type Relation } from './relation.ts'
 
 export type Keep = 'first' | 'last'
 
@@ -21,5 +23,6 @@ export function keepNumbered(rows: NumberedRelation, key: readonly Sql[], keep: 
 
 /** One row for each distinct key, where the kept row stood. */
 export function keepOne(input: Relation, key: readonly Column[], keep: Keep): Relation {
-  return keepNumbered(numbered(input), key.map(valueIn), keep)
+  const rows = numbered(input)
+  return keepNumbered(rows, [groupBy(rows.node, keyValues(rows, key), () => 1).by], keep)
 }

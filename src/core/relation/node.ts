@@ -11,6 +11,27 @@ export interface Parsing {
   readonly isVerbatim: boolean
   /** Whether to bet that all its values are plain. */
   readonly mayBet: boolean
+  /** Set when the bet is made for speed alone, and so matters only to a statement that uses the values. */
+  readonly isOptional?: boolean | undefined
+  /** Has a decimal given as a whole number of its smallest unit. */
+  readonly isInUnits?: boolean | undefined
+  readonly half?: Half | undefined
+}
+
+/** Asks for one half of an id's distance from `least`, and bets that this is below `ID_RANGE`. */
+export interface Half {
+  readonly isHigh: boolean
+  readonly least: number
+}
+
+/** Guesses about some fields of a source, from a few of its rows. */
+export interface KeySample {
+  readonly rows: number
+  /** How many distinct values they have together. */
+  readonly keys: number
+  /** Of a single field, if it spells numbers. */
+  readonly least: number
+  readonly greatest: number
 }
 
 /** A column to ask of that reader. `plain` and `other` split a field of text, as `Parsed` describes. */
@@ -40,6 +61,10 @@ export interface SourceTable {
   readonly select?: ((columns: readonly ScanColumn[], bets: readonly Parsing[]) => Sql) | undefined
   /** Comes with `select`. True until that has lost a bet on this field. */
   readonly isTakenAsPlain?: ((parsing: Parsing) => boolean) | undefined
+  /** Comes with `select`. */
+  readonly sampleKeys?: ((places: readonly number[]) => KeySample | undefined) | undefined
+  /** Comes with `select`: the threads that read it, and the memory that they may take beyond the engine's own. */
+  readonly limits?: { readonly threads: number; readonly spareBytes: number } | undefined
   /** Set on a description if the source will have `select` once it has been read. */
   readonly isText?: boolean | undefined
   /** Set when the engine can leave out parts of it unread, given a filter. */
@@ -85,6 +110,16 @@ export interface ScanNode extends NodeBase {
   readonly parsed: Map<Slot, ScanColumn & Parsing>
 }
 
+/** A join whose left rows pass through it, and which could as well take groups of them that have one key. */
+export interface LookUp {
+  readonly leftKey: readonly Slot[]
+  /** What the join compares, for each of those. */
+  readonly leftValues: readonly Sql[]
+  readonly rightSlots: readonly Slot[]
+  /** Its clauses for such groups, which have those values in `key`, and their number of rows in `count`. */
+  forGroups(groups: PlanNode, key: readonly Slot[], count: Slot): Sql
+}
+
 export interface SelectNode extends NodeBase {
   readonly kind: 'select'
   /** The slots that are computed here. The others are passed through. */
@@ -96,6 +131,7 @@ export interface SelectNode extends NodeBase {
   readonly rowByRowFrom?: PlanNode | undefined
   /** For a join: the input whose rows pass through it one at a time, each giving any number of rows. */
   readonly probes?: PlanNode | undefined
+  readonly lookUp?: LookUp | undefined
   /** Cheaper clauses, for a statement that uses no slot of it but this one. */
   readonly shortcut?: { readonly slot: Slot; readonly clauses: Sql } | undefined
   /** The condition in `clauses`. */

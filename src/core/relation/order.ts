@@ -2,6 +2,7 @@ import { newSlot, type Slot } from '../sql/slot.ts'
 import { deferred, EMPTY, joined, type Sql, sql } from '../sql/sql.ts'
 import { numberKeys } from '../values/order.ts'
 import type { StoreNode } from './node.ts'
+import { routeTo } from './parsed-by-reader.ts'
 import { type Column, type OrderTerm, type Relation, selectNode, slotsOf, valueIn } from './relation.ts'
 import { firstRow, type Planning } from './request.ts'
 
@@ -15,13 +16,19 @@ export function ascendingBy(slot: Slot): OrderTerm {
 /** Nulls come last in both directions. Text is in text order, unless `isPlainText` vouches that it spells no number. */
 export function columnTerm(column: Column, descending = false, isPlainText?: () => boolean): OrderTerm {
   const value = valueIn(column)
-  const direction = descending ? sql` DESC` : EMPTY
-  const plain = sql`${value}${direction}`
+  const plain = descending ? sql`${value} DESC` : value
   if (column.type.kind !== 'str') return { slot: column.slot, keys: plain }
-  const [rough, rest] = numberKeys(value)
+  const careful = textKeys(value, descending)
+  return { slot: column.slot, keys: deferred(() => (isPlainText?.() ? plain : careful)), isPlainText }
+}
+
+/** The `ORDER BY` keys for a text that may spell a number. */
+export function textKeys(text: Sql, descending = false): Sql {
+  const [rough, rest] = numberKeys(text)
   // Going down, other text comes before numbers, so its missing number goes first, and real nulls need a key.
-  const numbers = descending ? sql`${value} IS NULL, ${rough} DESC NULLS FIRST, ${rest} DESC` : sql`${rough}, ${rest}`
-  return { slot: column.slot, keys: deferred(() => (isPlainText?.() ? plain : sql`${numbers}, ${plain}`)), isPlainText }
+  return descending
+    ? sql`${text} IS NULL, ${rough} DESC NULLS FIRST, ${rest} DESC, ${text} DESC`
+    : sql`${rough}, ${rest}, ${text}`
 }
 
 export function orderKeys(terms: readonly OrderTerm[]): Sql {
@@ -73,10 +80,8 @@ export function numbered(input: Relation): NumberedRelation {
 
 /** Rows that come one by one from a source that numbers them need not be stored to get their numbers. */
 function positionInSource({ node }: Relation): Slot | undefined {
-  let scan = node
-  while (scan.kind === 'select' && scan.rowByRowFrom) scan = scan.rowByRowFrom
-  if (scan.kind !== 'scan' || !scan.source.select) return undefined
-  return scan === node || node.slots.includes(scan.position) ? scan.position : undefined
+  const scan = routeTo(node)?.scan
+  return scan && (scan === node || node.slots.includes(scan.position)) ? scan.position : undefined
 }
 
 /** The first rows. The checks before it see every row if the rows are sorted, since a sort has to read them all. */

@@ -1,5 +1,7 @@
-import { newSlot, type Slot } from '../sql/slot.ts'
-import { hasPlainSpelling } from '../values/plain.ts'
+import { bareSlot, newSlot, type Slot } from '../sql/slot.ts'
+import type { Sql } from '../sql/sql.ts'
+import { AMOUNT, hasPlainSpelling } from '../values/plain.ts'
+import { type Kind, sameType } from '../values/types.ts'
 import type { Parsing, PlanNode, ScanNode } from './node.ts'
 import type { Column, Relation } from './relation.ts'
 
@@ -13,28 +15,67 @@ export interface Parsed {
   isTakenAsPlain(): boolean
 }
 
-/**
- * Has the reader parse a column that comes straight from it, so that plain values never enter the engine as text.
- * The two slots are added to the nodes on the way, where they cost nothing unless something uses them.
- */
+/** The nodes that rows pass through from a scan by Hydra's own reader, the last of them first. */
+export interface Route {
+  readonly nodes: readonly PlanNode[]
+  readonly scan: ScanNode
+}
+
+/** With `isIndirect`, the rows may also be joined to others on the way, or be given numbers. */
+export function routeTo(last: PlanNode, isIndirect = false): Route | undefined {
+  const nodes: PlanNode[] = []
+  for (let node: PlanNode | undefined = last; node; ) {
+    if (node.kind === 'scan') return node.source.select && { nodes, scan: node }
+    nodes.push(node)
+    if (node.kind === 'select') node = node.rowByRowFrom ?? (isIndirect ? node.probes : undefined)
+    else node = isIndirect && node.kind === 'store' && node.when === 'if-numbered' ? node.input : undefined
+  }
+  return undefined
+}
+
+/** Has the reader parse a column that comes straight from it, so that plain values never enter the engine as text. */
 export function parsedByReader({ node }: Relation, { slot }: Column, how: Omit<Parsing, 'place'>): Parsed | undefined {
-  const way: PlanNode[] = [node]
-  for (let last = node; last.kind === 'select' && last.rowByRowFrom; way.push(last)) last = last.rowByRowFrom
-  const scan = way.pop()
-  if (scan?.kind !== 'scan' || !scan.source.select || !hasPlainSpelling(how.type)) return undefined
-  const place = scan.places.get(slot)
-  if (place === undefined) return undefined
-  const parsing = { ...how, place }
+  const route = routeTo(node)
+  const place = route?.scan.places.get(slot)
+  return route && place !== undefined && hasPlainSpelling(how.type) ? parsedOn(route, { ...how, place }) : undefined
+}
+
+/** Asks for a column in a form that is only quicker to compute with. Undefined if the reader will not bet on it. */
+export function quickerForm(route: Route, how: Omit<Parsing, 'mayBet'>): Parsed | undefined {
+  const parsing = { ...how, mayBet: true, isOptional: true }
+  return isBetOn(route.scan, parsing) ? parsedOn(route, parsing) : undefined
+}
+
+/** The field that a value is, if it is just what the reader has parsed as this kind. */
+export function parsingBehind({ nodes, scan }: Route, value: Sql, kind: Kind): Parsing | undefined {
+  let slot = bareSlot(value)
+  for (const node of nodes)
+    if (slot && node.kind === 'select' && node.computed.has(slot)) slot = bareSlot(node.computed.get(slot))
+  const parsing = slot && scan.parsed.get(slot)
+  return parsing?.kind === 'plain' && parsing.type.kind === kind ? parsing : undefined
+}
+
+/**
+ * The two slots are added to the nodes on the route, where they cost nothing unless something uses them. They are no
+ * columns, so a node that is made later can use them, and will not pass them on.
+ */
+function parsedOn({ nodes, scan }: Route, parsing: Parsing): Parsed {
   const parsed = { plain: newSlot(), other: newSlot(), isTakenAsPlain: () => isBetOn(scan, parsing) }
   for (const kind of ['plain', 'other'] as const) scan.parsed.set(parsed[kind], { kind, ...parsing })
-  for (const { slots } of [...way, scan]) (slots as Slot[]).push(parsed.plain, parsed.other)
+  for (const { slots } of [...nodes, scan]) (slots as Slot[]).push(parsed.plain, parsed.other)
   return parsed
 }
 
 const isBetOn = ({ source }: ScanNode, parsing: Parsing): boolean =>
   parsing.mayBet && Boolean(source.isTakenAsPlain?.(parsing))
 
-/** The fields that the plan takes to be plain throughout. A scan checks them all, even those that nothing uses. */
-export function betsOn(scan: ScanNode): Parsing[] {
-  return [...scan.parsed.values()].filter((column) => column.kind === 'plain' && isBetOn(scan, column))
+/** The fields that the plan takes to be plain throughout. A scan checks a cast's even if it gives none of their slots. */
+export function betsOn(scan: ScanNode, given: readonly Slot[] = []): Parsing[] {
+  const asked = new Set(given.map((slot) => scan.parsed.get(slot)))
+  const bets = [...scan.parsed.values()].filter(
+    (column) => column.kind === 'plain' && (!column.isOptional || asked.has(column)) && isBetOn(scan, column),
+  )
+  // A text that is a plain amount is a plain float too, and need not be parsed twice to show it.
+  const amounts = new Set(bets.flatMap(({ type, place }) => (sameType(type, AMOUNT) ? place : [])))
+  return bets.filter(({ type, place, isVerbatim }) => type.kind !== 'float' || isVerbatim || !amounts.has(place))
 }

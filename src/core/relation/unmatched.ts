@@ -16,6 +16,8 @@ import type { StepContext } from './step.ts'
 const SMALL_BYTES = 32_000_000
 const ROWS_SEARCHED = 50_000
 const KEYS_SHOWN = 3
+/** A sequence takes one step at a time, so a large group of rows is counted in bundles of this many. */
+const BUNDLE = 128
 
 /** Jobs may share an engine. */
 let joinCount = 0
@@ -35,9 +37,11 @@ export function* reportingUnmatched(
   const prefix = `join_${++joinCount}`
   // A lookup table has rows that nothing asks for. They are worth a word only where the join keeps them.
   const names = keeps.right ? (['left', 'right'] as const) : (['left'] as const)
-  const sequences = ['runs', ...names].map((name) => `${prefix}_${name}`)
+  const sequences = ['runs', 'bundles', ...names].map((name) => `${prefix}_${name}`)
   for (const name of sequences) yield* query(sql`CREATE SEQUENCE ${identifier(name)}`)
   const next = (name: string): Sql => sql`nextval(${literal(`${prefix}_${name}`)})`
+  const nextTimes = (name: string, times: Sql): Sql =>
+    sql`coalesce(list_max(list_transform(range(${times}), lambda turn: ${next(name)})), 1)`
   const sides = {
     left: { rows: left, key: pairs.map(([ours]) => ours) },
     right: { rows: right, key: pairs.map(([, theirs]) => theirs) },
@@ -48,12 +52,13 @@ export function* reportingUnmatched(
   step.afterwards(function* () {
     isCounting = false
     const lasts = sequences.map((name) => sql`nextval(${literal(name)}) - 1`)
-    const [runs, ...counts] = (yield* firstRow(sql`SELECT ${joined(lasts)}`)).map(Number)
+    const [runs, bundles = 0, inLeft = 0, inRight = 0] = (yield* firstRow(sql`SELECT ${joined(lasts)}`)).map(Number)
     for (const name of sequences) yield* query(sql`DROP SEQUENCE ${identifier(name)}`)
-    for (const [index, name] of names.entries()) {
-      if (!counts[index]) continue
+    const counts = { left: bundles * BUNDLE + inLeft, right: inRight }
+    for (const name of names) {
+      if (!counts[name]) continue
       // A join that ran more than once, as after a lost bet, has counted some rows twice.
-      const known = runs === 1 ? counts[index] : undefined
+      const known = runs === 1 ? counts[name] : undefined
       const found = yield* lookInto(sides[name], sides[name === 'left' ? 'right' : 'left'], known)
       if (found.count > 0) tell(found, name, keeps[name], step)
     }
@@ -62,6 +67,10 @@ export function* reportingUnmatched(
     runs: counting(sql`(SELECT ${next('runs')})`),
     left: counting(next('left')),
     right: keeps.right ? counting(next('right')) : undefined,
+    leftGroup: (count) =>
+      counting(
+        sql`${nextTimes('bundles', sql`${count} // ${BUNDLE}`)} + ${nextTimes('left', sql`${count} % ${BUNDLE}`)}`,
+      ),
   }
 }
 

@@ -105,9 +105,14 @@ function withTotals(
   totals: readonly Column[],
 ): Relation {
   const slots = totals.map(({ slot }) => slot)
-  const keys = new Map(partition.map((column) => [newSlot(), valueIn(column)]))
+  const keys = new Map(groups.columns.slice(0, partition.length).map((column) => [newSlot(), valueIn(column)]))
   const lookup = selectNode(slots, keys, sql`FROM ${groups.node}`)
-  const on = allOf(Array.from(keys, ([theirs, ours]) => sql`${ours} IS NOT DISTINCT FROM ${theirs}`))
+  const on = allOf(
+    Array.from(
+      keys.keys(),
+      (theirs, index) => sql`${valueIn(partition[index] as Column)} IS NOT DISTINCT FROM ${theirs}`,
+    ),
+  )
   const node = selectNode([...slotsOf(rows), ...slots], new Map(), sql`FROM ${rows.node} LEFT JOIN ${lookup} ON ${on}`)
   return { ...rows, node, columns: [...rows.columns, ...totals] }
 }

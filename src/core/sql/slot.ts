@@ -9,6 +9,16 @@ export function newSlot(): Slot {
   return { kind: 'slot' }
 }
 
+/** The slot that a value names, if it is nothing more than that name. */
+export function bareSlot(value: Sql | undefined): Slot | undefined {
+  let named: Slot | undefined
+  const rest = value?.render((reference) => {
+    named = reference as Slot
+    return ''
+  })
+  return rest === '' ? named : undefined
+}
+
 const LARGEST_REPEATED = 160
 
 /**

@@ -10,9 +10,16 @@
  * | datetime | `2025-03-04 10:30:00`, or with a `T`, and up to six decimals |
  * | instant | The same, followed by `Z`, `+00` or `+00:00` |
  */
-import { isDated, type ValueType } from './types.ts'
+import { decimal, isDated, type ValueType } from './types.ts'
 
 export const MOST_PLAIN_DIGITS = 18
+/** The floats that are summed exactly, as whole millionths. */
+export const AMOUNT = decimal(15, 6)
+
+/** The two decimals that an id is split into (see `relation/dense-ids.ts`). Each goes from `-most` to `most`. */
+export const HIGH_HALF = { precision: 3, most: 999, count: 1999 }
+export const LOW_HALF = { precision: 2, most: 99, count: 199 }
+export const ID_RANGE = HIGH_HALF.count * LOW_HALF.count
 
 export function hasPlainSpelling(type: ValueType): boolean {
   return type.kind === 'decimal'

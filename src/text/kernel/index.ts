@@ -10,7 +10,7 @@ export { pickRecords, spreadRows, touched } from './pick'
 export { mayHoldFormula, printRows, setStyle } from './print-rows'
 export { packSlice, printKeys, sortPairs, unpackColumn } from './slices'
 export { compress, compressDecimals } from './snappy'
-export { fillTexts, fillValues, heapBytes, nullCount, startVector } from './vectors'
+export { fillHalves, fillTexts, fillValues, heapBytes, nullCount, startVector } from './vectors'
 
 export function allocate(bytes: usize): usize {
   return heap.alloc(bytes)

@@ -71,9 +71,31 @@ export function fillValues(
   // With its form as a constant, each loop is compiled with no code for the others.
   if (form === FLOAT) parseAll(first, stride, row, endRow, data, validity, FLOAT, precision, scale, isVerbatim)
   else if (form === DATE) parseAll(first, stride, row, endRow, data, validity, DATE, precision, scale, isVerbatim)
-  else if (form === INT) parseAll(first, stride, row, endRow, data, validity, INT, precision, 0, isVerbatim)
+  else if (form === INT) parseAll(first, stride, row, endRow, data, validity, INT, precision, scale, isVerbatim)
   else parseAll(first, stride, row, endRow, data, validity, form, precision, scale, isVerbatim)
   return otherCount - before
+}
+
+/** Gives one half of each id's distance from `least`, as a 16-bit decimal that is centred on zero. False if an id is out of range. */
+export function fillHalves(
+  ids: usize,
+  validity: usize,
+  rows: u32,
+  least: f64,
+  highCount: u32,
+  lowCount: u32,
+  isHigh: bool,
+  data: usize,
+): bool {
+  const start = i64(least)
+  const middle = (isHigh ? highCount : lowCount) >> 1
+  for (let row: u32 = 0; row < rows; row++) {
+    const distance = u64(load<i64>(ids + (row << 3)) - start)
+    if (distance >= u64(highCount * lowCount) && isValid(validity, row)) return false
+    const high = u32(distance) / lowCount
+    store<i16>(data + (row << 1), i16((isHigh ? high : u32(distance) - high * lowCount) - middle))
+  }
+  return true
 }
 
 /** @inline */
