@@ -145,13 +145,18 @@ export class Engine {
         const chunk = await duckdb.fetch_chunk(result as duckdb.Result)
         return chunk && duckdb.data_chunk_get_size(chunk) > 0 ? chunk : undefined
       }
+      let coming: ReturnType<typeof next> | undefined
       try {
         result = await duckdb.execute_prepared_streaming(statement)
-        for (let chunk = await next(); chunk; chunk = await next())
+        for (let chunk = await next(); chunk; chunk = await coming) {
+          // The engine goes on while the sink works.
+          coming = next()
           this.#callbacks.attempt(() => sink.write(duckdb.data_chunk_get_size(chunk), vectorsOf(chunk, sink.types)))
+        }
       } catch (error) {
         // The statement must have ended before its result is destroyed.
         duckdb.interrupt(this.#connection)
+        await coming?.catch(() => undefined)
         while (result && (await next().catch(() => undefined)));
         throw error
       } finally {

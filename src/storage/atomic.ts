@@ -61,7 +61,11 @@ export async function move(from: string, to: string): Promise<void> {
 
 /** Makes a folder with those above it, and gives the means to remove those that it made, unless they hold anything. */
 export async function makeFolder(folder: string): Promise<() => Promise<void>> {
-  const missing = [...upFrom(folder)].filter((path) => !existsSync(path))
+  const missing: string[] = []
+  for (const path of upFrom(folder)) {
+    if (existsSync(path)) break
+    missing.push(path)
+  }
   const unmake = async (): Promise<void> => {
     for (const path of missing) await rmdir(path).catch(() => undefined)
   }
@@ -102,6 +106,17 @@ export async function whileFlushing<Result>(path: string, write: Promise<Result>
   const result = await write.finally(() => clearInterval(timer))
   await flushing
   return result
+}
+
+/** Has `write` fill a new file, and brings its content to the disk. */
+export async function createFile(path: string, write: (path: string) => Promise<void>): Promise<void> {
+  const handle = await open(path, 'wx')
+  try {
+    await whileFlushing(path, write(path))
+    await handle.sync()
+  } finally {
+    await handle.close()
+  }
 }
 
 export const MISSING = 'missing'

@@ -1,7 +1,7 @@
 /** The files of this machine. They are read in place, and written beside their target and then renamed. */
 import { createHash, randomBytes } from 'node:crypto'
 import { type BigIntStats, createReadStream, statSync } from 'node:fs'
-import { cp, link, lstat, readdir, rm, rmdir, stat, writeFile } from 'node:fs/promises'
+import { cp, link, lstat, readdir, rm, rmdir, stat, unlink, writeFile } from 'node:fs/promises'
 import { basename, dirname, join, relative, resolve, sep } from 'node:path'
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { problem } from '../core/diagnostics/diagnostic.ts'
@@ -10,6 +10,7 @@ import { displayPath } from '../project/manifests.ts'
 import {
   beside,
   commitFile,
+  createFile,
   inspectTarget,
   MISSING,
   makeFolder,
@@ -207,6 +208,8 @@ async function claim(given: string, engine: Engine, context: Context): Promise<C
       }
     },
 
+    create: (write, path) => createFile(path, write).catch(failedTo('write', path)),
+
     // A file that is missing, as it was before, proves nothing: it may have been written and then collected.
     async wasPublished({ before, after = '' }, inFolder) {
       const now = await stampOf(inFolder ?? claimed)
@@ -241,7 +244,7 @@ async function moveToFreeName(from: string, to: string): Promise<boolean> {
     if (await lstat(to).catch(undefinedIfMissing)) return false
     return move(from, to).then(() => true)
   }
-  await rm(from)
+  await unlink(from)
   return true
 }
 

@@ -67,6 +67,11 @@ export interface Claim {
    * turn began, or else whatever is at `inFolder` now: another path in the claimed folder, or near the claimed file. A failure leaves nothing behind.
    */
   stage(write: (localPath: string) => Promise<void>, inFolder?: string): Promise<StagedFile>
+  /**
+   * As `stage` and `publish`, in fewer steps, for a new file near the claimed one that nobody reads until it is told to.
+   * A failure may leave a part of it. Its name is durable once a file beside it has been published.
+   */
+  create?(write: (localPath: string) => Promise<void>, path: string): Promise<void>
   /** As `Destination.wasCommitted`, for a receipt of this turn or of an earlier one. */
   wasPublished?(receipt: Receipt, inFolder?: string): Promise<boolean | undefined>
   release(): Promise<void>

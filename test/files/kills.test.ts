@@ -1,4 +1,4 @@
-/** To search further: FUZZ_SEED=7 FUZZ_SCALE=20. That also takes in the servers that are slow to start. */
+/** To search further: FUZZ_SEED=7 FUZZ_SCALE=20. That also takes in the other databases, and a bucket. */
 import { once } from 'node:events'
 import { readdirSync } from 'node:fs'
 import { connect, createServer } from 'node:net'
@@ -51,6 +51,7 @@ async function survives(to, from, { cut, canTell = true } = {}) {
 
   /** Does what the stopped run asks of the user. */
   async function settle(said) {
+    expect(said).toContain('--settle')
     expect(canTell, said).toBe(false)
     const [{ inDoubt }] = await jobState(space.path('job'))
     const firstId = space.read(inDoubt[0].slice(space.root.length)).split(/[\n,]/)[2]
@@ -113,6 +114,16 @@ test('kills repeat and lose no row of a file', { timeout: TIMEOUT }, () =>
 
 test('kills repeat and lose no row of a partitioned folder', { timeout: TIMEOUT }, () =>
   survives(fileTarget('parquet', '../lake', { ...APPEND, partition_by: ['part'] }), fileSource('parquet', '../lake')),
+)
+
+test.runIf(SCALE > 1).each(['sqlite', 'duckdb'])(
+  'kills repeat and lose no row of a table in %s',
+  { timeout: TIMEOUT },
+  (type) => {
+    const connection = { path: 'shop.db' }
+    const to = { type, connection, load: { table: 't', ...APPEND } }
+    return survives(to, { type, connection, extract: { table: 't' } }, { canTell: false })
+  },
 )
 
 describeWith('PostgreSQL', hasPostgresql, 'kills and cuts', () => {

@@ -5,7 +5,7 @@ import fc from 'fast-check'
 import { expect, onTestFinished, test } from 'vitest'
 import { literal } from '../../src/core/sql/sql.ts'
 import { Engine } from '../../src/engine/engine.ts'
-import { Spool } from '../../src/files/spool.ts'
+import { Spools } from '../../src/files/spool.ts'
 import { valuesOf } from '../../src/load/partitions/folder-names.ts'
 import { casting, Files, quotedCell } from '../connectors/files-support.ts'
 import { holds } from '../support/property.ts'
@@ -154,22 +154,24 @@ test('a text that only may be a formula is written, and one that is stops the lo
   expect(await files.write({ 'in.csv': 'day,id,note\nmon,1,=SUM(A1)\n' }).fails()).toContain('formula')
 })
 
-test('a spool gives back its bytes, in parts that end with a row, whenever it has spilled', () => {
+test('spools give back their bytes, in parts that end with a row, wherever they have spilled', () => {
   const files = new Files()
-  const additions = fc.array(fc.tuple(fc.constantFrom(1, 70, 5000, 900_000, 2_500_000), fc.boolean()), {
-    maxLength: 12,
-  })
   let count = 0
-  const property = fc.property(additions, (all) => {
-    const spool = new Spool(files.path(`spool${count++}`))
-    const rows = all.map(([length], row) => Buffer.alloc(length, `${row}, and so on`))
-    for (const [row, bytes] of rows.entries()) {
-      spool.add(bytes, 1)
-      if (all[row][1]) spool.spill()
+  const scratch = { file: () => files.path(`spool${count++}`) }
+  const slice = fc.tuple(fc.constantFrom('a', 'b'), fc.constantFrom(1, 70, 5000, 900_000, 2_500_000))
+  const blocks = fc.array(fc.array(slice, { maxLength: 3 }), { maxLength: 6 })
+  const property = fc.property(blocks, fc.constantFrom(6000, 3e6, 9e6), (all, mostBytes) => {
+    const [spools, wanted] = [new Spools(scratch, mostBytes), { a: [], b: [] }]
+    for (const block of all) {
+      const rows = block.map(([, length]) => Buffer.alloc(length, `${count++}, and so on`))
+      for (const [at, [key]] of block.entries()) wanted[key].push(rows[at])
+      const [keys, lengths] = [0, 1].map((part) => block.map((one) => one[part]))
+      spools.add({ keys, lengths, rows: rows.map(() => 1) }, Buffer.concat(rows))
     }
-    for (const { rows: taken, buffer } of spool.read((length) => new ArrayBuffer(length)))
-      expect(Buffer.concat(rows.splice(0, taken)).equals(Buffer.from(buffer))).toBe(true)
-    expect(rows).toEqual([])
+    for (const [key, spool] of spools.byKey)
+      for (const { rows, buffer } of spool.read((length) => new ArrayBuffer(length)))
+        expect(Buffer.concat(wanted[key].splice(0, rows)).equals(Buffer.from(buffer))).toBe(true)
+    expect(wanted).toEqual({ a: [], b: [] })
   })
   holds(property, 30)
 })

@@ -1,4 +1,4 @@
-import { appendFileSync, writeFileSync } from 'node:fs'
+import { appendFileSync } from 'node:fs'
 import { copyFile } from 'node:fs/promises'
 import { setImmediate } from 'node:timers/promises'
 import { type ConnectorContext, FormulaFound, type PrintedCell, type PrintedRows } from '../../connectors/connector.ts'
@@ -101,7 +101,7 @@ export function spoolWriter(
   return {
     ...printing,
     async write(spool, path) {
-      writeFileSync(path, opening)
+      appendFileSync(path, opening)
       for (const { buffer, length } of spool.read(bufferOf)) {
         appendFileSync(path, new Uint8Array(buffer, 0, length))
         await setImmediate()

@@ -4,9 +4,11 @@ import { compressed, Dictionary, extremesOf, levelsRoom, packedHead, prependLeve
 import type { Stretch } from '../../text/room.ts'
 import type { CodedValues, EncodedColumn, PageBody, Range } from '../../text/tasks.ts'
 import { CHUNK, CHUNK_METADATA, DATA_PAGE, PAGE, STATISTICS } from './metadata.ts'
-import { binary, type Field, int32, int64, listOf, structOf, writeStruct } from './thrift.ts'
+import { StructWriter } from './thrift.ts'
 
 const ENCODINGS = { plain: 0, runs: 3, dictionary: 8 }
+const UNCODED = [ENCODINGS.plain, ENCODINGS.runs]
+const CODED = [...UNCODED, ENCODINGS.dictionary]
 const PAGE_TYPES = { data: 0, dictionary: 2 }
 const CODECS = { none: 0, snappy: 1 }
 const MOST_ENTRIES = 1 << 14
@@ -54,12 +56,11 @@ export class ColumnChunk {
         'bytes' in values
           ? { bytes: bytesOf(values.bytes), plainLength: values.plainLength }
           : this.#bodyOfCodes(values, rows, bytesOf, arena)
-      const details = structOf({
-        [DATA_PAGE.valueCount]: int32(rows),
-        [DATA_PAGE.encoding]: int32(this.#isPlain ? ENCODINGS.plain : ENCODINGS.dictionary),
-        [DATA_PAGE.definitionEncoding]: int32(ENCODINGS.runs),
-        [DATA_PAGE.repetitionEncoding]: int32(ENCODINGS.runs),
-      })
+      const details = new StructWriter()
+        .int32(DATA_PAGE.valueCount, rows)
+        .int32(DATA_PAGE.encoding, this.#isPlain ? ENCODINGS.plain : ENCODINGS.dictionary)
+        .int32(DATA_PAGE.definitionEncoding, ENCODINGS.runs)
+        .int32(DATA_PAGE.repetitionEncoding, ENCODINGS.runs)
       this.#pages.push(this.#page('data', details, body))
     })
     this.#extremes.push(...extremes.map((range) => Buffer.from(bytesOf(range))))
@@ -69,24 +70,25 @@ export class ColumnChunk {
   }
 
   /** Its bytes, and what the footer says of them if they are written at `offset`. */
-  finish(offset: number): { bytes: Stretch[]; description: Field } {
+  finish(offset: number): { bytes: Stretch[]; description: Buffer } {
     const { name, type, compresses } = this.#column
     const first = this.#hasCodes && this.#dictionary ? [this.#dictionaryPage(this.#dictionary)] : []
     const bytes = [...first, ...this.#pages]
-    const encodings = [ENCODINGS.plain, ENCODINGS.runs, ...(this.#hasCodes ? [ENCODINGS.dictionary] : [])]
-    const metadata = structOf({
-      [CHUNK_METADATA.type]: int32(type),
-      [CHUNK_METADATA.encodings]: listOf(encodings.map(int32)),
-      [CHUNK_METADATA.path]: listOf([binary(name)]),
-      [CHUNK_METADATA.codec]: int32(compresses ? CODECS.snappy : CODECS.none),
-      [CHUNK_METADATA.valueCount]: int64(this.#rows),
-      [CHUNK_METADATA.plainSize]: int64(this.plainSize),
-      [CHUNK_METADATA.size]: int64(lengthOf(bytes)),
-      [CHUNK_METADATA.dataOffset]: int64(offset + lengthOf(first)),
-      [CHUNK_METADATA.dictionaryOffset]: this.#hasCodes ? int64(offset) : undefined,
-      [CHUNK_METADATA.statistics]: this.#statistics(),
-    })
-    return { bytes, description: structOf({ [CHUNK.offset]: int64(0), [CHUNK.metadata]: metadata }) }
+    const metadata = new StructWriter()
+      .int32(CHUNK_METADATA.type, type)
+      .int32s(CHUNK_METADATA.encodings, this.#hasCodes ? CODED : UNCODED)
+      .binaries(CHUNK_METADATA.path, [name])
+      .int32(CHUNK_METADATA.codec, compresses ? CODECS.snappy : CODECS.none)
+      .int64(CHUNK_METADATA.valueCount, this.#rows)
+      .int64(CHUNK_METADATA.plainSize, this.plainSize)
+      .int64(CHUNK_METADATA.size, lengthOf(bytes))
+      .int64(CHUNK_METADATA.dataOffset, offset + lengthOf(first))
+    if (this.#hasCodes) metadata.int64(CHUNK_METADATA.dictionaryOffset, offset)
+    metadata.struct(CHUNK_METADATA.statistics, this.#statistics())
+    return {
+      bytes,
+      description: new StructWriter().int64(CHUNK.offset, 0).struct(CHUNK.metadata, metadata.end()).end(),
+    }
   }
 
   release(): void {
@@ -127,8 +129,8 @@ export class ColumnChunk {
   }
 
   #dictionaryPage({ count, entries }: Dictionary): Stretch {
-    const header = structOf({ [DATA_PAGE.valueCount]: int32(count), [DATA_PAGE.encoding]: int32(ENCODINGS.plain) })
-    return this.#page('dictionary', header, this.#body(entries, this.#arena))
+    const details = new StructWriter().int32(DATA_PAGE.valueCount, count).int32(DATA_PAGE.encoding, ENCODINGS.plain)
+    return this.#page('dictionary', details, this.#body(entries, this.#arena))
   }
 
   #body(plain: Stretch, arena: Arena): Body {
@@ -136,15 +138,14 @@ export class ColumnChunk {
     return { bytes, plainLength: lengthOf([plain]) }
   }
 
-  #page(kind: keyof typeof PAGE_TYPES, details: Field, { bytes, plainLength }: Body): Stretch {
+  #page(kind: keyof typeof PAGE_TYPES, details: StructWriter, { bytes, plainLength }: Body): Stretch {
     const length = 'start' in bytes ? lengthOf([bytes]) : bytes.length
-    const { value } = structOf({
-      [PAGE.type]: int32(PAGE_TYPES[kind]),
-      [PAGE.plainSize]: int32(plainLength),
-      [PAGE.size]: int32(length),
-      [PAGE[kind]]: details,
-    })
-    const header = writeStruct(value)
+    const header = new StructWriter()
+      .int32(PAGE.type, PAGE_TYPES[kind])
+      .int32(PAGE.plainSize, plainLength)
+      .int32(PAGE.size, length)
+      .struct(PAGE[kind], details.end())
+      .end()
     this.plainSize += header.length + plainLength
     const start = this.#arena.allocate(header.length + length)
     const memory = this.#kernel.bytes
@@ -153,19 +154,20 @@ export class ColumnChunk {
     return { start, end: start + header.length + length }
   }
 
-  #statistics(): Field {
-    const { type } = this.#column
+  #statistics(): Buffer {
+    const statistics = new StructWriter().int64(STATISTICS.nullCount, this.#nulls)
+    const [least, greatest] = boundsOf(this.#column, this.#extremesOfAll())
+    if (least && greatest && Math.max(least.length, greatest.length) <= LONGEST_EXTREME)
+      statistics.binary(STATISTICS.greatest, greatest).binary(STATISTICS.least, least)
+    return statistics.end()
+  }
+
+  #extremesOfAll(): Buffer[] {
+    if (this.#pages.length === 1) return this.#extremes
     const all = Buffer.concat(this.#extremes)
     const start = this.#arena.copy(all)
-    const both = extremesOf(this.#kernel, type, { start, end: start + all.length }).map(({ start, end }) =>
-      Buffer.from(this.#kernel.bytes.subarray(type === codes.BYTE_ARRAY ? start + 4 : start, end)),
-    )
-    const [least, greatest] = boundsOf(this.#column, both)
-    const isShort = least && greatest && Math.max(least.length, greatest.length) <= LONGEST_EXTREME
-    return structOf({
-      [STATISTICS.nullCount]: int64(this.#nulls),
-      ...(isShort && { [STATISTICS.greatest]: binary(greatest), [STATISTICS.least]: binary(least) }),
-    })
+    const both = extremesOf(this.#kernel, this.#column.type, { start, end: start + all.length })
+    return both.map(({ start, end }) => Buffer.from(this.#kernel.bytes.subarray(start, end)))
   }
 }
 
@@ -174,6 +176,7 @@ export const lengthOf = (spans: readonly Stretch[]): number =>
 
 /** The extremes as the format wants them, or none if they are not true bounds. */
 function boundsOf({ type, isUnsigned }: ChunkColumn, both: Buffer[]): Buffer[] {
+  if (type === codes.BYTE_ARRAY) return both.map((bound) => bound.subarray(4))
   // The kernel takes every integer to have a sign.
   if (isUnsigned) return both.some((bound) => bound.readInt8(bound.length - 1) < 0) ? [] : both
   if (type !== codes.DOUBLE && type !== codes.FLOAT32) return both

@@ -4,7 +4,7 @@ import { ownKernel } from '../../text/kernel.ts'
 import type { PrintResult } from '../../text/tasks.ts'
 import { type ChunkColumn, ColumnChunk, lengthOf } from './column-chunk.ts'
 import { FILE, footerBytes, MAGIC, ROW_GROUP } from './metadata.ts'
-import { binary, type Field, int64, listOf, type Struct, structOf } from './thrift.ts'
+import { type Struct, StructWriter, setCount, setStructs, setText } from './thrift.ts'
 
 /** As many as the engine puts in a row group. */
 const GROUP_ROWS = 122_880
@@ -18,7 +18,7 @@ const CREATED_BY = `Hydra version ${manifest.version} (build ${manifest.version}
 export class RowGroups implements Assembler {
   readonly #footer: Struct
   readonly #columns: readonly ChunkColumn[]
-  readonly #groups: Field[] = []
+  readonly #groups: Buffer[] = []
   #chunks: ColumnChunk[] = []
   #offset = MAGIC.length
   #rows = 0
@@ -43,12 +43,11 @@ export class RowGroups implements Assembler {
 
   finish(): Uint8Array[] {
     const last = this.#group.rows > 0 ? this.#endGroup() : []
-    const { value } = structOf({
-      [FILE.rowCount]: int64(this.#rows),
-      [FILE.rowGroups]: listOf(this.#groups),
-      [FILE.createdBy]: binary(Buffer.from(CREATED_BY)),
-    })
-    return [...last, footerBytes(new Map([...this.#footer, ...value]))]
+    const footer = new Map(this.#footer)
+    setCount(footer, FILE.rowCount, this.#rows)
+    setStructs(footer, FILE.rowGroups, this.#groups)
+    setText(footer, FILE.createdBy, CREATED_BY)
+    return [...last, footerBytes(footer)]
   }
 
   release(): void {
@@ -66,15 +65,14 @@ export class RowGroups implements Assembler {
       this.#offset += lengthOf(finished.bytes)
       return finished
     })
-    this.#groups.push(
-      structOf({
-        [ROW_GROUP.columns]: listOf(chunks.map(({ description }) => description)),
-        [ROW_GROUP.plainSize]: int64(this.#size),
-        [ROW_GROUP.rowCount]: int64(this.#group.rows),
-        [ROW_GROUP.offset]: int64(start),
-        [ROW_GROUP.size]: int64(this.#offset - start),
-      }),
-    )
+    const descriptions = chunks.map(({ description }) => description)
+    const group = new StructWriter()
+      .structs(ROW_GROUP.columns, descriptions)
+      .int64(ROW_GROUP.plainSize, this.#size)
+      .int64(ROW_GROUP.rowCount, this.#group.rows)
+      .int64(ROW_GROUP.offset, start)
+      .int64(ROW_GROUP.size, this.#offset - start)
+    this.#groups.push(group.end())
     this.#rows += this.#group.rows
     this.#group = { rows: 0, pages: 0 }
     return chunks.flatMap(({ bytes }) => bytes.map(({ start, end }) => ownKernel().bytes.subarray(start, end)))

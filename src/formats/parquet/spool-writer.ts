@@ -27,9 +27,9 @@ export function spoolWriter({ cells, style, assembler }: PagePlan, { engine, sig
     path: string,
   ): Promise<void> {
     const groups = assembler()
-    const file = openSync(path, 'w')
+    const file = openSync(path, 'a')
     const write = (pieces: readonly Uint8Array[]): void => {
-      for (const piece of pieces) writeFileSync(file, piece)
+      if (pieces.length > 0) writeFileSync(file, Buffer.concat(pieces))
     }
     try {
       write([Buffer.from(MAGIC)])

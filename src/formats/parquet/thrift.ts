@@ -3,6 +3,7 @@
  * struct is its fields by number, and one that is read and written again keeps whatever we know nothing of.
  */
 
+/** A `Buffer` may also stand for a struct that has been written already. */
 export type Value = bigint | Buffer | Struct | List | undefined
 export interface Field {
   readonly type: number
@@ -28,27 +29,17 @@ export const structAt = (of: Struct | undefined, id: number): Struct | undefined
 }
 export const structsAt = (of: Struct, id: number): Struct[] => itemsAt(of, id).filter((item) => item instanceof Map)
 
-export function setStructs(of: Struct, id: number, items: Struct[]): void {
+export function setStructs(of: Struct, id: number, items: (Struct | Buffer)[]): void {
   of.set(id, { type: LIST, value: { type: STRUCT, items } })
+}
+export function setCount(of: Struct, id: number, count: number): void {
+  of.set(id, { type: I64, value: BigInt(count) })
 }
 export function setText(of: Struct, id: number, text: string): void {
   of.set(id, { type: BINARY, value: Buffer.from(text) })
 }
 export const itemsAt = (of: Struct | undefined, id: number): Value[] =>
   (of?.get(id)?.value as Partial<List> | undefined)?.items ?? []
-
-export const int32 = (value: number): Field => ({ type: I32, value: BigInt(value) })
-export const int64 = (value: number): Field => ({ type: I64, value: BigInt(value) })
-export const binary = (value: Buffer): Field => ({ type: BINARY, value })
-export const listOf = (items: readonly Field[]): Field => ({
-  type: LIST,
-  value: { type: items[0]?.type ?? STRUCT, items: items.map(({ value }) => value) },
-})
-/** Leaves out the fields that are undefined. */
-export function structOf(fields: Readonly<Record<number, Field | undefined>>): Field & { value: Struct } {
-  const entries = Object.entries(fields).flatMap(([id, field]) => (field ? [[Number(id), field] as const] : []))
-  return { type: STRUCT, value: new Map(entries) }
-}
 
 /** The struct at the start of `bytes`, and its length. Throws a `RangeError` if they hold no whole one. */
 export function readStruct(bytes: Buffer): { struct: Struct; length: number } {
@@ -99,34 +90,94 @@ export function readStruct(bytes: Buffer): { struct: Struct; length: number } {
   return { struct: struct(0), length: at }
 }
 
-export function writeStruct(root: Struct): Buffer {
-  const bytes: number[] = []
-  function varint(whole: bigint): void {
+export function writeStruct(struct: Struct): Buffer {
+  const writer = new StructWriter()
+  for (const id of [...struct.keys()].sort((a, b) => a - b)) writer.field(id, struct.get(id) as Field)
+  return writer.end()
+}
+
+/** Writes a struct's fields, which must come in the order of their numbers. */
+export class StructWriter {
+  readonly #bytes: number[] = []
+  #lastId = 0
+
+  int32(id: number, value: number): this {
+    return this.#head(id, I32).#signed(value)
+  }
+
+  int64(id: number, value: number): this {
+    return this.#head(id, I64).#signed(value)
+  }
+
+  binary(id: number, bytes: Buffer): this {
+    return this.#head(id, BINARY).#value(BINARY, bytes)
+  }
+
+  struct(id: number, written: Buffer): this {
+    return this.#head(id, STRUCT).#value(STRUCT, written)
+  }
+
+  int32s(id: number, items: readonly number[]): this {
+    return this.#head(id, LIST).#list(I32, items)
+  }
+
+  binaries(id: number, items: readonly Buffer[]): this {
+    return this.#head(id, LIST).#list(BINARY, items)
+  }
+
+  structs(id: number, written: readonly Buffer[]): this {
+    return this.#head(id, LIST).#list(STRUCT, written)
+  }
+
+  field(id: number, { type, value }: Field): this {
+    return this.#head(id, type).#value(type, value)
+  }
+
+  end(): Buffer {
+    this.#bytes.push(0)
+    return Buffer.from(this.#bytes)
+  }
+
+  #head(id: number, type: number): this {
+    const step = id - this.#lastId
+    const isNear = step > 0 && step < 16
+    this.#lastId = id
+    this.#bytes.push(isNear ? (step << 4) | type : type)
+    return isNear ? this : this.#signed(id)
+  }
+
+  #value(type: number, value: Value | number): this {
+    if (value === undefined) return this
+    if (typeof value === 'number') return this.#signed(value)
+    if (typeof value === 'bigint') return this.#wide((value << 1n) ^ (value >> 63n))
+    if (value instanceof Map) return this.#value(type, writeStruct(value))
+    if (!Buffer.isBuffer(value)) return this.#list(value.type, value.items)
+    if (type === BINARY) this.#varint(value.length)
+    for (let at = 0; at < value.length; at++) this.#bytes.push(value[at] as number)
+    return this
+  }
+
+  #list(type: number, items: readonly (Value | number)[]): this {
+    this.#bytes.push((Math.min(items.length, 15) << 4) | type)
+    if (items.length >= 15) this.#varint(items.length)
+    for (const item of items) this.#value(type, item)
+    return this
+  }
+
+  #signed(value: number): this {
+    return this.#varint(value < 0 ? -2 * value - 1 : 2 * value)
+  }
+
+  #varint(whole: number): this {
     let rest = whole
-    for (; rest >= 0x80n; rest >>= 7n) bytes.push(Number(rest & 0x7fn) | 0x80)
-    bytes.push(Number(rest))
+    for (; rest >= 0x80; rest = Math.floor(rest / 0x80)) this.#bytes.push((rest & 0x7f) | 0x80)
+    this.#bytes.push(rest)
+    return this
   }
-  function write(type: number, value: Value): void {
-    if (typeof value === 'bigint') varint((value << 1n) ^ (value >> 63n))
-    else if (Buffer.isBuffer(value)) {
-      if (type === BINARY) varint(BigInt(value.length))
-      for (const one of value) bytes.push(one)
-    } else if (value instanceof Map) {
-      let before = 0
-      for (const [id, field] of [...value].sort(([a], [b]) => a - b)) {
-        const isNear = id > before && id - before < 16
-        bytes.push((isNear ? (id - before) << 4 : 0) | field.type)
-        if (!isNear) write(I16, BigInt(id))
-        write(field.type, field.value)
-        before = id
-      }
-      bytes.push(0)
-    } else if (value) {
-      bytes.push((Math.min(value.items.length, 15) << 4) | value.type)
-      if (value.items.length >= 15) varint(BigInt(value.items.length))
-      for (const item of value.items) write(value.type, item)
-    }
+
+  #wide(whole: bigint): this {
+    if (whole <= Number.MAX_SAFE_INTEGER) return this.#varint(Number(whole))
+    this.#bytes.push(Number(whole & 0x7fn) | 0x80)
+    return this.#wide(whole >> 7n)
   }
-  write(STRUCT, root)
-  return Buffer.from(bytes)
 }

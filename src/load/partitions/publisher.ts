@@ -74,12 +74,12 @@ export class Publisher {
   async commit(plan: Plan, { claim, commits }: Turn): Promise<void> {
     await this.#put('plan', (path) => writeFile(path, JSON.stringify({ version: 1, ...plan })))
     const { files } = await this.#store.list(this.log.folder)
-    const present = new Set(files.map(({ path }) => this.#nameOf(path)))
+    const present = new Map(files.map((file) => [this.#nameOf(file.path), file]))
     if (plan.moves.some(([number]) => !present.has(`${this.id}.${number}`)))
       throw problem(`the files that this run had staged in ${this.#store.address(this.log.folder)} have been removed`)
     await this.#writeLog([...commits, this.id].slice(-MOST_LOGGED), claim)
     try {
-      await this.#carryOut(this.id, plan)
+      await this.#carryOut(this.id, plan, present)
     } catch (cause) {
       const hint = 'Every partition is whole, and the next run that writes this folder publishes the rest.'
       throw problem(`${diagnosticsOf(cause)[0]?.message}`, { hint, code: 'in-doubt' }, { cause })
@@ -123,7 +123,10 @@ export class Publisher {
     const path = this.log.pathOf(this.id, name)
     this.#staged.push(path)
     this.#staging ??= this.#store.claim(this.log.folder + this.id, this.#context.engine)
-    const staged = await (await this.#staging).stage(write, path)
+    const claim = await this.#staging
+    // Publishing the plan makes the names of the others durable.
+    if (claim.create && name !== 'plan') return claim.create(write, path)
+    const staged = await claim.stage(write, path)
     await staged.publish().catch((error: unknown) => staged.abort().then(() => Promise.reject(error)))
   }
 
@@ -138,10 +141,15 @@ export class Publisher {
     })
   }
 
-  /** It can be cut off and done again any number of times, also while a run on another machine is doing the same. */
-  async #carryOut(id: string, { moves, removals }: Plan): Promise<void> {
+  /**
+   * It can be cut off and done again any number of times, also while a run on another machine is doing the same.
+   * `seen` has the staged files that have just been listed, by name.
+   */
+  async #carryOut(id: string, { moves, removals }: Plan, seen?: ReadonlyMap<string, StoredFile>): Promise<void> {
     const store = this.#store
-    await forEach(moves, ([number, label]) => this.#publish(this.log.pathOf(id, number), this.#folder + label))
+    await forEach(moves, ([number, label]) =>
+      this.#publish(this.log.pathOf(id, number), this.#folder + label, seen?.get(`${id}.${number}`)),
+    )
     const old: StoredFile[] = []
     await forEach(removals, async (label) => {
       const file = await this.log.fileAt(this.#folder + label)
@@ -157,9 +165,9 @@ export class Publisher {
   }
 
   /** A move fails if another machine makes the same one meanwhile. The staged file is then gone, or soon will be. */
-  async #publish(staged: string, to: string): Promise<void> {
+  async #publish(staged: string, to: string, seen: StoredFile | undefined): Promise<void> {
     for (let failures = 0; ; failures++) {
-      const file = await this.log.fileAt(staged)
+      const file = failures === 0 && seen ? seen : await this.log.fileAt(staged)
       try {
         if (file && !(await this.#store.move(file, to))) await this.#store.moveOver(file, to)
         return

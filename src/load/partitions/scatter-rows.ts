@@ -3,13 +3,11 @@ import { type Column, type Relation, textIn } from '../../core/relation/relation
 import type { StepContext } from '../../core/relation/step.ts'
 import { fromCell, NULL_CELL } from '../../databases/shared/tabbed-text.ts'
 import type { SpoolWriter } from '../../files/format.ts'
-import { Spool } from '../../files/spool.ts'
+import { Spools } from '../../files/spool.ts'
 import { transportOf } from '../../text/transport.ts'
+import { startThreads, threadsFor } from '../../text/workers.ts'
 import { MOST_PARTITIONS, tooManyPartitions } from '../replace-partitions.ts'
 import type { Values } from './folder-names.ts'
-
-/** Past this, the rows of all partitions move to temporary files. */
-const MOST_HELD_BYTES = 1 << 27
 
 export interface SpooledPartition {
   readonly values: Values
@@ -28,43 +26,24 @@ export async function scatterRows(
   columns: readonly Column[],
   writer: SpoolWriter,
   step: StepContext,
-  { print, scratch }: ConnectorContext,
+  { engine, print, scratch }: ConnectorContext,
 ): Promise<SpooledPartition[]> {
-  const spools = new Map<string, Spool>()
-
-  function spoolOf(key: string): Spool {
-    const known = spools.get(key)
-    if (known) return known
-    if (spools.size === MOST_PARTITIONS) throw tooManyPartitions(columns, step)
-    const spool = new Spool(scratch.file('spool'))
-    spools.set(key, spool)
-    return spool
-  }
-
+  let spools = new Spools(scratch)
   function assembler(): Assembler {
-    spools.clear()
-    let held = 0
+    spools = new Spools(scratch)
     return {
       add({ slices, length }, buffer) {
-        if (!slices) throw tooManyPartitions(columns, step)
-        let offset = 0
-        slices.keys.forEach((key, at) => {
-          const bytes = new Uint8Array(buffer, offset, slices.lengths[at])
-          spoolOf(key).add(bytes, slices.rows[at] as number)
-          offset += bytes.length
-        })
-        held += length
-        if (held < MOST_HELD_BYTES) return []
-        for (const spool of spools.values()) spool.spill()
-        held = 0
+        if (slices) spools.add(slices, new Uint8Array(buffer, 0, length))
+        if (!slices || spools.byKey.size > MOST_PARTITIONS) throw tooManyPartitions(columns, step)
         return []
       },
     }
   }
 
+  startThreads(threadsFor(rows.size, engine.threads))
   const cells = [...writer.cells, ...columns.map(keyCell)]
   await print({ rows, cells, style: { ...writer.style, keyCount: columns.length }, assembler }, scratch.file('empty'))
-  return Array.from(spools, ([key, spool]) => ({
+  return Array.from(spools.byKey, ([key, spool]) => ({
     values: key.split('\t').map((cell) => (cell === NULL_CELL ? null : fromCell(cell))),
     rowCount: spool.rowCount,
     create: (path) => writer.write(spool, path),
