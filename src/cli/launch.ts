@@ -3,7 +3,7 @@
  * Starts the command from its chunks. Compiling those takes as long as a small job does, so V8's compiled code is kept
  * beside each, where the folder can be written: one file for each subcommand, with the functions that it has used.
  */
-import { readFileSync, renameSync, writeFileSync } from 'node:fs'
+import { accessSync, constants, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
@@ -17,7 +17,8 @@ const subcommand = /^[a-z]{1,12}$/.exec(process.argv[2] ?? '')?.[0] ?? 'help'
 const meta = { url: pathToFileURL(join(folder, FIRST_CHUNK)).href }
 const requirePackage = createRequire(meta.url)
 const loaded = new Map<string, object>()
-const saves: (() => void)[] = []
+/** By the path of the cache that each lacks. */
+const unsaved = new Map<string, Script>()
 
 function attempt<Result>(work: () => Result): Result | undefined {
   try {
@@ -27,16 +28,34 @@ function attempt<Result>(work: () => Result): Result | undefined {
   }
 }
 
+/**
+ * In a long run, V8 drops the code that has not been used lately, such as all that started the run. It accepts a cache
+ * only under the flags that it was made with, so this one is changed back to read or make one.
+ */
+function keepAllCode(keeps: boolean): void {
+  if (unsaved.size > 0) process.getBuiltinModule('node:v8').setFlagsFromString(`--${keeps ? 'no-' : ''}flush-bytecode`)
+}
+
 function compile(filename: string): Script {
   const cache = `${filename}.${subcommand}.cache`
   const cachedData = attempt(() => readFileSync(cache))
+  keepAllCode(false)
   const script = new Script(readFileSync(filename, 'latin1'), { filename, cachedData })
   if (!cachedData || script.cachedDataRejected)
-    saves.push(() => {
-      writeFileSync(`${cache}.${process.pid}`, script.createCachedData())
-      renameSync(`${cache}.${process.pid}`, cache)
+    attempt(() => {
+      accessSync(folder, constants.W_OK)
+      unsaved.set(cache, script)
     })
+  keepAllCode(true)
   return script
+}
+
+function save(): void {
+  keepAllCode(false)
+  for (const [cache, script] of unsaved) {
+    writeFileSync(`${cache}.${process.pid}`, script.createCachedData())
+    renameSync(`${cache}.${process.pid}`, cache)
+  }
 }
 
 function load(name: string): unknown {
@@ -49,5 +68,5 @@ function load(name: string): unknown {
   return loaded.get(name)
 }
 
-process.once('exit', (code) => code === 0 && saves.map(attempt))
+process.once('exit', (code) => code === 0 && attempt(save))
 load(`./${FIRST_CHUNK}`)
