@@ -49,6 +49,8 @@ export async function runCommand(): Promise<void> {
   await nextTurn()
   // A reader such as `head` may leave before everything is printed.
   process.stdout.on('error', () => undefined)
+  // Node 20 lacks this. Without it, PostgreSQL's driver loads all of `fetch` to find out where it runs.
+  if (!('navigator' in globalThis)) Object.assign(globalThis, { navigator: { userAgent: 'Node.js/20' } })
   // Node would take longer to tear down its threads and heap than the system takes to free them.
   process.once('beforeExit', () => process.exit())
 

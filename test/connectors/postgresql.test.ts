@@ -14,6 +14,7 @@ import { replacesPartitions, tableOn } from './database/partitions.ts'
 import { commitsTablesTogether } from './database/transactions.ts'
 import { comparesAsTheServerDoes } from './postgresql/modes.ts'
 import { waitsForOpenTransactions } from './postgresql/open-transactions.ts'
+import { readsInRanges } from './postgresql/ranges.ts'
 import { ignoresServerSettings } from './postgresql/settings.ts'
 import { fillsSideBySide } from './postgresql/side-by-side.ts'
 import { fitsItsSurroundings } from './postgresql/surroundings.ts'
@@ -84,6 +85,7 @@ describeWith('PostgreSQL', hasPostgresql, 'PostgreSQL', () => {
   loadsLikeAServer(server)
   loadsFromCsv(server, { moment: 'timestamp(2)' })
   fillsSideBySide(server)
+  readsInRanges(server)
   ignoresServerSettings(server)
   fitsItsSurroundings(server)
   commitsTablesTogether(server, dialect)

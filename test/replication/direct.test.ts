@@ -8,21 +8,29 @@ import { fileTarget, Workspace } from '../support/workspace.ts'
 import { counts, expectAlike, mirror, sharedServer } from './support.ts'
 
 test("the rows of a COPY are told from the server's other messages, wherever the bytes are cut", async () => {
-  const message = fc.tuple(fc.constantFrom('d', 'd', 'N', 'c'), fc.uint8Array({ maxLength: 12 }))
-  const framed = ([letter, body]) => Buffer.from([letter.charCodeAt(0), 0, 0, 0, body.length + 4, ...body])
-  const law = fc.property(fc.array(message), fc.array(fc.integer({ min: 1, max: 30 })), (messages, sizes) => {
-    const [bytes, rows, others] = [Buffer.concat(messages.map(framed)), [], []]
-    const sieve = new RowSieve((other) => others.push(other))
-    let at = 0
-    for (const size of [...sizes, bytes.length]) {
-      rows.push(sieve.sift(Buffer.from(bytes.subarray(at, at + size))))
-      at += size
-    }
-    expect(Buffer.concat(rows)).toEqual(
-      Buffer.concat(messages.flatMap(([letter, body]) => (letter === 'd' ? [body] : []))),
-    )
-    expect(Buffer.concat(others)).toEqual(Buffer.concat(messages.filter(([letter]) => letter !== 'd').map(framed)))
-  })
+  const message = fc.tuple(
+    fc.constantFrom('d', 'd', 'N', 'c'),
+    fc.oneof(...[12, 60, 300].map((maxLength) => fc.uint8Array({ maxLength, size: 'max' }))),
+  )
+  const framed = ([letter, body]) =>
+    Buffer.from([letter.charCodeAt(0), 0, 0, (body.length + 4) >> 8, body.length + 4, ...body])
+  const law = fc.property(
+    fc.array(message),
+    fc.array(fc.oneof(...[30, 900].map((max) => fc.integer({ min: 1, max })))),
+    (messages, sizes) => {
+      const [bytes, rows, others] = [Buffer.concat(messages.map(framed)), [], []]
+      const sieve = new RowSieve((other) => others.push(other))
+      let at = 0
+      for (const size of [...sizes, bytes.length]) {
+        rows.push(sieve.sift(Buffer.from(bytes.subarray(at, at + size))))
+        at += size
+      }
+      expect(Buffer.concat(rows)).toEqual(
+        Buffer.concat(messages.flatMap(([letter, body]) => (letter === 'd' ? [body] : []))),
+      )
+      expect(Buffer.concat(others)).toEqual(Buffer.concat(messages.filter(([letter]) => letter !== 'd').map(framed)))
+    },
+  )
   await holds(law, 300)
 })
 

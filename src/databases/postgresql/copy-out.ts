@@ -12,6 +12,26 @@ const NOTHING = Buffer.alloc(0)
 /** The server sends 8 kB at a time, and Node reads up to 64 kB. */
 const SMALL_READ_BYTES = 1 << 15
 
+const LONGEST_SHORT_ROW = 256
+
+/**
+ * Moves whole rows from `at` back to `kept`, as long as they are short. For those, a call to copy costs more than the
+ * copying. The last step of a row may run past its end, into bytes that are no longer needed.
+ */
+function moveShortRows(view: DataView, end: number, place: { at: number; kept: number }): void {
+  let { at, kept } = place
+  while (at + HEADER_BYTES + LONGEST_SHORT_ROW <= end && view.getUint8(at) === COPY_DATA) {
+    const length = view.getInt32(at + 1) - 4
+    if (length < 0 || length > LONGEST_SHORT_ROW) break
+    at += HEADER_BYTES
+    for (let done = 0; done < length; done += 4) view.setInt32(kept + done, view.getInt32(at + done, true), true)
+    at += length
+    kept += length
+  }
+  place.at = at
+  place.kept = kept
+}
+
 /** Splits the bytes from a server, wherever they are cut, into those of rows and those of other messages. */
 export class RowSieve {
   /** The start of a header whose end has not come yet. */
@@ -28,28 +48,25 @@ export class RowSieve {
   /** Gives the bytes of rows, which it has moved together within `read` itself. */
   sift(read: Buffer): Buffer {
     const bytes = this.unfinished.length > 0 ? Buffer.concat([this.unfinished, read]) : read
-    let [at, kept, due, isInRow] = [0, 0, this.#due, this.#isInRow]
-    while (due > 0 ? at < bytes.length : at + HEADER_BYTES <= bytes.length) {
-      if (due === 0) {
-        isInRow = bytes[at] === COPY_DATA
-        due = 1 + bytes.readUInt32BE(at + 1)
-        if (isInRow) {
-          at += HEADER_BYTES
-          due -= HEADER_BYTES
-        }
+    const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length)
+    const place = { at: 0, kept: 0 }
+    while (place.at < bytes.length) {
+      if (this.#due === 0) {
+        moveShortRows(view, bytes.length, place)
+        if (place.at + HEADER_BYTES > bytes.length) break
+        this.#isInRow = bytes[place.at] === COPY_DATA
+        const header = this.#isInRow ? HEADER_BYTES : 0
+        this.#due = 1 + view.getUint32(place.at + 1) - header
+        place.at += header
       }
-      const length = Math.min(due, bytes.length - at)
-      if (isInRow) {
-        bytes.copyWithin(kept, at, at + length)
-        kept += length
-      } else this.#onOther(Buffer.from(bytes.subarray(at, at + length)))
-      at += length
-      due -= length
+      const end = Math.min(place.at + this.#due, bytes.length)
+      if (this.#isInRow) place.kept += bytes.copy(bytes, place.kept, place.at, end)
+      else this.#onOther(Buffer.from(bytes.subarray(place.at, end)))
+      this.#due -= end - place.at
+      place.at = end
     }
-    this.#due = due
-    this.#isInRow = isInRow
-    this.unfinished = bytes.subarray(at)
-    return bytes.subarray(0, kept)
+    this.unfinished = bytes.subarray(place.at)
+    return bytes.subarray(0, place.kept)
   }
 }
 

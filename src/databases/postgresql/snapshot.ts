@@ -3,13 +3,14 @@ import { problem } from '../../core/diagnostics/diagnostic.ts'
 import { printable } from '../../core/diagnostics/wording.ts'
 import { distinctNames } from '../../core/values/field.ts'
 import type { Address } from '../shared/address.ts'
-import type { Catalog, Select, Selectable, Snapshot } from '../shared/dialect.ts'
+import type { Catalog, Select, Selectable, Snapshot, WholeTable } from '../shared/dialect.ts'
 import type { TabbedText } from '../shared/tabbed-transport.ts'
 import { noSuchTable, type TableName } from '../shared/table-name.ts'
 import { findTable, readCatalog, resultColumns, tableNames } from './catalog.ts'
-import { Connection } from './connection.ts'
+import { Connection, sqlStateOf } from './connection.ts'
 import { exportSnapshot, freeze, lockOrGiveUp } from './freeze.ts'
 import { openTransactions } from './open-transactions.ts'
+import { copyRanges, rangesOf } from './ranges.ts'
 import { qualified, quote } from './syntax.ts'
 
 const READING = 'ISOLATION LEVEL REPEATABLE READ, READ ONLY'
@@ -17,6 +18,16 @@ const READING = 'ISOLATION LEVEL REPEATABLE READ, READ ONLY'
 const NO_WORKERS = ['max_parallel_workers_per_gather = 0']
 /** An index can still serve a filter, through a bitmap, which keeps the table's order. */
 const NO_INDEX_ORDER = ['enable_indexscan = off', 'enable_indexonlyscan = off']
+
+/** Else a scan may start in the middle of a table, to join one that is under way. */
+const FROM_THE_START = 'synchronize_seqscans = off'
+
+interface Split {
+  readonly from: string
+  readonly ranges: readonly string[]
+  /** Begins a transaction that shows the same moment. */
+  readonly mode: string
+}
 
 export class PostgresSnapshot implements Snapshot<TabbedText> {
   readonly #connection: Connection
@@ -32,9 +43,7 @@ export class PostgresSnapshot implements Snapshot<TabbedText> {
   }
 
   static async open(address: Address, context: ConnectorContext, mode = READING): Promise<PostgresSnapshot> {
-    // Else a scan may start in the middle of a table, to join one that is under way.
-    const settings = ['synchronize_seqscans = off']
-    return new PostgresSnapshot(await Connection.open(address, context, mode, settings), address, context)
+    return new PostgresSnapshot(await Connection.open(address, context, mode, [FROM_THE_START]), address, context)
   }
 
   freeze(origins: readonly string[]): Promise<void> {
@@ -94,16 +103,51 @@ export class PostgresSnapshot implements Snapshot<TabbedText> {
     return this.#connection.rows(query)
   }
 
-  async *select({ statement, settings = [], isBinary }: Select): AsyncGenerator<Buffer, number> {
+  async *select({ statement, settings = [], isBinary, whole }: Select): AsyncGenerator<Buffer, number> {
+    const split = whole && this.#context.engine.threads > 1 ? await this.#split(whole) : undefined
     await this.#warnOfHiddenRows(statement)
     if (settings.length > 0) await this.#set(settings)
-    const rowCount = yield* this.#connection.copyOut(statement, isBinary ? '(FORMAT binary)' : '')
+    const rowCount = yield* split
+      ? this.#copyWithTwin(split, settings)
+      : this.#connection.copyOut(statement, isBinary ? '(FORMAT binary)' : '')
     if (settings.length > 0) await this.#unset()
     return rowCount
   }
 
   close(): Promise<void> {
     return this.#connection.close()
+  }
+
+  async #split(table: WholeTable): Promise<Split | undefined> {
+    const { from } = table
+    try {
+      const ranges = await rangesOf(this.#connection, table)
+      return ranges.length > 0 ? { from, ranges, mode: await exportSnapshot(this.#connection, READING) } : undefined
+    } catch (error) {
+      if (sqlStateOf(error) === undefined) throw error
+      // A server may refuse to share a snapshot. That ends the transaction, from which nothing has been read yet.
+      await this.freeze([from])
+      return undefined
+    }
+  }
+
+  async *#copyWithTwin({ from, ranges, mode }: Split, settings: readonly string[]): AsyncGenerator<Buffer, number> {
+    const ended = new AbortController()
+    const run = { signal: AbortSignal.any([this.#context.signal, ended.signal]) }
+    let twin: Connection | undefined
+    const open = async (): Promise<Connection> => {
+      twin = await Connection.open(this.#address, run, mode, [FROM_THE_START, ...settings])
+      await lockOrGiveUp(twin, [from])
+      return twin
+    }
+    // If the server grants no second connection, or not soon, the first reads all the ranges.
+    const opening = open().catch(() => undefined)
+    try {
+      return yield* copyRanges(ranges, this.#connection, opening)
+    } finally {
+      await twin?.close()
+      ended.abort()
+    }
   }
 
   /** With `row_security` off, the server refuses any statement that a policy would filter, also through a view. */

@@ -148,6 +148,18 @@ export interface Select {
   readonly isBinary?: boolean
   /** To hold while the statement runs. */
   readonly settings?: readonly string[] | undefined
+  /** Set if it takes every row of a table, and is all that its snapshot will read. It may then be made in parts. */
+  readonly whole?: WholeTable | undefined
+}
+
+export interface WholeTable {
+  readonly from: string
+  /** Roughly, in bytes. */
+  readonly size: number
+  /** The column that the rows are sorted by first, if they are. */
+  readonly key: string | undefined
+  /** The same statement, for only the rows that meet a condition. */
+  where(condition: string): string
 }
 
 /**

@@ -67,8 +67,13 @@ function condition(predicate: Predicate, columns: readonly ServerColumn[], state
 }
 
 /** What to ask of the database, for no less than the request needs. */
-export function planSelect(selectable: Selectable, request: ReadRequest, statements: Statements): Select {
-  const { origin, primaryKey } = selectable
+export function planSelect(
+  selectable: Selectable,
+  request: ReadRequest,
+  statements: Statements,
+  isOnlyRead = false,
+): Select {
+  const { origin, primaryKey, size } = selectable
   const { limit } = request
   if ('statement' in origin)
     return { statement: origin.statement, isVerbatim: true, columns: selectable.columns, limit }
@@ -78,12 +83,18 @@ export function planSelect(selectable: Selectable, request: ReadRequest, stateme
   const needsOrder = !request.isUnordered || limit !== undefined
   const isInStoredOrder = needsOrder && primaryKey.length === 0
   const storedOrder = isInStoredOrder ? selectable.storedOrder : undefined
-  const clauses = [
-    `SELECT ${items.join(', ') || '1'} FROM ${origin.from}`,
-    storedOrder?.hint,
-    where && `WHERE ${where}`,
-    needsOrder && !isInStoredOrder && `ORDER BY ${primaryKey.map((name) => statements.quote(name)).join(', ')}`,
-    limit !== undefined && `LIMIT ${limit}`,
-  ]
-  return { statement: clauses.filter(Boolean).join(' '), columns, limit, settings: storedOrder?.settings }
+  const sortedBy = needsOrder ? primaryKey : []
+  const statementFor = (test: string | undefined): string =>
+    [
+      `SELECT ${items.join(', ') || '1'} FROM ${origin.from}`,
+      storedOrder?.hint,
+      test && `WHERE ${test}`,
+      sortedBy.length > 0 && `ORDER BY ${sortedBy.map((name) => statements.quote(name)).join(', ')}`,
+      limit !== undefined && `LIMIT ${limit}`,
+    ]
+      .filter(Boolean)
+      .join(' ')
+  const isWhole = isOnlyRead && !where && limit === undefined
+  const whole = isWhole ? { from: origin.from, size, key: sortedBy[0], where: statementFor } : undefined
+  return { statement: statementFor(where), columns, limit, settings: storedOrder?.settings, whole }
 }

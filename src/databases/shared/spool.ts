@@ -4,6 +4,7 @@ import { writePieces } from '../../files/text-streams.ts'
 import { errorCode, fileError } from '../../storage/file-errors.ts'
 import { TABBED } from '../../text/dialect.ts'
 import type { TextPart } from '../../text/text-table.ts'
+import { startThreads, threadsFor } from '../../text/workers.ts'
 import { CHUNK_BYTES, NEWLINE } from './tabbed-text.ts'
 
 const LONGEST_SOUGHT = 64
@@ -22,7 +23,7 @@ export async function spool(
   chunks: AsyncIterable<Buffer>,
   width: number,
   sought: ReadonlySet<string>,
-  { scratch, signal }: ConnectorContext,
+  { engine, scratch, signal }: ConnectorContext,
 ): Promise<Spool> {
   const path = scratch.file('tsv')
   const seen = new Set<string>()
@@ -37,6 +38,8 @@ export async function spool(
       for (const text of sought) if (seam.includes(text) || chunk.includes(text)) seen.add(text)
       tail = (chunk.length > LONGEST_SOUGHT ? chunk : seam).subarray(-LONGEST_SOUGHT)
       size += chunk.length
+      // They are then ready when the last row has come.
+      startThreads(threadsFor(size, engine.threads))
       yield chunk
     }
   }

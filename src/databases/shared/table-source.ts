@@ -15,15 +15,17 @@ interface Wanted {
   readonly selectable: Selectable
   readonly request: ReadRequest
   readonly isSorted?: boolean
+  /** Set if nothing else is read from the snapshot. */
+  readonly isOnlyRead?: boolean
 }
 
 export async function readTable<Rows>(
   { statements, transport }: Pick<Dialect<unknown, Rows>, 'statements' | 'transport'>,
   snapshot: Snapshot<Rows>,
-  { label, selectable, request, isSorted = false }: Wanted,
+  { label, selectable, request, isSorted = false, isOnlyRead }: Wanted,
   context: ConnectorContext,
 ): Promise<SourceRows> {
-  const select = planSelect(selectable, request, statements)
+  const select = planSelect(selectable, request, statements, isOnlyRead)
   const fetch = { label, columns: selectable.columns, request, select, isSorted }
   const rows = await transport.receive(snapshot.select(select), fetch, context)
   return selectable.hasHeirs ? rows : { ...rows, uniqueKey: selectable.primaryKey }
@@ -68,7 +70,9 @@ export class TableSource<Settings, Rows> implements Source {
     const [snapshot, { origin }] = [await this.#connect(), wanted.selectable]
     if ('from' in origin) await snapshot.freeze?.([origin.from])
     // The connection's locks must be gone before a load, which may be into this very table.
-    return readTable(this.#dialect, snapshot, wanted, this.#context).finally(() => this.close())
+    return readTable(this.#dialect, snapshot, { ...wanted, isOnlyRead: true }, this.#context).finally(() =>
+      this.close(),
+    )
   }
 
   async close(): Promise<void> {
