@@ -58,10 +58,15 @@ export function ownPart(path: string, size: number, width: number, dialect: Dial
 export function textRows(parts: readonly SourcePart[], fields: readonly TextField[], context: TextContext): SourceRows {
   const table = new TextTable(parts, { threads: context.engine.threads })
   const text = { table, fields }
+  // A row without a group code says nothing against the other bets.
+  let mayHaveCodes = true
+  const giveUpCodes = (): void => {
+    mayHaveCodes = false
+  }
   const scans = new Map<string, Sql>()
   const select = (columns: readonly ScanColumn[], bets: readonly Parsing[] = []): Sql => {
     const key = JSON.stringify([columns, bets])
-    const scan = scans.get(key) ?? selectFrom(text, columns, bets, context)
+    const scan = scans.get(key) ?? selectFrom(text, columns, bets, context, giveUpCodes)
     scans.set(key, scan)
     return scan
   }
@@ -74,10 +79,12 @@ export function textRows(parts: readonly SourcePart[], fields: readonly TextFiel
     text,
     select,
     // The kernel sees the cells, which say nothing of a column that is made from them.
-    isTakenAsPlain: (parsing) => !fields[parsing.place]?.decode && table.isTakenAsPlain(formOf(parsing)),
+    isTakenAsPlain: (parsing) =>
+      (mayHaveCodes || !parsing.half) && !fields[parsing.place]?.decode && table.isTakenAsPlain(formOf(parsing)),
     sampleKeys(places) {
       if (!samples.has(places.join())) samples.set(places.join(), sampleKeys(parts, places))
-      return samples.get(places.join())
+      const sample = samples.get(places.join())
+      return sample && places.some((place) => fields[place]?.decode) ? { ...sample, texts: undefined } : sample
     },
     limits: { threads: context.engine.threads, spareBytes: context.engine.memoryBytes / 4 },
     scan: (used) => {
@@ -134,6 +141,7 @@ function selectFrom(
   columns: readonly ScanColumn[],
   bets: readonly Parsing[],
   context: TextContext,
+  onLackOfCode: () => void,
 ): Sql {
   const wanted = new Map<string, [WantedVector, Sql]>()
   const vector = (column: ColumnForm, isOthers = false, half?: Half): Sql => {
@@ -163,7 +171,7 @@ function selectFrom(
   })
   const isNumbered = wanted.size === 0 || values.includes(undefined)
   const vectors = Array.from(wanted.values(), ([one]) => one)
-  const feed = feedOf(table, { vectors, bets: bets.map(formOf) }, isNumbered)
+  const feed = feedOf(table, { vectors, bets: bets.map(formOf) }, isNumbered, onLackOfCode)
   const from = context.engine.feed(feed, () => context.scratch.file('parquet'))
   const named = values.map((value, index) => sql`${value ?? identifier(`v${wanted.size}`)} AS c${index}`)
   return sql`(SELECT ${named.length > 0 ? joined(named) : sql`1`} FROM ${from})`

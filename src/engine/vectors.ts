@@ -2,7 +2,12 @@
 import duckdb from '@duckdb/node-bindings'
 import { maskBytes } from './validity.ts'
 
-export type VectorType = 'text' | 'int' | 'float' | 'date' | 'timestamp' | DecimalVector
+export type VectorType = 'text' | 'int' | 'float' | 'date' | 'timestamp' | DecimalVector | CodeVector
+
+/** Whole numbers below `codes`, as an enum. With over 255 of them, a value takes 2 bytes. Only a feed gives these. */
+interface CodeVector {
+  readonly codes: number
+}
 
 /** With 18 digits, a value takes 8 bytes, and with 38 it takes 16. */
 interface DecimalVector {
@@ -31,13 +36,17 @@ const { VARCHAR, BIGINT, DOUBLE, DATE, TIMESTAMP } = duckdb.Type
 const TYPES = { text: VARCHAR, int: BIGINT, float: DOUBLE, date: DATE, timestamp: TIMESTAMP }
 
 export function logicalType(type: VectorType): duckdb.LogicalType {
-  return typeof type === 'string'
-    ? duckdb.create_logical_type(TYPES[type])
-    : duckdb.create_decimal_type(type.precision, type.scale)
+  if (typeof type === 'string') return duckdb.create_logical_type(TYPES[type])
+  if ('codes' in type) return duckdb.create_enum_type(Array.from({ length: type.codes }, (_, code) => String(code)))
+  return duckdb.create_decimal_type(type.precision, type.scale)
 }
 
 export const entryBytes = (type: VectorType): number =>
-  type === 'text' || (typeof type === 'object' && type.precision > 18) ? 16 : type === 'date' ? 4 : 8
+  type === 'text' || (typeof type === 'object' && 'precision' in type && type.precision > 18)
+    ? 16
+    : type === 'date'
+      ? 4
+      : 8
 
 /** Changes the texts in `buffer` as it goes, so it can be done only once. */
 export function fillVector(vector: duckdb.Vector, rows: number, packed: PackedVector, buffer: ArrayBuffer): void {

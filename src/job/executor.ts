@@ -62,7 +62,7 @@ export class Executor {
     try {
       signal.throwIfAborted()
       const plain = (): Promise<Result> => this.#run(program, finish, signal)
-      const run = program.hasDenseIds ? (): Promise<Result> => withGroupArrays(engine, plain) : plain
+      const run = program.hasGroupCodes ? (): Promise<Result> => withGroupArrays(engine, plain) : plain
       const [ran] = await Promise.allSettled([program.maySkipRows ? engine.withFilterPushdown(run) : run()])
       signal.throwIfAborted()
       if (ran.status === 'rejected' && ran.reason instanceof LostBet) throw ran.reason

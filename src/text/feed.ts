@@ -1,4 +1,5 @@
-import { HIGH_HALF, LOW_HALF, MOST_PLAIN_DIGITS } from '../core/values/plain.ts'
+import { LostBet } from '../core/relation/node.ts'
+import { MOST_PLAIN_DIGITS } from '../core/values/plain.ts'
 import type { Feed } from '../engine/callbacks.ts'
 import type { PackedVector, VectorType } from '../engine/vectors.ts'
 import * as codes from './kernel/codes.ts'
@@ -15,12 +16,12 @@ const TYPES: Readonly<Record<number, VectorType>> = {
 const WORD = 2 ** 32
 
 function typeOf({ column: { form, scale }, isOthers, half }: WantedVector): VectorType {
-  if (half) return { precision: (half.isHigh ? HIGH_HALF : LOW_HALF).precision, scale: 0 }
+  if (half) return { codes: half.isHigh ? half.coding.highs : half.coding.lows }
   return form === codes.TEXT || isOthers ? 'text' : (TYPES[form] ?? { precision: MOST_PLAIN_DIGITS, scale })
 }
 
 /** Hands the engine the vectors of some columns and then, if `isNumbered`, each row's number. */
-export function feedOf(table: TextTable, wanted: Wanted, isNumbered: boolean): Feed {
+export function feedOf(table: TextTable, wanted: Wanted, isNumbered: boolean, onLackOfCode: () => void): Feed {
   const types = wanted.vectors.map(typeOf)
   let scan: ReturnType<TextTable['scan']> | undefined
   let numbers = new Uint32Array(0)
@@ -35,6 +36,10 @@ export function feedOf(table: TextTable, wanted: Wanted, isNumbered: boolean): F
       if (!pieces.every(isSound)) throw new UnsoundText()
       const rows = pieces.reduce((sum, { rows }) => sum + rows, 0)
       const { result, buffer } = ticket.wait()
+      if (result.lacksCode) {
+        onLackOfCode()
+        throw new LostBet()
+      }
       const vectors = result.vectors.map((vector): [PackedVector, ArrayBuffer] => [vector, buffer])
       if (isNumbered) {
         if (numbers.length < 2 * rows) numbers = new Uint32Array(4 * rows)

@@ -16,7 +16,8 @@ type Counter =
   | 'gatheredNulls'
   | 'least'
   | 'greatest'
-type ForReading = 'setDialect' | 'indexRows' | 'hasValues' | 'startVector' | 'fillTexts' | 'fillValues' | 'fillHalves'
+type ForReading = 'setDialect' | 'indexRows' | 'hasValues' | 'startVector' | 'fillTexts' | 'fillValues'
+type ForGroups = 'addIdCodes' | 'addTextCodes' | 'splitCodes'
 type ForLines = 'pairRows' | 'pairShuffledRows' | 'firstPairFrom' | 'setStyle' | 'printRows'
 type ForPicking = 'pickRecords' | 'spreadRows'
 type ForPages = 'startGathering' | 'gather' | 'widthOf' | 'sizeAt' | 'findExtremes' | 'compress' | 'compressDecimals'
@@ -27,7 +28,7 @@ type ForDictionaries = 'startDictionary' | 'lookUp' | 'expandCodes' | 'packCodes
 interface Exports
   extends Record<Counter, { readonly value: number }>,
     Record<
-      ForReading | ForLines | ForPicking | ForPages | ForSlices | ForDictionaries,
+      ForReading | ForGroups | ForLines | ForPicking | ForPages | ForSlices | ForDictionaries,
       (...numbers: number[]) => number
     > {
   readonly memory: { readonly buffer: ArrayBuffer }

@@ -1,14 +1,13 @@
 import type { Half } from '../core/relation/node.ts'
-import { HIGH_HALF, LOW_HALF } from '../core/values/plain.ts'
 import { maskBytes } from '../engine/validity.ts'
 import type { PackedVector } from '../engine/vectors.ts'
-import { type IndexedBlock, type Values, valueBytes } from './indexed-block.ts'
+import { codeBlock } from './code-block.ts'
+import { type IndexedBlock, valueBytes } from './indexed-block.ts'
 import * as codes from './kernel/codes.ts'
 import type { Workbench } from './task-runner.ts'
 import type { Range, ScanResult, ScanTask, WantedVector } from './tasks.ts'
 
 const ALIGNMENT = 16
-const HALF_BYTES = 2
 const MOST_BYTES_PER_CHARACTER = 3
 
 /** Makes the engine's vectors of some columns of a block. */
@@ -21,7 +20,6 @@ export function scanBlock({ vectors, bets }: ScanTask, indexed: IndexedBlock, be
   const { exports } = kernel
   const [data, mask] = [arena.allocate(rows * codes.TEXT_BYTES), arena.allocate(maskBytes(rows))]
   const sharedHeap = arena.allocate(indexed.bytes)
-  let isOutOfRange = false
 
   function texts(place: number, unlessParsed: number): PackedVector {
     // A text that is the same in every row is not in the block, and so needs room of its own.
@@ -40,22 +38,24 @@ export function scanBlock({ vectors, bets }: ScanTask, indexed: IndexedBlock, be
     }
   }
 
-  function halves(ids: Values, { least, isHigh }: Half): Range {
-    const counts = [HIGH_HALF.count, LOW_HALF.count] as const
-    isOutOfRange ||= !exports.fillHalves(ids.data, ids.mask, rows, least, ...counts, Number(isHigh), data)
-    return bench.put(data, rows * HALF_BYTES, ALIGNMENT)
+  const coded = new Map<string, Range[] | undefined>()
+  function halfOfCodes({ coding, isHigh }: Half): PackedVector {
+    const key = JSON.stringify(coding)
+    if (!coded.has(key)) coded.set(key, codeBlock(coding, indexed, bench))
+    return { data: coded.get(key)?.[isHigh ? 0 : 1] }
   }
 
   function vectorOf({ column, isOthers, half }: WantedVector): PackedVector {
+    if (half) return halfOfCodes(half)
     if (column.form === codes.TEXT) return texts(column.place, 0)
     const values = indexed.values(column)
     if (isOthers) return values.others > 0 ? texts(column.place, values.mask) : {}
     return {
-      data: half ? halves(values, half) : bench.put(values.data, rows * valueBytes(column.form), ALIGNMENT),
+      data: bench.put(values.data, rows * valueBytes(column.form), ALIGNMENT),
       validity: values.nulls > 0 ? bench.put(values.mask, maskBytes(rows), ALIGNMENT) : undefined,
     }
   }
 
   const made = vectors.map(vectorOf)
-  return { summaries, vectors: isOutOfRange ? [] : made, losesBet: isOutOfRange }
+  return { summaries, vectors: made, losesBet, lacksCode: [...coded.values()].includes(undefined) }
 }

@@ -54,6 +54,8 @@ export interface ScanResult {
   readonly vectors: readonly PackedVector[]
   /** Set when a value of `bets` is not plain. No vectors are made then. */
   readonly losesBet: boolean
+  /** Set when a row's keys have no group code. The vectors are of no use then. */
+  readonly lacksCode?: boolean | undefined
   /** The offsets in their file of the first piece's rows, if they were asked for. */
   readonly rowStarts?: Uint32Array | undefined
 }

@@ -1,5 +1,4 @@
 import { expect, onTestFinished, test } from 'vitest'
-import { HIGH_HALF, LOW_HALF } from '../../src/core/values/plain.ts'
 import { Engine } from '../../src/engine/engine.ts'
 import { withGroupArrays } from '../../src/engine/group-arrays.ts'
 import { Workspace } from '../support/workspace.ts'
@@ -46,9 +45,10 @@ test('a statement that fails while it writes a file always ends', async () => {
   for (let round = 0; round < 200; round++) await expect(engine.run(failing)).rejects.toThrow('late')
 })
 
-test('groups by the two halves of an id are kept in an array', async () => {
+test('groups by the two halves of a code are kept in an array', async () => {
   const { engine } = await openEngine()
-  const halves = [HIGH_HALF, LOW_HALF].map(({ precision }) => `CAST(i AS DECIMAL(${precision}, 0))`)
+  const enumOf = (size) => `ENUM(${Array.from({ length: size }, (_, code) => `'${code}'`)})`
+  const halves = [2046, 510].map((size) => `CAST(CAST(i AS VARCHAR) AS ${enumOf(size)})`)
   const explained = async () =>
     String(await engine.rows(`EXPLAIN SELECT count(*) FROM range(9) t(i) GROUP BY ${halves}`))
   expect(await withGroupArrays(engine, explained)).toMatch(/perfect/i)

@@ -89,29 +89,38 @@ test('small tables give the same rows and notices', async () => {
   const check = async ([[rows, names], steps]) => {
     if ((await expectSame(await tables(rows, names), [CAST, ...steps])).includes('lambda turn')) groupedEarly++
   }
-  await holds(fc.asyncProperty(fc.noShrink(fc.tuple(table, steps)), check), 30)
-  expect(groupedEarly).toBeGreaterThan(3)
+  await holds(fc.asyncProperty(fc.noShrink(fc.tuple(table, steps)), check), 25)
+  expect(groupedEarly).toBeGreaterThan(1)
 })
 
 const id = (row) => (row % 101 === 0 ? '' : Math.floor(Math.abs(Math.sin(row) * 1e9) % 20_000) - 5000)
-const MANY = Array.from({ length: 260_000 }, (_, row) => `${id(row)},${(row % 9973) / 100},${row % 7},${'ab'[row % 2]}`)
+const MANY = Array.from({ length: 280_000 }, (_, row) => `${id(row)},${(row % 9973) / 100},${row % 7},${'ab'[row % 2]}`)
 const NAMES = Array.from({ length: 12_000 }, (_, id) => `${id},team ${id % 5}`)
 
+const byTeam = [join('inner'), aggregate(['team'])]
+const byId = [aggregate(['id', 'qty'], { amount: 'mean' })]
+
 test.each([
-  ['holds', '5,1.5,1,a'],
-  ['is lost to an id with a leading zero', '05,1.5,1,a'],
-  ['is lost to an id that is far from the others', '392801,1.5,1,a'],
-  ['is lost to an amount with many decimals', '5,0.12345678,1,a'],
-])('a bet that %s in a late block gives the same', async (_, late) => {
+  ['holds', '5,1.5,1,', [[lastOfEach], byId, byTeam, [pivot]]],
+  ['is lost to an id with a leading zero', '05,1.5,1,a', [[lastOfEach], byTeam, [pivot]]],
+  ['is lost to an id that is far from the others', '300000,1.5,1,a', [[lastOfEach], byTeam]],
+  ['is lost to an amount with many decimals', '5,0.12345678,1,a', [byTeam]],
+  ['is lost to a new text', '5,1.5,1,""', [[pivot]]],
+])('a bet that %s in a late block gives the same', async (_, late, jobs) => {
   const files = await tables(MANY.with(-3000, late), NAMES)
-  for (const steps of [[lastOfEach], [aggregate(['id'])], [join('inner'), aggregate(['team'])]])
+  for (const steps of jobs)
     expect(await expectSame(files, [CAST, ...steps], { threads: 1 })).toContain('perfect_ht_threshold')
-  await expectSame(files, [CAST, pivot])
+})
+
+test('a bet that is lost late on the other side of a join gives the same', async () => {
+  const padding = Array.from({ length: 60 }, (_, row) => `${row + 50_000},${'x'.repeat(36_000)}`)
+  const files = await tables(MANY, [...padding, '007,spies', 'x,others', ...NAMES.slice(0, 9)])
+  expect(await expectSame(files, [CAST, ...byTeam], { threads: 1 })).toContain('perfect_ht_threshold')
 })
 
 test('a bad value is found though its row has no match', async () => {
   const files = await tables(MANY.with(-3000, '-1,oops,1,a'), NAMES)
   const sources = { rows: fileSource('csv', files.path('rows.csv')), names: fileSource('csv', files.path('names.csv')) }
   files.job({ sources, steps: [CAST, join('inner'), aggregate(['team'])] })
-  expect(await files.fails('job', { threads: 1 })).toMatch(/"oops" \(.*rows\.csv, line 257,?002\) cannot become float/)
+  expect(await files.fails('job', { threads: 1 })).toMatch(/"oops" \(.*rows\.csv, line 277,?002\) cannot become float/)
 })

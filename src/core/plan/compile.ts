@@ -31,8 +31,8 @@ export interface Program {
   readonly isStreaming: boolean
   /** Whether its filters may move down into its sources, since that gains time and no check loses a row by it. */
   readonly maySkipRows: boolean
-  /** Whether it groups rows by the two halves of an id. */
-  readonly hasDenseIds: boolean
+  /** Whether it groups rows by their codes. */
+  readonly hasGroupCodes: boolean
 }
 
 export interface Tables {
@@ -103,7 +103,7 @@ export function compileQuery(query: Sql, { kept, newName }: Tables): Program {
       sources.size > 0 &&
       [...sources].every(({ isSkippable }) => isSkippable) &&
       checks.every(({ mayMissRows }) => mayMissRows),
-    hasDenseIds: needed.some(
+    hasGroupCodes: needed.some(
       ({ node, slots }) => node.kind === 'scan' && slots.some((slot) => node.parsed.get(slot)?.half),
     ),
   }

@@ -17,7 +17,7 @@ import {
 } from '../values/types.ts'
 import { FLOAT_OVERFLOW, type FloatSums, floatSums, inRange, isAmount, type Windows } from './float-sums.ts'
 import { type Fold, groupingOf } from './group-early.ts'
-import { type GroupKey, groupKeys, withKeyColumns } from './keys.ts'
+import { type GroupKey, groupKeys, inOwnSlot, withKeyColumns } from './keys.ts'
 import type { Check } from './node.ts'
 import { numbered } from './order.ts'
 import { type Column, newColumn, type Relation, selectNode, valueIn } from './relation.ts'
@@ -142,8 +142,8 @@ export function groupByKeys(
   const summed = measures.flatMap(({ func, column }) => (column && SUMMING.has(func) ? column : []))
   const floats = floatSums(ordered, summed)
   const rows = floats.relation
-  const keys = groupKeys(rows, columns)
-  const { by, values, fold, from } = groupingOf(input, keys, measures, floats)
+  const wanted = groupKeys(rows, columns)
+  const { by, values, fold, from } = groupingOf(input, wanted, measures, floats)
   const operand = (column: Column): Operand => {
     const [value, { type }] = [valueIn(column), column]
     return {
@@ -156,11 +156,16 @@ export function groupByKeys(
   }
   const computed = new Map<Slot, Sql>()
   const passed: Slot[] = []
-  for (const [index, { held }] of keys.entries()) {
+  const keys = wanted.map((given, index) => {
     const value = values[index] as Sql
-    if (bareSlot(value) === held.slot) passed.push(held.slot)
-    else computed.set(held.slot, value)
-  }
+    if (bareSlot(value) === given.held.slot) {
+      passed.push(given.held.slot)
+      return given
+    }
+    const key = inOwnSlot(given)
+    computed.set(key.held.slot, value)
+    return key
+  })
   const results = measures.map(({ name, func, column }) => {
     const [value, type] = column ? BUILDERS[func](operand(column)) : [fold('count', sql`*`), INT]
     const result = newColumn(name, type, column && [column])

@@ -1,5 +1,5 @@
 import { joined, type Sql, sql } from '../sql/sql.ts'
-import { groupBy } from './dense-ids.ts'
+import { groupBy } from './group-codes.ts'
 import { keyValues } from './keys.ts'
 import type { SelectNode } from './node.ts'
 import { type NumberedRelation, numbered } from './order.ts'

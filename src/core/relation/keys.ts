@@ -60,12 +60,24 @@ export function groupKeys(input: Relation, columns: readonly Column[]): GroupKey
   const ints = asInts(input, columns)
   return columns.map((column, index) => {
     const parsed = ints[index]
-    if (!parsed) return { column, value: sql`${column.slot}`, held: column, term: columnTerm(column) }
+    if (!parsed) return plainKey(column)
     const slot = newSlot()
     // Groups that were stored before the bet was lost still have ints.
     const keys = deferred(() => (parsed.isTakenAsPlain() ? sql`${slot}` : textKeys(textOf(slot))))
     return { column, value: valueWhile(column, parsed), held: { ...column, slot }, term: { slot, keys } }
   })
+}
+
+const plainKey = (column: Column): GroupKey => ({
+  column,
+  value: sql`${column.slot}`,
+  held: column,
+  term: columnTerm(column),
+})
+
+/** For groups that compute their key. In the slot that the rows have it in, it would be read from those for nothing. */
+export function inOwnSlot(key: GroupKey): GroupKey {
+  return key.held === key.column ? plainKey({ ...key.column, slot: newSlot(), root: rootOf(key.column) }) : key
 }
 
 const textOf = (held: Slot): Sql => sql`CAST(${held} AS VARCHAR)`

@@ -18,11 +18,24 @@ export interface Parsing {
   readonly half?: Half | undefined
 }
 
-/** Asks for one half of an id's distance from `least`, and bets that this is below `ID_RANGE`. */
+/** Asks for one half of each row's group code, and bets that every row has one. */
 export interface Half {
   readonly isHigh: boolean
-  readonly least: number
+  readonly coding: Coding
 }
+
+/** A code has a digit for each key, the lowest first. Its halves are the quotient by `lows` and the remainder. */
+export interface Coding {
+  readonly keys: readonly CodedKey[]
+  readonly highs: number
+  readonly lows: number
+}
+
+/** Its digit is below `count`: zero for null, and then one for each id from `least` on, or for each of `texts`. */
+export type CodedKey = { readonly place: number; readonly count: number } & (
+  | { readonly least: number }
+  | { readonly texts: readonly string[] }
+)
 
 /** Guesses about some fields of a source, from a few of its rows. */
 export interface KeySample {
@@ -32,6 +45,8 @@ export interface KeySample {
   /** Of a single field, if it spells numbers. */
   readonly least: number
   readonly greatest: number
+  /** Of a single field, if it seems to have no values but these few short texts. */
+  readonly texts?: readonly string[] | undefined
 }
 
 /** A column to ask of that reader. `plain` and `other` split a field of text, as `Parsed` describes. */

@@ -16,11 +16,6 @@ export const MOST_PLAIN_DIGITS = 18
 /** The floats that are summed exactly, as whole millionths. */
 export const AMOUNT = decimal(15, 6)
 
-/** The two decimals that an id is split into (see `relation/dense-ids.ts`). Each goes from `-most` to `most`. */
-export const HIGH_HALF = { precision: 3, most: 999, count: 1999 }
-export const LOW_HALF = { precision: 2, most: 99, count: 199 }
-export const ID_RANGE = HIGH_HALF.count * LOW_HALF.count
-
 export function hasPlainSpelling(type: ValueType): boolean {
   return type.kind === 'decimal'
     ? type.scale <= MOST_PLAIN_DIGITS

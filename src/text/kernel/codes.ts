@@ -57,6 +57,8 @@ export const WIDE_DECIMAL = 8
 /** The engine's text is 16 bytes: a length, and then either the text or its first four bytes and a pointer. */
 export const TEXT_BYTES = 16
 export const LONGEST_INLINE = 12
+/** The longest text, in bytes, that a group's code can stand for. */
+export const LONGEST_CODED = 15
 
 /**
  * A column to print is five words: its form, its data, its stride, its validity mask and its heap. For a span, the last

@@ -3,6 +3,7 @@ export { setDialect } from './dialect'
 export { expandCodes, lookUp, packCodes, startDictionary } from './dictionary'
 export { findExtremes, greatest, least } from './extremes'
 export { gather, gatheredNulls, sizeAt, startGathering, widthOf } from './gather'
+export { addIdCodes, addTextCodes, splitCodes } from './group-codes'
 export { blankRows, comments, indexRows, lines, misfits, next, repeatedHeaders, rows } from './index-rows'
 export { hasValues } from './judge-row'
 export { firstPairFrom, pairRows, pairShuffledRows } from './pairs'
@@ -10,7 +11,7 @@ export { pickRecords, spreadRows, touched } from './pick'
 export { mayHoldFormula, printRows, setStyle } from './print-rows'
 export { packSlice, printKeys, sortPairs, unpackColumn } from './slices'
 export { compress, compressDecimals } from './snappy'
-export { fillHalves, fillTexts, fillValues, heapBytes, nullCount, startVector } from './vectors'
+export { fillTexts, fillValues, heapBytes, nullCount, startVector } from './vectors'
 
 export function allocate(bytes: usize): usize {
   return heap.alloc(bytes)

@@ -76,28 +76,6 @@ export function fillValues(
   return otherCount - before
 }
 
-/** Gives one half of each id's distance from `least`, as a 16-bit decimal that is centred on zero. False if an id is out of range. */
-export function fillHalves(
-  ids: usize,
-  validity: usize,
-  rows: u32,
-  least: f64,
-  highCount: u32,
-  lowCount: u32,
-  isHigh: bool,
-  data: usize,
-): bool {
-  const start = i64(least)
-  const middle = (isHigh ? highCount : lowCount) >> 1
-  for (let row: u32 = 0; row < rows; row++) {
-    const distance = u64(load<i64>(ids + (row << 3)) - start)
-    if (distance >= u64(highCount * lowCount) && isValid(validity, row)) return false
-    const high = u32(distance) / lowCount
-    store<i16>(data + (row << 1), i16((isHigh ? high : u32(distance) - high * lowCount) - middle))
-  }
-  return true
-}
-
 /** @inline */
 function parseAll(
   cell: usize,

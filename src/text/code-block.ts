@@ -1,0 +1,35 @@
+import type { Coding } from '../core/relation/node.ts'
+import { MOST_PLAIN_DIGITS } from '../core/values/plain.ts'
+import { maskBytes } from '../engine/validity.ts'
+import type { IndexedBlock } from './indexed-block.ts'
+import { INT, TEXT_BYTES } from './kernel/codes.ts'
+import type { Workbench } from './task-runner.ts'
+import type { Range } from './tasks.ts'
+
+const [CODE_BYTES, HALF_BYTES, ALIGNMENT] = [4, 2, 16]
+
+/** The two halves of each row's group code, the high one first. Undefined if a row has no code. */
+export function codeBlock({ keys, lows }: Coding, indexed: IndexedBlock, bench: Workbench): Range[] | undefined {
+  const [{ kernel, arena }, { rows }] = [bench, indexed]
+  const { exports } = kernel
+  const codes = arena.allocate(rows * CODE_BYTES)
+  kernel.bytes.fill(0, codes, codes + rows * CODE_BYTES)
+  let [misses, unit] = [0, 1]
+  for (const key of keys) {
+    const { place, count } = key
+    if ('texts' in key) {
+      const [known, scratch] = [arena.cells(key.texts), arena.allocate(count * TEXT_BYTES)]
+      indexed.fillVector(place, arena.allocate(maskBytes(rows)), (first, stride, row, end) => {
+        misses += exports.addTextCodes(first, stride, row, end, known, scratch, count, unit, codes)
+      })
+    } else {
+      const ids = indexed.values({ place, form: INT, precision: MOST_PLAIN_DIGITS, scale: 0, isVerbatim: true })
+      misses += ids.others + exports.addIdCodes(ids.data, ids.nulls && ids.mask, rows, key.least, count, unit, codes)
+    }
+    unit *= count
+  }
+  if (misses > 0) return undefined
+  const halves = [arena.allocate(rows * HALF_BYTES), arena.allocate(rows * HALF_BYTES)] as const
+  exports.splitCodes(codes, rows, lows, ...halves)
+  return halves.map((half) => bench.put(half, rows * HALF_BYTES, ALIGNMENT))
+}
