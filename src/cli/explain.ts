@@ -9,7 +9,7 @@ const WAYS = {
   copy: "the source's cells are written as they are, without the engine",
   stream: "rows flow through the engine, and what it computes is put between the source's own cells",
   splice: "the engine gathers the rows, and what it computes is put between the source's own cells",
-  pick: "the engine puts the rows' numbers in order, and their cells are picked from the source, if it fits in memory",
+  pick: "the engine sorts only the keys, and the rows' cells are picked from the source, if it fits in memory",
   fetch: 'the engine gives every value',
 }
 

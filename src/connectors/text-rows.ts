@@ -161,6 +161,7 @@ function selectFrom(
 
   const values = columns.map((column) => {
     if (column.kind === 'position') return undefined
+    if (column.kind === 'extent') return vector({ ...formOf({ place: 0 }), form: codes.EXTENT })
     if (column.kind === 'field') return fieldValue(column.place)
     if (fields[column.place]?.decode)
       return column.kind === 'other' ? fieldValue(column.place) : sql`CAST(NULL AS ${sqlType(column.type)})`

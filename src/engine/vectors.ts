@@ -29,7 +29,6 @@ export interface Vector {
 export type PackedVector = { readonly [Part in keyof Vector]?: readonly [offset: number, length: number] | undefined }
 
 const LONGEST_INLINE = 12
-const WORD = 2 ** 32
 /** Less than a page of memory, so the bytes between two texts this close can be read as safely as the texts. */
 const WIDEST_GAP = 64
 const { VARCHAR, BIGINT, DOUBLE, DATE, TIMESTAMP } = duckdb.Type
@@ -54,20 +53,25 @@ export function fillVector(vector: duckdb.Vector, rows: number, packed: PackedVe
   if (data && heap) {
     // One call copies all the long texts, as if they were the first. The others then point into that one.
     duckdb.vector_assign_string_element_len(vector, 0, new Uint8Array(buffer, ...heap))
-    const [, , low = 0, high = 0] = wordsOf(duckdb.vector_get_data(vector, 16))
-    const entries = new Uint32Array(buffer, data[0], 4 * rows)
-    for (let at = 0; at < entries.length; at += 4) {
-      if ((entries[at] as number) <= LONGEST_INLINE) continue
-      const sum = low + (entries[at + 2] as number)
-      entries[at + 2] = sum
-      entries[at + 3] = sum < WORD ? high : high + 1
-    }
+    const [, , low = 0, high = 0] = new Int32Array(wordsOf(duckdb.vector_get_data(vector, 16)))
+    addToOffsets(new Int32Array(buffer, data[0], 4 * rows), low, high)
   }
   if (data) duckdb.copy_data_to_vector(vector, 0, buffer, ...data)
   if (data && !validity) return
   duckdb.vector_ensure_validity_writable(vector)
   if (validity) duckdb.copy_data_to_vector_validity(vector, 0, buffer, ...validity)
   else duckdb.copy_data_to_vector_validity(vector, 0, new ArrayBuffer(maskBytes(rows)), 0, maskBytes(rows))
+}
+
+/** Adds a 64-bit number to the offset of each long text. All in signed words, which V8 never turns into floats. */
+function addToOffsets(entries: Int32Array, low: number, high: number): void {
+  for (let at = 0; at < entries.length; at += 4) {
+    if ((entries[at] as number) <= LONGEST_INLINE) continue
+    const sum = (low + (entries[at + 2] as number)) | 0
+    entries[at + 2] = sum
+    // An offset is below 2 ** 31, so a carry shows as a change of sign.
+    entries[at + 3] = high + ((low & ~sum) >>> 31)
+  }
 }
 
 export function readVector(vector: duckdb.Vector, type: VectorType, rows: number): Vector {

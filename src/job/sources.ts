@@ -165,7 +165,7 @@ export class Sources {
 /** How `explain` shows a scan by Hydra's own reader. */
 function shownAs(source: string, { fields }: SourceTable): SourceTable['select'] {
   const shown = (column: ScanColumn): Sql => {
-    if (column.kind === 'position') return sql`row_number`
+    if (column.kind === 'position' || column.kind === 'extent') return sql`row_number`
     const name = identifier(fields[column.place]?.name ?? '')
     if (column.kind === 'field') return name
     return sql`${column.kind === 'plain' ? sql`plain_value` : sql`text_unless_plain`}(${name}, ${sqlType(column.type)})`

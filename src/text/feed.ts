@@ -8,6 +8,7 @@ import { isSound, type Settled, type TextTable, UnsoundText } from './text-table
 
 const TYPES: Readonly<Record<number, VectorType>> = {
   [codes.INT]: 'int',
+  [codes.EXTENT]: 'int',
   [codes.FLOAT]: 'float',
   [codes.DATE]: 'date',
   [codes.DATETIME]: 'timestamp',
@@ -24,7 +25,7 @@ function typeOf({ column: { form, scale }, isOthers, half }: WantedVector): Vect
 export function feedOf(table: TextTable, wanted: Wanted, isNumbered: boolean, onLackOfCode: () => void): Feed {
   const types = wanted.vectors.map(typeOf)
   let scan: ReturnType<TextTable['scan']> | undefined
-  let numbers = new Uint32Array(0)
+  let numbers = new Int32Array(0)
   return {
     types: isNumbered ? [...types, 'int'] : types,
     source: table,
@@ -42,7 +43,7 @@ export function feedOf(table: TextTable, wanted: Wanted, isNumbered: boolean, on
       }
       const vectors = result.vectors.map((vector): [PackedVector, ArrayBuffer] => [vector, buffer])
       if (isNumbered) {
-        if (numbers.length < 2 * rows) numbers = new Uint32Array(4 * rows)
+        if (numbers.length < 2 * rows) numbers = new Int32Array(4 * rows)
         countUp(numbers, pieces[0].firstRow, rows)
         vectors.push([{ data: [0, 8 * rows] }, numbers.buffer])
       }
@@ -53,10 +54,13 @@ export function feedOf(table: TextTable, wanted: Wanted, isNumbered: boolean, on
 }
 
 /** Writes 64-bit numbers as pairs of words, which is many times faster than by way of `BigInt`. */
-function countUp(words: Uint32Array, first: number, count: number): void {
-  const [low, high] = [first % WORD, Math.floor(first / WORD)]
-  for (let index = 0; index < count; index++) {
-    words[2 * index] = low + index
-    words[2 * index + 1] = low + index < WORD ? high : high + 1
+function countUp(words: Int32Array, first: number, count: number): void {
+  let low = first | 0
+  let high = Math.floor(first / WORD) | 0
+  for (let at = 0; at < 2 * count; at += 2) {
+    words[at] = low
+    words[at + 1] = high
+    low = (low + 1) | 0
+    if (low === 0) high++
   }
 }

@@ -97,13 +97,20 @@ export class IndexedPiece {
     return this.index + codes.ROW_HEAD_BYTES + column * codes.CELL_BYTES
   }
 
-  /** Each row's offset in the file, which must be below 4 GB. */
-  rowStarts(): Uint32Array {
-    const starts = new Uint32Array(this.summary.rows)
-    const [{ words }, { shift }, step] = [this.#kernel, this, this.stride / 4]
-    for (let row = 0, at = this.index / 4 + 2; row < starts.length; row++, at += step)
-      starts[row] = (words[at] as number) + shift
-    return starts
+  /** Stores each row's `EXTENT`. A record takes in the lines after it that are no rows. The file must be below 2 GB. */
+  fillExtents(to: number): void {
+    const words = new Int32Array(this.#kernel.words.buffer)
+    const step = this.stride >> 2
+    const shift = this.shift | 0
+    let end = this.summary.next | 0
+    let head = (this.index >>> 2) + this.summary.rows * step
+    for (let at = (to >>> 2) + 2 * (this.summary.rows - 1); at >= to >>> 2; at -= 2) {
+      head -= step
+      const start = ((words[head + 2] as number) + shift) | 0
+      words[at] = end - start
+      words[at + 1] = start
+      end = start
+    }
   }
 
   /** Replaces the index by one of so many rows, which `fill` makes of the old. */

@@ -47,6 +47,10 @@ export function scanBlock({ vectors, bets }: ScanTask, indexed: IndexedBlock, be
 
   function vectorOf({ column, isOthers, half }: WantedVector): PackedVector {
     if (half) return halfOfCodes(half)
+    if (column.form === codes.EXTENT) {
+      indexed.pieces[0]?.fillExtents(data)
+      return { data: bench.put(data, rows * valueBytes(column.form), ALIGNMENT) }
+    }
     if (column.form === codes.TEXT) return texts(column.place, 0)
     const values = indexed.values(column)
     if (isOthers) return values.others > 0 ? texts(column.place, values.mask) : {}

@@ -47,11 +47,7 @@ export class TaskRunner {
     const block = task.kind === 'scan' ? task.block : task.kind === 'print' ? task.splice?.block : undefined
     this.#length = 0
     try {
-      if (task.kind === 'scan') {
-        const indexed = this.#indexed(task.block)
-        const rowStarts = task.findsRowStarts ? indexed.pieces[0]?.rowStarts() : undefined
-        return { ...scanBlock(task, indexed, bench), rowStarts }
-      }
+      if (task.kind === 'scan') return scanBlock(task, this.#indexed(task.block), bench)
       if (task.kind === 'encode') return encodeSlices(task, bench)
       const runs = runsOf(task, block && this.#indexed(block), bench)
       if (!runs) return { length: 0, rows: 0, refusal: 'order' }

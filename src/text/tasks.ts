@@ -45,7 +45,6 @@ export interface ScanTask extends Wanted {
   readonly block: Block
   /** Set when the block will soon be printed, and so should stay in memory. */
   readonly keeps: boolean
-  readonly findsRowStarts?: boolean | undefined
 }
 
 export interface ScanResult {
@@ -56,13 +55,11 @@ export interface ScanResult {
   readonly losesBet: boolean
   /** Set when a row's keys have no group code. The vectors are of no use then. */
   readonly lacksCode?: boolean | undefined
-  /** The offsets in their file of the first piece's rows, if they were asked for. */
-  readonly rowStarts?: Uint32Array | undefined
 }
 
 export type RecordLayout = Pick<Block['pieces'][number], 'dialect' | 'width' | 'columns'>
 
-/** Records of a held text: one for each of the engine's rows that has a position in that text. */
+/** Records of a held text: one for each of the engine's rows that has an extent in that text. */
 export interface PickedRecords extends RecordLayout {
   readonly range: Range
   /** How many they are. */
@@ -70,8 +67,8 @@ export interface PickedRecords extends RecordLayout {
 }
 
 /**
- * Rows from the engine, whose vectors are in the task's buffer. The first vectors have their positions: in the task's
- * block if it has one, and then in each text that records were picked from.
+ * Rows from the engine, whose vectors are in the task's buffer. With a block, the first has their positions in it.
+ * The next have their extents in each text that records were picked from.
  */
 export interface EngineRows {
   readonly count: number

@@ -67,8 +67,6 @@ export class TextTable<Part extends TextPart = TextPart> {
   readonly settled: Settled<Part>[][] = []
   /** Set while each block is printed soon after it is scanned. */
   keepsBlocks = false
-  /** While it is set, each scan notes here where its blocks' rows start in their file. */
-  rowStarts: Uint32Array[] | undefined
   readonly #blocks: Entry<Part>[]
   /** By a column's key: whether its values in the first block are all plain. */
   readonly #startsPlain = new Map<string, boolean>()
@@ -124,8 +122,7 @@ export class TextTable<Part extends TextPart = TextPart> {
       const { block } = entry
       if (posted.get(index)?.id !== block.id) {
         entry.keeper = this.keepsBlocks ? worker : undefined
-        const findsRowStarts = this.rowStarts && !this.rowStarts[index]
-        const ticket = worker.post({ kind: 'scan', block, ...what, keeps: this.keepsBlocks, findsRowStarts })
+        const ticket = worker.post({ kind: 'scan', block, ...what, keeps: this.keepsBlocks })
         posted.set(index, { id: block.id, ticket })
       }
       return posted.get(index)?.ticket as Ticket<ScanResult>
@@ -153,9 +150,7 @@ export class TextTable<Part extends TextPart = TextPart> {
       const ticket = post(wanted)
       posted.delete(wanted)
       handOutAfter(wanted)
-      const { result } = ticket.wait()
-      this.#requireAsExpected(wanted, result)
-      if (this.rowStarts && result.rowStarts) this.rowStarts[wanted] = result.rowStarts
+      this.#requireAsExpected(wanted, ticket.wait().result)
       return ticket
     }
   }
@@ -168,14 +163,6 @@ export class TextTable<Part extends TextPart = TextPart> {
       await setImmediate()
       signal.throwIfAborted()
     }
-  }
-
-  /** Fills `rowStarts`, by a scan of the blocks that no other has noted. */
-  findRowStarts(): readonly Uint32Array[] {
-    this.rowStarts ??= []
-    const scan = this.scan()
-    for (let block = 0; block < this.blockCount; block++) if (!this.rowStarts[block]) scan(block).recycle()
-    return this.rowStarts
   }
 
   /** A settled block, with the worker that should print it. */

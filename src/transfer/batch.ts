@@ -1,7 +1,7 @@
 import { MessageChannel, type MessagePort } from 'node:worker_threads'
 import { maskBytes } from '../engine/validity.ts'
 import { entryBytes, isValid, type PackedVector, type Vector, type VectorType, wordsOf } from '../engine/vectors.ts'
-import { type HeldText, measureSpans } from '../text/held-text.ts'
+import { type HeldText, measureExtents } from '../text/held-text.ts'
 import { LONGEST_INLINE, TEXT_BYTES } from '../text/kernel/codes.ts'
 import type { EngineRows, PickedRecords, Range } from '../text/tasks.ts'
 import { spareBuffer } from '../text/workers.ts'
@@ -24,7 +24,7 @@ export interface Part extends Chunk {
   readonly bytes: number
 }
 
-/** What the engine's vectors hold. The positions in the held texts start at vector `firstHeld`. */
+/** What the engine's vectors hold. The extents in the held texts start at vector `firstHeld`. */
 export interface Shape {
   readonly types: readonly VectorType[]
   readonly held: readonly HeldText[]
@@ -55,15 +55,9 @@ function longTextsIn(
   return { bytes, start: Math.min(start, end), end }
 }
 
-/** Takes some of the engine's rows. Their positions in the held texts become the spans of their records. */
-export function chunkOf(rows: number, vectors: readonly Vector[], { held, firstHeld }: Shape): Chunk {
-  for (const [at, text] of held.entries()) text.locate(vectors[firstHeld + at] as Vector)
-  return { vectors, rows, from: 0, to: rows }
-}
-
 export function measured(chunk: Chunk, { held, firstHeld }: Shape): Part {
   const heaps = chunk.vectors.map((vector) => longTextsIn(vector, chunk))
-  const records = held.map((_, at) => measureSpans(chunk.vectors[firstHeld + at] as Vector, chunk.from, chunk.to))
+  const records = held.map((_, at) => measureExtents(chunk.vectors[firstHeld + at] as Vector, chunk.from, chunk.to))
   return { ...chunk, heaps, records, bytes: sumOf([...heaps, ...records], ({ bytes }) => bytes) }
 }
 
@@ -115,8 +109,8 @@ export class Batch {
     discard(chunks.flatMap(({ vectors, to, rows }) => (to === rows ? vectors : [])))
     const picked = held.map((text, at): PickedRecords => {
       const room = rooms[at] as [number, number]
-      const spans = viewOf(buffer, vectors[firstHeld + at] as PackedVector)
-      const range = [room[0], text.pick(spans.data, new Uint8Array(buffer, ...room))] as const
+      const extents = viewOf(buffer, vectors[firstHeld + at] as PackedVector)
+      const range = [room[0], text.pick(extents, new Uint8Array(buffer, ...room))] as const
       return { ...text.layout, range, count: sumOf(chunks, ({ records }) => records[at]?.count) }
     })
     return [{ count, vectors, length: vectorBytes, picked }, buffer]

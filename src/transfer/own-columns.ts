@@ -7,7 +7,7 @@ import { betsOn } from '../core/relation/parsed-by-reader.ts'
 import type { Column } from '../core/relation/relation.ts'
 import { bareSlot } from '../core/sql/slot.ts'
 import { Sql } from '../core/sql/sql.ts'
-import { canBeHeld, MOST_HELD_BYTES } from '../text/held-text.ts'
+import { MOST_HELD_BYTES } from '../text/held-text.ts'
 import type { ColumnForm, OwnColumn } from '../text/tasks.ts'
 
 /** The engine may use all of the job's limit, and held texts this much more. */
@@ -62,9 +62,9 @@ export function scansToHold(
 ): ScanNode[] {
   let room = memoryBytes * SHARE_OF_MEMORY
   return scans.filter((scan) => {
-    const text = hasText(scan) && textOf(scan)
-    const part = text && canBeHeld(text.table) && text.table.parts[0]
-    if (!part || part.end > Math.min(room, MOST_HELD_BYTES)) return false
+    const [part, other] = (hasText(scan) && textOf(scan)?.table.parts) || []
+    // An escape at the very end would take in the line feed that is put after the last record.
+    if (!part || other || part.dialect.escape || part.end > Math.min(room, MOST_HELD_BYTES)) return false
     const ownColumn = pickedColumns(scan, 0, nodes, isPaged)
     if (
       cells.filter((cell) => cell && !(cell instanceof Sql) && ownColumn(cell)).length <

@@ -3,7 +3,7 @@ import { formOf, type SourceText } from '../connectors/text-rows.ts'
 import { testsRows } from '../core/plan/fuse.ts'
 import { type Needed, prune } from '../core/plan/prune.ts'
 import type { PlanNode, ScanNode } from '../core/relation/node.ts'
-import { orderBy } from '../core/relation/order.ts'
+import { ascendingBy, orderBy } from '../core/relation/order.ts'
 import { betsOn } from '../core/relation/parsed-by-reader.ts'
 import { type Column, type Relation, textIn, valueIn } from '../core/relation/relation.ts'
 import { EMPTY, joined, Sql, sql } from '../core/sql/sql.ts'
@@ -33,7 +33,7 @@ export interface Printing {
   readonly bets: readonly ColumnForm[]
   /** The texts that cells are picked from: the sources of sorted rows, or the other sides of a stream's joins. */
   readonly heldTables: readonly TextTable[]
-  /** Gives the engine's vectors. The first hold each row's number in the text, and then in each held one. */
+  /** Gives the engine's vectors. The first hold each row's number in the text, and its extent in each held one. */
   readonly query: Sql
   readonly types: readonly VectorType[]
   readonly columns: readonly PrintedColumn[]
@@ -89,7 +89,7 @@ function plan(rows: Relation, cells: readonly PrintedCell[], options: PrintingOp
     ...held.map((other, picked) => pickedColumns(other, picked, nodes, isPaged)),
   ]
   const ownColumn = (column: Column): OwnColumn | undefined => readers.map((read) => read(column)).find(Boolean)
-  const values = [...(scan ? [scan] : []), ...held].map(({ position }) => sql`${position}`)
+  const values = [...(scan ? [scan.position] : []), ...held.map(({ extent }) => extent)].map((slot) => sql`${slot}`)
   const types = values.map((): VectorType => 'int')
 
   const columns = cells.map((cell): PrintedColumn => {
@@ -107,7 +107,7 @@ function plan(rows: Relation, cells: readonly PrintedCell[], options: PrintingOp
   const isUntested = values.length === 1 && nodes.every(({ node }) => node.kind !== 'select' || !testsRows(node))
   const spliced = flows && isUntested ? 'copy' : flow && mayStream ? 'stream' : 'splice'
   const way = scan ? spliced : held.length > 0 ? 'pick' : 'fetch'
-  const query = sql`SELECT ${values.length > 0 ? joined(values) : sql`1`} FROM ${rows.node}${way === 'stream' ? EMPTY : orderBy(rows)}`
+  const query = sql`SELECT ${values.length > 0 ? joined(values) : sql`1`} FROM ${rows.node}${way === 'stream' ? EMPTY : orderBy(byExtents(rows, held))}`
   const bets = scan ? betsOn(scan).map(formOf) : []
   const heldTables = held.map((other) => (textOf(other) as SourceText).table)
   return {
@@ -159,8 +159,16 @@ function leadingScan({ node, order }: Relation, nodes: readonly Needed[], isText
   return scans.find((scan) => scan === node || node.slots.includes(scan.position))
 }
 
-/** The scans whose row numbers are part of the rows' order, and so reach the end with them. */
-function orderingScans({ order }: Relation, nodes: readonly Needed[]): ScanNode[] {
-  const slots = new Set(order === 'flow' ? [] : order.map(({ slot }) => slot))
-  return nodes.flatMap(({ node }) => (node.kind === 'scan' && slots.has(node.position) ? node : []))
+/** The scans whose row numbers are part of the rows' order, and whose extents have come along with those. */
+function orderingScans({ node, order }: Relation, nodes: readonly Needed[]): ScanNode[] {
+  const extents = new Set(order === 'flow' ? [] : order.map(({ extent }) => extent))
+  const scans = nodes.flatMap(({ node }) => (node.kind === 'scan' && extents.has(node.extent) ? node : []))
+  return scans.filter(({ extent }) => node.slots.includes(extent))
+}
+
+/** Extents give the same order as positions, which the engine then need not carry as well. */
+function byExtents(rows: Relation, held: readonly ScanNode[]): Relation {
+  if (rows.order === 'flow') return rows
+  const extents = new Map(held.map(({ position, extent }) => [position, ascendingBy(extent)]))
+  return { ...rows, order: rows.order.map((term) => extents.get(term.slot) ?? term) }
 }

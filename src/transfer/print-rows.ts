@@ -9,7 +9,7 @@ import { HeldText } from '../text/held-text.ts'
 import type { PrintTask } from '../text/tasks.ts'
 import { isSound, UnsoundText } from '../text/text-table.ts'
 import { idleThread, OWN_WORKER, startThreads } from '../text/workers.ts'
-import { Batch, chunkOf, inParts, MOST_TASK_BYTES, type Shape } from './batch.ts'
+import { Batch, inParts, MOST_TASK_BYTES, type Shape } from './batch.ts'
 import { CannotStream, OutputFile } from './output-file.ts'
 import { type Printing, planPrinting } from './plan-printing.ts'
 import { Splicer } from './splicer.ts'
@@ -40,7 +40,11 @@ export async function printRows(
   return execute(query, async (text, call, { preparations }) => {
     const { way, types, bets, flow, heldTables } = printing
     const table = printing.text?.table
-    const shape = { types, held: heldTables.map((one) => new HeldText(one)), firstHeld: table ? 1 : 0 }
+    const shape = {
+      types,
+      held: heldTables.flatMap(({ parts }) => parts.map((part) => new HeldText(part))),
+      firstHeld: table ? 1 : 0,
+    }
     // Rows that come from a temporary table do not come block by block.
     const isDirect = preparations.every(({ node }) => !flow.has(node))
     try {
@@ -62,7 +66,6 @@ export async function printRows(
       throw new LostBet()
     } finally {
       if (table) table.keepsBlocks = false
-      for (const one of heldTables) one.rowStarts = undefined
     }
   })
 }
@@ -98,7 +101,7 @@ async function fetchAll(
     batch = new Batch()
   }
   const write = (rows: number, vectors: Vector[]): void => {
-    for (const part of inParts(chunkOf(rows, vectors, shape), shape)) {
+    for (const part of inParts({ vectors, rows, from: 0, to: rows }, shape)) {
       batch.add(part)
       if (batch.rows < ROWS_PER_TASK && batch.bytes < MOST_TASK_BYTES) continue
       startThreads(threads)

@@ -1,7 +1,7 @@
 import type { Vector } from '../engine/vectors.ts'
 import type { PrintTask } from '../text/tasks.ts'
 import type { Settled, TextTable } from '../text/text-table.ts'
-import { Batch, chunkOf, inParts, MOST_TASK_BYTES, measured, type Part, type Shape } from './batch.ts'
+import { Batch, inParts, MOST_TASK_BYTES, measured, type Part, type Shape } from './batch.ts'
 import { CannotStream, type OutputFile } from './output-file.ts'
 import type { Printing } from './plan-printing.ts'
 
@@ -32,21 +32,20 @@ export class Splicer {
   readonly takeOfBlock = (rows: number, vectors: Vector[]): void => {
     const block = this.#blockOf(positionAt(vectors, 0))
     if (block < this.#next) throw new CannotStream()
-    const batch = this.#hold(block, measured(chunkOf(rows, vectors, this.#shape), this.#shape))
+    const batch = this.#hold(block, measured({ vectors, rows, from: 0, to: rows }, this.#shape))
     if (batch.rows > this.#endOf(block) - this.#firstRow(block) || batch.bytes > MOST_TASK_BYTES)
       throw new CannotStream()
   }
 
   /** Takes rows in the source's order, from any number of blocks. */
   readonly takeInOrder = (rows: number, vectors: Vector[]): void => {
-    const chunk = chunkOf(rows, vectors, this.#shape)
     for (let from = 0; from < rows; ) {
       const block = this.#blockOf(positionAt(vectors, from))
       if (block < this.#next) throw new TypeError('Rows came after their block had ended')
       while (this.#next < block) this.#end(this.#next)
       const to = firstAtOrAbove(vectors, from, rows, this.#endOf(block))
       const rowBytes = this.#rowBytes(block)
-      for (const part of inParts({ ...chunk, from, to }, this.#shape, rowBytes)) {
+      for (const part of inParts({ vectors, rows, from, to }, this.#shape, rowBytes)) {
         const batch = this.#hold(block, part)
         if (batch.rows >= MOST_ROWS_WAITING || batch.bytes + batch.rows * rowBytes >= MOST_TASK_BYTES)
           this.#printBatch(block)

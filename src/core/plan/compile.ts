@@ -169,7 +169,9 @@ function body({ node, slots, isNumbered, folded }: Needed): Sql {
   if (node.kind === 'store') return sql`SELECT ${selectList(slots)} FROM ${node.input}`
   if (node.kind === 'scan' && node.source.select) {
     const columns = slots.map(
-      (slot): ScanColumn => node.parsed.get(slot) ?? { kind: 'field', place: node.places.get(slot) ?? 0 },
+      (slot): ScanColumn =>
+        node.parsed.get(slot) ??
+        (slot === node.extent ? { kind: 'extent' } : { kind: 'field', place: node.places.get(slot) ?? 0 }),
     )
     const names = isNumbered ? [...slots, node.position] : slots
     const from = node.source.select(isNumbered ? [...columns, { kind: 'position' }] : columns, betsOn(node, slots))

@@ -52,6 +52,7 @@ export interface KeySample {
 /** A column to ask of that reader. `plain` and `other` split a field of text, as `Parsed` describes. */
 export type ScanColumn =
   | { readonly kind: 'position' }
+  | { readonly kind: 'extent' }
   | { readonly kind: 'field'; readonly place: number }
   | ({ readonly kind: 'plain' | 'other' } & Parsing)
 
@@ -119,6 +120,8 @@ export interface ScanNode extends NodeBase {
   readonly source: SourceTable
   /** The row's number in the source, from 1. Without `select`, using it makes the scan serial. */
   readonly position: Slot
+  /** With `select`: where the row's record is in the source's text, as a number that rises with its position. */
+  readonly extent: Slot
   /** For each field's slot, its place among the fields. */
   readonly places: ReadonlyMap<Slot, number>
   /** The slots that the reader has been asked to parse. */

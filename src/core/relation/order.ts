@@ -2,7 +2,7 @@ import { newSlot, type Slot } from '../sql/slot.ts'
 import { deferred, EMPTY, joined, type Sql, sql } from '../sql/sql.ts'
 import { numberKeys } from '../values/order.ts'
 import type { StoreNode } from './node.ts'
-import { routeTo } from './parsed-by-reader.ts'
+import { passAlong, routeTo } from './parsed-by-reader.ts'
 import { type Column, type OrderTerm, type Relation, selectNode, slotsOf, valueIn } from './relation.ts'
 import { firstRow, type Planning } from './request.ts'
 
@@ -71,17 +71,18 @@ export function storedWithOrigin(input: Relation): NumberedRelation {
 /** With one number that gives each row's place. That costs nothing unless the number is used in the end. */
 export function numbered(input: Relation): NumberedRelation {
   const [only, ...others] = input.order === 'flow' ? [] : input.order
-  const rowNumber = input.node.kind === 'store' ? input.node.rowNumber : positionInSource(input)
-  const isInOrder = only ? only.slot === rowNumber && others.length === 0 : input.node.kind !== 'store'
-  return rowNumber && isInOrder
-    ? { ...input, order: [ascendingBy(rowNumber)], rowNumber }
-    : stored(input, 'if-numbered')
+  const term = input.node.kind === 'store' ? ascendingBy(input.node.rowNumber) : orderInSource(input)
+  const isInOrder = only ? only.slot === term?.slot && others.length === 0 : input.node.kind !== 'store'
+  return term && isInOrder ? { ...input, order: [term], rowNumber: term.slot } : stored(input, 'if-numbered')
 }
 
 /** Rows that come one by one from a source that numbers them need not be stored to get their numbers. */
-function positionInSource({ node }: Relation): Slot | undefined {
-  const scan = routeTo(node)?.scan
-  return scan && (scan === node || node.slots.includes(scan.position)) ? scan.position : undefined
+function orderInSource({ node }: Relation): OrderTerm | undefined {
+  const route = routeTo(node)
+  if (!route || (route.scan !== node && !node.slots.includes(route.scan.position))) return undefined
+  const { position, extent } = route.scan
+  passAlong(route, [extent])
+  return { ...ascendingBy(position), extent }
 }
 
 /** The first rows. The checks before it see every row if the rows are sorted, since a sort has to read them all. */

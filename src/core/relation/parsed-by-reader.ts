@@ -59,11 +59,16 @@ export function parsingBehind({ nodes, scan }: Route, value: Sql, kind: Kind): P
  * The two slots are added to the nodes on the route, where they cost nothing unless something uses them. They are no
  * columns, so a node that is made later can use them, and will not pass them on.
  */
-function parsedOn({ nodes, scan }: Route, parsing: Parsing): Parsed {
+function parsedOn(route: Route, parsing: Parsing): Parsed {
+  const { scan } = route
   const parsed = { plain: newSlot(), other: newSlot(), isTakenAsPlain: () => isBetOn(scan, parsing) }
   for (const kind of ['plain', 'other'] as const) scan.parsed.set(parsed[kind], { kind, ...parsing })
-  for (const { slots } of [...nodes, scan]) (slots as Slot[]).push(parsed.plain, parsed.other)
+  passAlong(route, [parsed.plain, parsed.other])
   return parsed
+}
+
+export function passAlong({ nodes, scan }: Route, added: readonly Slot[]): void {
+  for (const { slots } of [...nodes, scan]) (slots as Slot[]).push(...added.filter((slot) => !slots.includes(slot)))
 }
 
 const isBetOn = ({ source }: ScanNode, parsing: Parsing): boolean =>

@@ -19,6 +19,8 @@ export interface OrderTerm {
   readonly keys: Sql
   /** Set when the keys rest on a bet that the text spells no number. */
   readonly isPlainText?: (() => boolean) | undefined
+  /** Set when the slot is a scan's position: that scan's extent, which is passed on beside it. */
+  readonly extent?: Slot | undefined
 }
 
 export interface Origin {
@@ -75,7 +77,15 @@ export function scanned(source: SourceTable): Relation {
   const columns = source.fields.map((field) => ({ ...field, slot: newSlot() }))
   const position = newSlot()
   const places = new Map(columns.map(({ slot }, place) => [slot, place]))
-  const node: PlanNode = { kind: 'scan', source, position, places, parsed: new Map(), slots: [...places.keys()] }
+  const node: PlanNode = {
+    kind: 'scan',
+    source,
+    position,
+    extent: newSlot(),
+    places,
+    parsed: new Map(),
+    slots: [...places.keys()],
+  }
   return { node, columns, order: 'flow', origin: { source, position }, isGuarded: false, size: source.size }
 }
 
@@ -97,9 +107,9 @@ export function selectNode(
 
 /** The slots that make up a relation: its columns, and the hidden ones that keep its order and origin. */
 export function slotsOf({ columns, order, origin }: Relation): Slot[] {
-  const hidden = order === 'flow' ? [] : order
+  const hidden = order === 'flow' ? [] : order.flatMap(({ slot, extent }) => (extent ? [slot, extent] : slot))
   const origins = origin ? [origin, ...new Set(origin.sides?.values())] : []
-  return [...new Set([...[...columns, ...hidden].map(({ slot }) => slot), ...origins.map(({ position }) => position)])]
+  return [...new Set([...columns.map(({ slot }) => slot), ...hidden, ...origins.map(({ position }) => position)])]
 }
 
 export interface Projection {

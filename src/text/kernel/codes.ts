@@ -53,6 +53,8 @@ export const DATETIME = 6
 export const INSTANT = 7
 /** A decimal of 128 bits, which only the engine gives. */
 export const WIDE_DECIMAL = 8
+/** No cell, but where the row's record is in its file: two words, its length and then its offset. */
+export const EXTENT = 9
 
 /** The engine's text is 16 bytes: a length, and then either the text or its first four bytes and a pointer. */
 export const TEXT_BYTES = 16

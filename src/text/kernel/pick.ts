@@ -1,31 +1,30 @@
-/** Takes records out of a text by their rows' numbers, and puts their cells where the rows that they join are. */
+/** Takes records out of a text by their extents, and puts their cells where the rows that they join are. */
 import { byteAt, copyLoosely, isValid, LF } from './bytes'
 import { CELL_BYTES, IS_NULL } from './codes'
 
-/** The records of so many bytes of spans are asked of the memory together, before any is copied. */
-const SPANS_AT_ONCE: u32 = 1024
+/** So many records are asked of the memory together, before any is copied. */
+const RECORDS_AT_ONCE: u32 = 128
 /** Never read. It keeps the compiler from dropping the loads that only ask. */
 export let touched: u32 = 0
 
-/**
- * Copies records, each with a line feed at its end, and gives the end of the copies. A span is two words: a record's
- * offset in `text`, and its length, which is 0 where there is no record.
- */
-export function pickRecords(text: usize, spans: usize, spansEnd: usize, to: usize): usize {
+/** Copies the record of each extent that is not null, with a line feed at its end. Gives the end of the copies. */
+export function pickRecords(text: usize, extents: usize, validity: usize, count: u32, to: usize): usize {
   let sum: u32 = 0
-  for (let first = spans; first < spansEnd; first += SPANS_AT_ONCE) {
-    const last = min(spansEnd, first + SPANS_AT_ONCE)
-    for (let at = first; at < last; at += 8) {
-      const span = load<u64>(at)
-      sum += byteAt(text + u32(span)) + byteAt(text + u32(span) + u32(span >> 32))
+  for (let first: u32 = 0; first < count; first += RECORDS_AT_ONCE) {
+    const last = min(count, first + RECORDS_AT_ONCE)
+    for (let row = first; row < last; row++) {
+      if (!isValid(validity, row)) continue
+      const extent = load<u64>(extents + (row << 3))
+      const start = text + u32(extent >> 32)
+      sum += byteAt(start) + byteAt(start + u32(extent))
     }
-    for (let at = first; at < last; at += 8) {
-      const span = load<u64>(at)
-      const length = u32(span >> 32)
-      if (length === 0) continue
-      copyLoosely(to, text + u32(span), length)
-      to += length
-      if (byteAt(text + u32(span) + length - 1) !== LF) store<u8>(to++, LF)
+    for (let row = first; row < last; row++) {
+      if (!isValid(validity, row)) continue
+      const extent = load<u64>(extents + (row << 3))
+      const start = text + u32(extent >> 32)
+      copyLoosely(to, start, u32(extent))
+      to += u32(extent)
+      if (byteAt(start + u32(extent) - 1) !== LF) store<u8>(to++, LF)
     }
   }
   touched = sum
