@@ -2,8 +2,6 @@ import { existsSync } from 'node:fs'
 import { literal, sql } from '../core/sql/sql.ts'
 import { Engine, type EngineOptions } from './engine.ts'
 
-/** A longer job gains nothing from a warm engine, and should give its memory back. */
-const SHORT_JOB_MILLISECONDS = 1000
 const IDLE_MILLISECONDS = 2000
 const ENDING_MILLISECONDS = 100
 
@@ -13,7 +11,18 @@ export interface EngineLoan {
   giveBack(isSound: boolean): Promise<void>
 }
 
-const spares = new Set<{ readonly engine: Engine; readonly limits: string }>()
+type Limits = Pick<EngineOptions, 'threads' | 'memory'>
+
+const spares = new Set<Limits & { readonly engine: Promise<Engine> }>()
+
+function keepSpare(engine: Promise<Engine>, { threads, memory }: Limits): void {
+  const spare = { engine, threads, memory }
+  spares.add(spare)
+  engine.then(
+    (opened) => setTimeout(() => spares.delete(spare) && opened.close(), IDLE_MILLISECONDS).unref(),
+    () => spares.delete(spare),
+  )
+}
 
 /** An engine of its own, closed at the end. */
 export async function newEngine(options: EngineOptions): Promise<EngineLoan> {
@@ -39,15 +48,19 @@ export function earlyEngine(): (options: EngineOptions) => Promise<EngineLoan> {
   }
 }
 
+/** As `earlyEngine`, for the first job that asks for a spare one with these limits. */
+export function earlySpareEngine(limits: Limits): void {
+  keepSpare(Engine.open({ ...limits, spillFolder: '' }), limits)
+}
+
 /**
- * For one of many small jobs, since starting an engine takes about as long as such a job. Each works in a database of
- * its own, which is dropped before the next job gets the engine.
+ * For one of many jobs, since starting an engine takes about as long as a small one. Each works in a database of its
+ * own, which is dropped before the next job gets the engine.
  */
 export async function spareEngine(options: EngineOptions): Promise<EngineLoan> {
-  const limits = `${options.threads} ${options.memory}`
-  const spare = [...spares].find((one) => one.limits === limits)
+  const spare = [...spares].find(({ threads, memory }) => threads === options.threads && memory === options.memory)
   if (spare) spares.delete(spare)
-  const engine = spare?.engine ?? (await Engine.open(options))
+  const engine = await (spare?.engine ?? Engine.open(options))
   try {
     await engine.run(
       sql`SET temp_directory = ${literal(options.spillFolder)}; ATTACH ':memory:' AS job; USE job`.render(),
@@ -57,22 +70,19 @@ export async function spareEngine(options: EngineOptions): Promise<EngineLoan> {
     await engine.close()
     return newEngine(options)
   }
-  const lentAt = performance.now()
   return {
     engine,
     async giveBack(isSound) {
-      const isWorthKeeping = isSound && performance.now() - lentAt < SHORT_JOB_MILLISECONDS
       const isEmpty =
-        isWorthKeeping &&
+        isSound &&
+        !existsSync(options.spillFolder) &&
         (await engine.run('USE memory; DETACH job').then(
           () => true,
           () => false,
         ))
       if (!isEmpty) return engine.close()
       engine.forgetFeeds()
-      const idle = { engine, limits }
-      spares.add(idle)
-      setTimeout(() => spares.delete(idle) && engine.close(), IDLE_MILLISECONDS).unref()
+      keepSpare(Promise.resolve(engine), options)
     },
   }
 }

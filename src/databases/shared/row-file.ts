@@ -7,7 +7,7 @@ import { wholeLines } from './spool.ts'
 import { CHUNK_BYTES } from './tabbed-text.ts'
 
 /** A load that is smaller than this is not worth starting early. */
-const HEAD_START_BYTES = 1 << 22
+const HEAD_START_BYTES = 1 << 20
 const POLL_MILLISECONDS = 10
 
 /** The rows of a load, in a file that can be read while the engine is still writing it. */
