@@ -31,6 +31,7 @@ export type PackedVector = { readonly [Part in keyof Vector]?: readonly [offset:
 const LONGEST_INLINE = 12
 /** Less than a page of memory, so the bytes between two texts this close can be read as safely as the texts. */
 const WIDEST_GAP = 64
+const MOST_REMEMBERED = 64
 const { VARCHAR, BIGINT, DOUBLE, DATE, TIMESTAMP } = duckdb.Type
 const TYPES = { text: VARCHAR, int: BIGINT, float: DOUBLE, date: DATE, timestamp: TIMESTAMP }
 
@@ -107,6 +108,8 @@ function gatherLongTexts(data: Uint8Array, validity: Uint8Array | undefined): Ui
   const entries = wordsOf(data)
   const runs: Uint8Array[] = []
   const pointer = new Uint32Array(2)
+  // Constants, such as the labels that an `if` chooses from, come again and again.
+  const copies = new Map<number, { high: number; length: number; offset: number }>()
   let [runStart, runEnd, heapBytes] = [0, 0, 0]
   const endRun = (): void => {
     if (runEnd > runStart) runs.push(duckdb.get_data_from_pointer(pointer.buffer, 0, runEnd - runStart))
@@ -117,7 +120,13 @@ function gatherLongTexts(data: Uint8Array, validity: Uint8Array | undefined): Ui
     if (length <= LONGEST_INLINE || !isValid(validity, at >> 2)) continue
     const [low, high] = [entries[at + 2] as number, entries[at + 3] as number]
     if (runEnd === 0 || high !== pointer[1] || low < runStart || low > runEnd + WIDEST_GAP) {
+      const copy = copies.get(low)
+      if (copy?.high === high && copy.length === length) {
+        entries[at + 2] = copy.offset
+        continue
+      }
       endRun()
+      if (copies.size < MOST_REMEMBERED) copies.set(low, { high, length, offset: heapBytes })
       pointer[0] = runStart = runEnd = low
       pointer[1] = high
     }

@@ -40,3 +40,12 @@ test.each(['csv', 'parquet'])('a block that a join makes far larger is written i
   const [, ...rows] = await files.table(`out.${type}`, { steps: [{ sql: { query } }] })
   expect(rows).toEqual(keys.map((key, n) => (key < 2 ? [String(n), '40000', 'true'] : [String(n), null, null])))
 })
+
+test('long labels that come again and again are each written in their row', async () => {
+  const labels = ['the first of the long labels', 'the second of the long labels', 'the first of the long']
+  const ids = Array.from({ length: 5000 }, (_, n) => (n * n) % 7)
+  const files = new Files({ 'in.csv': `id\n${ids.join('\n')}\n` })
+  const expr = `if(id == '0', '${labels[0]}', if(id == '1', '${labels[1]}', '${labels[2]}'))`
+  await files.copy('in.csv', 'out.csv', { steps: [{ derive: { column: 'label', expr } }] })
+  expect(files.read('out.csv')).toBe(`id,label\n${ids.map((id) => `${id},${labels[Math.min(id, 2)]}\n`).join('')}`)
+})
