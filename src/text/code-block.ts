@@ -2,7 +2,7 @@ import type { Coding } from '../core/relation/node.ts'
 import { MOST_PLAIN_DIGITS } from '../core/values/plain.ts'
 import { maskBytes } from '../engine/validity.ts'
 import type { IndexedBlock } from './indexed-block.ts'
-import { INT, TEXT_BYTES } from './kernel/codes.ts'
+import { INT, TEXT_TABLE_BYTES } from './kernel/codes.ts'
 import type { Workbench } from './task-runner.ts'
 import type { Range } from './tasks.ts'
 
@@ -18,9 +18,10 @@ export function codeBlock({ keys, lows }: Coding, indexed: IndexedBlock, bench: 
   for (const key of keys) {
     const { place, count } = key
     if ('texts' in key) {
-      const [known, scratch] = [arena.cells(key.texts), arena.allocate(count * TEXT_BYTES)]
+      const [known, table] = [arena.cells(key.texts), arena.allocate(TEXT_TABLE_BYTES)]
+      kernel.bytes.fill(0, table, table + TEXT_TABLE_BYTES)
       indexed.fillVector(place, arena.allocate(maskBytes(rows)), (first, stride, row, end) => {
-        misses += exports.addTextCodes(first, stride, row, end, known, scratch, count, unit, codes)
+        misses += exports.addTextCodes(first, stride, row, end, known, table, count, unit, codes)
       })
     } else {
       const ids = indexed.values({ place, form: INT, precision: MOST_PLAIN_DIGITS, scale: 0, isVerbatim: true })

@@ -61,6 +61,8 @@ export const TEXT_BYTES = 16
 export const LONGEST_INLINE = 12
 /** The longest text, in bytes, that a group's code can stand for. */
 export const LONGEST_CODED = 15
+/** A hash table of such texts has 1024 entries, so that the few of them seldom collide. */
+export const TEXT_TABLE_BYTES = 32_768
 
 /**
  * A column to print is five words: its form, its data, its stride, its validity mask and its heap. For a span, the last

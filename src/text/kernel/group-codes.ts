@@ -1,6 +1,8 @@
 /** Gives each row the code of its group, which `core/relation/group-codes.ts` describes. */
 import { firstBytes, isDoubled, isNull, isValid, lengthOf, textOf } from './bytes'
-import { CELL_BYTES, LONGEST_CODED } from './codes'
+import { CELL_BYTES, LONGEST_CODED, TEXT_TABLE_BYTES } from './codes'
+
+const ENTRY_BYTES: u32 = 32
 
 /** Adds each id's digit, times `unit`, to its row's code. Gives the number of ids that are out of range. */
 export function addIdCodes(
@@ -23,32 +25,42 @@ export function addIdCodes(
   return misses
 }
 
-/** The same for texts, of which `known` has `count - 1` as cells. `scratch` has a vector's room for each of those. */
+/** The same for texts, of which `known` has `count - 1` as cells. `table` is `TEXT_TABLE_BYTES` of zeros. */
 export function addTextCodes(
   cell: usize,
   stride: u32,
   row: u32,
   endRow: u32,
   known: usize,
-  scratch: usize,
+  table: usize,
   count: u32,
   unit: u32,
   codes: usize,
 ): u32 {
-  for (let digit: u32 = 1; digit < count; digit++)
-    v128.store(scratch + (digit << 4), packed(known + (digit - 1) * CELL_BYTES))
+  for (let digit: u32 = 1; digit < count; digit++) {
+    const text = packed(known + (digit - 1) * CELL_BYTES)
+    const entry = entryFor(table, text)
+    v128.store(entry, text)
+    store<u32>(entry, digit * unit, 16)
+  }
   let misses: u32 = 0
   for (; row < endRow; row++, cell += stride) {
     if (isNull(cell)) continue
-    const text = packed(cell)
-    let found: u32 = 0
-    // Comparing with them all is quicker than a branch that cannot be predicted.
-    for (let digit: u32 = 1; digit < count; digit++)
-      found = select<u32>(found, digit, v128.any_true(v128.xor(text, v128.load(scratch + (digit << 4)))))
-    misses += u32(found === 0) | u32(isDoubled(cell))
-    addTo(codes, row, found * unit)
+    const amount = load<u32>(entryFor(table, packed(cell)), 16)
+    misses += u32(amount === 0) | u32(isDoubled(cell))
+    addTo(codes, row, amount)
   }
   return misses
+}
+
+/** Where a hash table has this text and what it adds to a code, or else the free entry that it would get. @inline */
+function entryFor(table: usize, text: v128): usize {
+  const low = i64x2.extract_lane(text, 0)
+  const high = i64x2.extract_lane(text, 1)
+  let offset = u32(((low + high * 31) * 0x1e3779b97f4a7c15) >>> 54) * ENTRY_BYTES
+  while (((load<i64>(table + offset) ^ low) | (load<i64>(table + offset, 8) ^ high)) !== 0 && load<u32>(table + offset, 16) !== 0)
+    offset = (offset + ENTRY_BYTES) & (TEXT_TABLE_BYTES - 1)
+  return table + offset
 }
 
 export function splitCodes(codes: usize, rows: u32, lows: u32, highData: usize, lowData: usize): void {
