@@ -60,7 +60,7 @@ export function comparison(
   const [left, right] = comparable([first, second], range, scope) as [Typed, Typed]
   const condition = compared(left, operator, right, scope)
   return operator === '!='
-    ? { ...test(condition, range), sql: sql`coalesce(${condition}, true)` }
+    ? { sql: sql`coalesce(${condition}, true)`, type: BOOL, range, isTest: true }
     : test(condition, range)
 }
 

@@ -1,6 +1,6 @@
 import { fillTemplate } from '../placeholders/placeholder.ts'
 import { newSlot } from '../sql/slot.ts'
-import { joined, type Sql, sql } from '../sql/sql.ts'
+import { allOf, anyOf, joined, type Sql, sql } from '../sql/sql.ts'
 import type { Field } from '../values/field.ts'
 import { BOOL, nullOf, STR } from '../values/types.ts'
 import { arithmetic, requireNumber } from './arithmetic.ts'
@@ -12,7 +12,7 @@ import { refusingOverflow } from './overflow.ts'
 import { refuseQuotedName, TEXT_TESTS } from './quoted-names.ts'
 import { inRange } from './tokens.ts'
 import { childrenOf, type Expression, ExpressionError, type ExpressionKind, type Range } from './tree.ts'
-import { constant, numberConstant, requireTest, type Scope, type Typed, veiled } from './typed.ts'
+import { constant, numberConstant, requireCondition, requireTest, type Scope, type Typed, veiled } from './typed.ts'
 
 export interface CompileScope extends Scope {
   /** Throws if there is no such column. */
@@ -107,14 +107,17 @@ const COMPILERS: Compilers = {
         scope.mayFail()
       },
     }
-    const tests = operands.map((operand) => requireTest(compile(operand, watched), `"${operator}"`))
-    if (!mayFail)
-      return {
-        sql: sql`(${joined(tests, operator === 'and' ? sql` AND ` : sql` OR `)})`,
-        type: BOOL,
-        range,
-        isTest: true,
-      }
+    const what = `"${operator}"`
+    const conditions: Sql[] = []
+    const tests = operands.map((operand) => {
+      const part = compile(operand, watched)
+      conditions.push(requireCondition(part, what))
+      return requireTest(part, what)
+    })
+    if (!mayFail) {
+      const combine = operator === 'and' ? allOf : anyOf
+      return { sql: combine(tests), unlessNull: combine(conditions), type: BOOL, range, isTest: true }
+    }
     // The engine may try the operands in any order. With CASE, those on the left protect those on the right.
     const [settles, result] = operator === 'and' ? [sql`NOT `, sql`false`] : [sql``, sql`true`]
     const branches = tests.map((test) => sql`WHEN ${settles}${test} THEN ${result}`)

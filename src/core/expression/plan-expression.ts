@@ -11,10 +11,12 @@ import { nullOf, STR, type ValueType } from '../values/types.ts'
 import { type CompileScope, compile, compileVeiled } from './compile.ts'
 import { parseExpression } from './parse.ts'
 import { ExpressionError } from './tree.ts'
-import { requireTest, type Typed } from './typed.ts'
+import { requireCondition, requireTest, type Typed } from './typed.ts'
 
 export interface PlannedExpression {
   readonly value: Sql
+  /** For a test: the same, except that it may be null in place of false. */
+  readonly condition: Sql
   readonly type: ValueType
   /** Set when some values can make it fail. It belongs on the node that evaluates the expression. */
   readonly check: Check | undefined
@@ -70,7 +72,8 @@ export function* planExpression(
         return true
       },
     }
-    return { value: deferred(() => value), type: typed.type, columns, check: mayFail ? check : undefined }
+    const condition = testFor && !mayFail ? requireCondition(typed, testFor) : deferred(() => value)
+    return { value: deferred(() => value), condition, type: typed.type, columns, check: mayFail ? check : undefined }
   } catch (error) {
     if (!(error instanceof ExpressionError)) throw error
     throw step.error(error.message, { hint: error.hint, at: source, within: error.range })

@@ -36,6 +36,8 @@ export interface Typed {
   readonly isNull?: boolean
   /** A bool that cannot be null. */
   readonly isTest?: boolean
+  /** For a test: simpler SQL, which is true for the same rows and may be null for the others. */
+  readonly unlessNull?: Sql | undefined
   /** For float arithmetic that could overflow: its SQL without the test for that. */
   readonly unchecked?: Sql | undefined
   /** A literal's text. */
@@ -200,7 +202,12 @@ export function converted(part: Typed, type: ValueType, range: Range, scope: Sco
 
 /** A condition that is true or false, and never null. */
 export function test(condition: Sql, range: Range): Typed {
-  return { sql: sql`coalesce(${condition}, false)`, type: BOOL, range, isTest: true }
+  return { sql: sql`coalesce(${condition}, false)`, type: BOOL, range, isTest: true, unlessNull: condition }
+}
+
+/** As `requireTest`, where null does as well as false. The engine can apply that form while it reads a Parquet file. */
+export function requireCondition(part: Typed, what: string): Sql {
+  return part.unlessNull ? sql`(${part.unlessNull})` : requireTest(part, what)
 }
 
 export function requireTest(part: Typed, what: string): Sql {

@@ -19,9 +19,9 @@ export const filter = defineOperation({
   reach: 'row',
   keepsColumns: true,
   *plan(input, { expr }, step) {
-    const { value, check } = yield* planExpression(expr, input, step, 'filter')
+    const { condition, check } = yield* planExpression(expr, input, step, 'filter')
     // Given a test that is always false, the engine would read nothing, and the checks upstream would see no row.
-    const where = input.isGuarded ? sql`CASE WHEN ${value} THEN true ELSE random() < 0 END` : value
+    const where = input.isGuarded ? sql`CASE WHEN ${condition} THEN true ELSE random() < 0 END` : condition
     return project(input, { where, check })
   },
 })

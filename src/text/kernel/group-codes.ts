@@ -58,7 +58,10 @@ function entryFor(table: usize, text: v128): usize {
   const low = i64x2.extract_lane(text, 0)
   const high = i64x2.extract_lane(text, 1)
   let offset = u32(((low + high * 31) * 0x1e3779b97f4a7c15) >>> 54) * ENTRY_BYTES
-  while (((load<i64>(table + offset) ^ low) | (load<i64>(table + offset, 8) ^ high)) !== 0 && load<u32>(table + offset, 16) !== 0)
+  while (
+    ((load<i64>(table + offset) ^ low) | (load<i64>(table + offset, 8) ^ high)) !== 0 &&
+    load<u32>(table + offset, 16) !== 0
+  )
     offset = (offset + ENTRY_BYTES) & (TEXT_TABLE_BYTES - 1)
   return table + offset
 }

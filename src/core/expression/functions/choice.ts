@@ -1,7 +1,7 @@
 import { once } from '../../sql/slot.ts'
 import { joined, sql } from '../../sql/sql.ts'
 import { comparison } from '../comparison.ts'
-import { requireTest, unify } from '../typed.ts'
+import { requireCondition, unify } from '../typed.ts'
 import type { FunctionGroup } from './function.ts'
 
 export const CHOICE_FUNCTIONS: FunctionGroup = {
@@ -10,7 +10,7 @@ export const CHOICE_FUNCTIONS: FunctionGroup = {
     help: '`a` where the test is true, else `b`. Only the branch that is taken can fail.',
     compile({ args: [test, ...branches], name, range, scope }) {
       const { type, values } = unify(branches, name, range, scope)
-      return [sql`CASE WHEN ${test ? requireTest(test, name) : 0} THEN ${joined(values, sql` ELSE `)} END`, type]
+      return [sql`CASE WHEN ${test ? requireCondition(test, name) : 0} THEN ${joined(values, sql` ELSE `)} END`, type]
     },
   },
   coalesce: {
