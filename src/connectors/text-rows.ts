@@ -5,6 +5,7 @@ import { identifier, joined, type Sql, sql } from '../core/sql/sql.ts'
 import type { Field } from '../core/values/field.ts'
 import { MOST_PLAIN_DIGITS } from '../core/values/plain.ts'
 import { sqlType, type ValueType } from '../core/values/types.ts'
+import { errorCode } from '../storage/file-errors.ts'
 import type { Dialect } from '../text/dialect.ts'
 import { feedOf } from '../text/feed.ts'
 import * as codes from '../text/kernel/codes.ts'
@@ -80,9 +81,15 @@ export function textRows(parts: readonly SourcePart[], fields: readonly TextFiel
     select,
     // The kernel sees the cells, which say nothing of a column that is made from them.
     isTakenAsPlain: (parsing) =>
-      (mayHaveCodes || !parsing.half) && !fields[parsing.place]?.decode && table.isTakenAsPlain(formOf(parsing)),
+      (mayHaveCodes || !parsing.half) &&
+      !fields[parsing.place]?.decode &&
+      Boolean(guess(() => table.isTakenAsPlain(formOf(parsing)))),
     sampleKeys(places) {
-      if (!samples.has(places.join())) samples.set(places.join(), sampleKeys(parts, places))
+      if (!samples.has(places.join()))
+        samples.set(
+          places.join(),
+          guess(() => sampleKeys(parts, places)),
+        )
       const sample = samples.get(places.join())
       return sample && places.some((place) => fields[place]?.decode) ? { ...sample, texts: undefined } : sample
     },
@@ -105,6 +112,16 @@ export function textRows(parts: readonly SourcePart[], fields: readonly TextFiel
       const { part, line = 0 } = table.lineOf(row) ?? {}
       return part?.placeOf?.(line) ?? `row ${grouped(row)}`
     },
+  }
+}
+
+/** A file that cannot be read gives no guess. Its scan then fails too, and the source says why. */
+function guess<Result>(look: () => Result): Result | undefined {
+  try {
+    return look()
+  } catch (error) {
+    if (!errorCode(error)) throw error
+    return undefined
   }
 }
 
