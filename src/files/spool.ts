@@ -30,7 +30,7 @@ export class Spools {
     this.#mostBytes = mostBytes
   }
 
-  add({ keys, rows, lengths }: Slices, bytes: Uint8Array): void {
+  add(slices: readonly Slices[], bytes: Uint8Array): void {
     if (this.#bytes + bytes.length > this.#mostBytes || this.#slices > MOST_HELD_SLICES) {
       for (const spool of this.byKey.values()) spool.spill()
       this.#bytes = this.#slices = 0
@@ -41,12 +41,17 @@ export class Spools {
       this.#held.set(before)
     }
     this.#held.set(bytes, this.#bytes)
-    this.#slices += keys.length
-    for (let at = 0; at < keys.length; at++) {
+    for (const some of slices) this.#shareOut(some)
+  }
+
+  #shareOut({ keys, rows, lengths }: Slices): void {
+    const lines = keys.split('\n')
+    for (let at = 0; at < rows.length; at++) {
       const length = lengths[at] as number
-      this.#spoolOf(keys[at] as string).add(this.#bytes, length, rows[at] as number)
+      this.#spoolOf(lines[at] as string).add(this.#bytes, length, rows[at] as number)
       this.#bytes += length
     }
+    this.#slices += rows.length
   }
 
   #spoolOf(key: string): Spool {

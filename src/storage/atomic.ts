@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import { constants, existsSync, type Stats } from 'node:fs'
+import { closeSync, constants, existsSync, fsync, openSync, type Stats } from 'node:fs'
 import {
   access,
   chmod,
@@ -16,6 +16,7 @@ import {
 } from 'node:fs/promises'
 import { basename, dirname, join, resolve } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { promisify } from 'node:util'
 import { problem } from '../core/diagnostics/diagnostic.ts'
 import { errorCode, undefinedIfMissing } from './file-errors.ts'
 import { upFrom } from './paths.ts'
@@ -110,12 +111,12 @@ export async function whileFlushing<Result>(path: string, write: Promise<Result>
 
 /** Has `write` fill a new file, and brings its content to the disk. */
 export async function createFile(path: string, write: (path: string) => Promise<void>): Promise<void> {
-  const handle = await open(path, 'wx')
+  const file = openSync(path, 'wx')
   try {
     await whileFlushing(path, write(path))
-    await handle.sync()
+    await promisify(fsync)(file)
   } finally {
-    await handle.close()
+    closeSync(file)
   }
 }
 

@@ -86,8 +86,7 @@ function encodeColumns(
     }
     const start = prependLevels(kernel, values.start, rows, validity && kernel.bytes.subarray(mask, validity.end))
     const body = { start, end: values.end }
-    const decimals = type === codes.FIXED ? values.start : undefined
-    const bytes = put(compresses ? compressed(kernel, own, body, decimals) : body)
+    const bytes = put(compresses ? compressed(kernel, own, type, body, values.start) : body)
     return { nulls, extremes, values: { bytes, plainLength: body.end - body.start } }
   }
 

@@ -21,7 +21,7 @@ type ForGroups = 'addIdCodes' | 'addTextCodes' | 'splitCodes'
 type ForLines = 'pairRows' | 'pairShuffledRows' | 'firstPairFrom' | 'setStyle' | 'printRows'
 type ForPicking = 'pickRecords' | 'spreadRows'
 type ForPages = 'startGathering' | 'gather' | 'widthOf' | 'sizeAt' | 'findExtremes' | 'compress' | 'compressDecimals'
-type ForSlices = 'printKeys' | 'sortPairs' | 'packSlice' | 'unpackColumn'
+type ForSlices = 'printKeys' | 'joinKeys' | 'sortPairs' | 'printSlices' | 'unpackColumn'
 type ForDictionaries = 'startDictionary' | 'lookUp' | 'expandCodes' | 'packCodes'
 
 /** What `kernel/index.ts` exports. Addresses, counts and switches are all numbers here. */

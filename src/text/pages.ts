@@ -32,10 +32,19 @@ export function prependLevels(
   return start - length - 4
 }
 
-/** `decimals` is where the values start, in a plain page of wide decimals. */
-export function compressed({ exports }: Kernel, arena: Arena, { start, end }: Stretch, decimals?: number): Stretch {
+/** For a page of this physical type. `values` is where they start, if the page is a block's and is plain. */
+export function compressed(
+  { exports }: Kernel,
+  arena: Arena,
+  type: number,
+  { start, end }: Stretch,
+  values?: number,
+): Stretch {
   const to = arena.allocate(Math.ceil(((end - start) * 7) / 6) + 32)
-  const last = decimals ? exports.compressDecimals(start, decimals, end, to) : exports.compress(start, end, to)
+  const last =
+    values && type === codes.FIXED
+      ? exports.compressDecimals(start, values, end, to)
+      : exports.compress(type, start, end, to)
   return { start: to, end: last >>> 0 }
 }
 

@@ -12,38 +12,42 @@ const FIRST_ROOM = 1 << 18
 const OPENING_BRACKET = '('.charCodeAt(0)
 const BAR = '|'.charCodeAt(0)
 
-/** Hands `take` a run's lines, some at a time. False if the style refuses one as a formula. */
-export type RunPrinter = (run: Run, take: (lines: Stretch) => void) => boolean
+/**
+ * Has `print` write some of a run's rows, given the table of their columns and what `Room.fill` gives. Undefined if the
+ * style refuses a formula among them.
+ */
+export type RunPrinter = (run: Run, print: (table: Stretch, to: number, end: number) => number) => Stretch | undefined
 
 /** Prints rows as lines of text, from the engine's values and the cells of a block. */
 export function printBlock(runs: readonly Run[], style: Style, bench: Workbench): PrintResult {
-  const print = linePrinter(style, bench)
+  const { exports } = bench.kernel
+  const printer = linePrinter(style, bench)
   let [rows, length] = [0, 0]
   for (const run of runs) {
-    if (!print(run, ({ start, end }) => (length += bench.put(start, end - start, 1)[1])))
-      return { length, rows, refusal: 'formula' }
+    for (let start = run.start; start < run.end; start += ROWS_AT_ONCE * codes.PAIR_BYTES) {
+      const stop = Math.min(run.end, start + ROWS_AT_ONCE * codes.PAIR_BYTES)
+      const lines = printer(run, (table, to, end) =>
+        exports.printRows(table.start, table.end, start, stop, run.firstRow, to, end),
+      )
+      if (!lines) return { length, rows, refusal: 'formula' }
+      length += bench.put(lines.start, lines.end - lines.start, 1)[1]
+    }
     rows += (run.end - run.start) / codes.PAIR_BYTES
   }
   return { length, rows }
 }
 
-export function linePrinter(style: Style, { kernel, arena }: Workbench): RunPrinter {
-  const { exports } = kernel
-  const room = new Room(arena, FIRST_ROOM)
+export function linePrinter(style: Style, { kernel, arena }: Workbench, firstRoom = FIRST_ROOM): RunPrinter {
+  const room = new Room(arena, firstRoom)
   let table: Stretch
-  let columns: Run['columns'] | undefined
+  let current: Run | undefined
   // A formula that calls anything has a `(` or a `|`. Cells are checked one by one only once the lines hold either.
   let findsFormulas = false
 
   function setColumns(run: Run): void {
-    columns = run.columns
-    table = tableOf(findsFormulas ? columns : withSpans(run, style), arena)
+    current = run
+    table = tableOf(findsFormulas ? run.columns : withSpans(run, style), arena)
     setStyle(kernel, style, findsFormulas)
-  }
-
-  function print({ firstRow, end }: Run, start: number): Stretch {
-    const stop = Math.min(end, start + ROWS_AT_ONCE * codes.PAIR_BYTES)
-    return room.fill((to, roomEnd) => exports.printRows(table.start, table.end, start, stop, firstRow, to, roomEnd))
   }
 
   function mayCall({ start, end }: Stretch): boolean {
@@ -51,18 +55,16 @@ export function linePrinter(style: Style, { kernel, arena }: Workbench): RunPrin
     return text.includes(OPENING_BRACKET) || text.includes(BAR)
   }
 
-  return (run, take) => {
-    if (run.columns !== columns) setColumns(run)
-    for (let start = run.start; start < run.end; start += ROWS_AT_ONCE * codes.PAIR_BYTES) {
-      let lines = print(run, start)
-      if (style.refusesFormulas && !findsFormulas && mayCall(lines)) {
-        findsFormulas = true
-        setColumns(run)
-        lines = print(run, start)
-      }
-      take(lines)
+  return (run, print) => {
+    if (run !== current) setColumns(run)
+    const fill = (): Stretch => room.fill((to, end) => print(table, to, end))
+    let lines = fill()
+    if (style.refusesFormulas && !findsFormulas && mayCall(lines)) {
+      findsFormulas = true
+      setColumns(run)
+      lines = fill()
     }
-    return !exports.mayHoldFormula.value
+    return kernel.exports.mayHoldFormula.value ? undefined : lines
   }
 }
 

@@ -107,12 +107,12 @@ export interface EncodeTask {
   readonly style: PageStyle
 }
 
-/** The rows of each partition, which follow each other in a result's buffer. A partition may come again. */
+/** Some rows of each partition, which follow each other in a result's buffer. */
 export interface Slices {
   /** Each one's values, as a line of tabbed text. */
-  readonly keys: string[]
-  readonly rows: number[]
-  readonly lengths: number[]
+  readonly keys: string
+  readonly rows: Uint32Array
+  readonly lengths: Uint32Array
 }
 
 /** Has the rows printed as Parquet, with a page for each column. */
@@ -156,7 +156,7 @@ export interface PrintResult {
   /** For a `PageStyle`. */
   readonly columns?: readonly EncodedColumn[] | undefined
   /** For a style with `keyCount`, unless there are far too many partitions. */
-  readonly slices?: Slices | undefined
+  readonly slices?: readonly Slices[] | undefined
   /** Why nothing may be made of it. */
   readonly refusal?: 'formula' | 'order' | undefined
 }

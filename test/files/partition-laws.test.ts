@@ -166,7 +166,7 @@ test('spools give back their bytes, in parts that end with a row, wherever they 
       const rows = block.map(([, length]) => Buffer.alloc(length, `${count++}, and so on`))
       for (const [at, [key]] of block.entries()) wanted[key].push(rows[at])
       const [keys, lengths] = [0, 1].map((part) => block.map((one) => one[part]))
-      spools.add({ keys, lengths, rows: rows.map(() => 1) }, Buffer.concat(rows))
+      spools.add([{ keys: keys.join('\n'), lengths, rows: rows.map(() => 1) }], Buffer.concat(rows))
     }
     for (const [key, spool] of spools.byKey)
       for (const { rows, buffer } of spool.read((length) => new ArrayBuffer(length)))

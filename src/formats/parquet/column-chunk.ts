@@ -134,7 +134,8 @@ export class ColumnChunk {
   }
 
   #body(plain: Stretch, arena: Arena): Body {
-    const bytes = this.#column.compresses ? compressed(this.#kernel, arena, plain) : plain
+    const { type, compresses } = this.#column
+    const bytes = compresses ? compressed(this.#kernel, arena, type, plain) : plain
     return { bytes, plainLength: lengthOf([plain]) }
   }
 

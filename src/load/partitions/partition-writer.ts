@@ -103,25 +103,25 @@ export class PartitionWriter {
   }
 
   async #writeOne(partition: Partition, old: DataFile | undefined, path: string, step: StepContext): Promise<void> {
-    if ('rows' in partition) return this.#writeRows(loadOf(partition.rows, step), old, path)
+    const { engine, scratch } = this.#context
+    const target = old && (await this.inspect(old))
+    if ('rows' in partition)
+      return engine.withFilterPushdown(() => this.#writeRows(loadOf(partition.rows, step), target, path))
     // The engine can read spooled rows only from a file.
-    const own = this.#context.scratch.file('partition')
+    const own = scratch.file('partition')
     await partition.create(own)
     const { size, mtime } = await stat(own)
     const written = await this.inspect({ path: own, name: own, size, modifiedAt: mtime.toISOString() })
-    await this.#writeRows(loadOf(scanned(await (written as ExistingFile).read()), step), old, path)
+    await this.#writeRows(loadOf(scanned(await (written as ExistingFile).read()), step), target, path)
     await rm(own)
   }
 
-  async #writeRows(own: Load, old: DataFile | undefined, path: string): Promise<void> {
-    const target = old && (await this.inspect(old))
-    await this.#context.engine.withFilterPushdown(async () => {
-      if (!target) return this.#writer.create(own, path, undefined)
-      const added = own.rows.columns.filter(({ name }) => !target.fields.some((field) => field.name === name))
-      const more: Load = { ...own, mode: 'append', target, added }
-      if (!needsRewrite(more, this.#abilities)) return target.write(more, path)
-      return target.write({ ...more, mode: 'replace', rows: rewrite(scanned(await target.read()), more) }, path)
-    })
+  async #writeRows(own: Load, target: ExistingFile | undefined, path: string): Promise<void> {
+    if (!target) return void (await this.#writer.create(own, path, undefined))
+    const added = own.rows.columns.filter(({ name }) => !target.fields.some((field) => field.name === name))
+    const more: Load = { ...own, mode: 'append', target, added }
+    const rows = needsRewrite(more, this.#abilities) && rewrite(scanned(await target.read()), more)
+    await target.write(rows ? { ...more, mode: 'replace', rows } : more, path)
   }
 }
 

@@ -65,8 +65,9 @@ function keyOf(text: usize, offset: u32): v128 {
   return reversed(v128.xor(bytes, i64x2(0x80, 0)))
 }
 
+/** For two texts whose first keys are the same. */
 function comesBefore(one: usize, other: usize): bool {
-  for (let offset: u32 = 0; offset < min(load<u32>(one), load<u32>(other)); offset += 16) {
+  for (let offset: u32 = 16; offset < min(load<u32>(one), load<u32>(other)); offset += 16) {
     const key = keyOf(one, offset)
     const otherKey = keyOf(other, offset)
     if (v128.any_true(v128.xor(key, otherKey))) return isBelow(key, otherKey)

@@ -9,7 +9,7 @@ export { hasValues } from './judge-row'
 export { firstPairFrom, pairRows, pairShuffledRows } from './pairs'
 export { pickRecords, spreadRows, touched } from './pick'
 export { mayHoldFormula, printRows, setStyle } from './print-rows'
-export { packSlice, printKeys, sortPairs, unpackColumn } from './slices'
+export { joinKeys, printKeys, printSlices, sortPairs, unpackColumn } from './slices'
 export { compress, compressDecimals } from './snappy'
 export { fillTexts, fillValues, heapBytes, nullCount, startVector } from './vectors'
 

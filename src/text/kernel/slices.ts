@@ -1,4 +1,5 @@
 /** Sorts a block's rows by partition, and packs each partition's for Parquet. `SLICE_HEAD_BYTES` describes a slice. */
+import { copyLoosely } from './bytes'
 import { COLUMN_BYTES, PAIR_BYTES, SLICE_HEAD_BYTES } from './codes'
 import { gather, gatherNulls, maskLength, startGathering } from './gather'
 import { printRows } from './print-rows'
@@ -22,31 +23,72 @@ export function printKeys(
   return to
 }
 
-/**
- * Copies the pairs to `to` in the order of their codes, and otherwise in their own. `ends` gets a word for each of the
- * `count` codes: the address at which its pairs end.
- */
-export function sortPairs(pair: usize, endPair: usize, codes: usize, count: u32, ends: usize, to: usize): void {
-  memory.fill(ends, 0, 4 * count)
-  for (let at = codes; at < codes + (2 * (endPair - pair)) / PAIR_BYTES; at += 2) {
-    const size = ends + 4 * u32(load<u16>(at))
-    store<u32>(size, load<u32>(size) + PAIR_BYTES)
+/** Copies a dictionary's texts without their lengths, and gives their end. */
+export function joinKeys(entry: usize, end: usize, to: usize): usize {
+  for (; entry < end; entry += 4 + load<u32>(entry)) {
+    copyLoosely(to, entry + 4, load<u32>(entry))
+    to += load<u32>(entry)
   }
-  for (let at = ends; at < ends + 4 * count; at += 4) {
-    const size = load<u32>(at)
-    store<u32>(at, to)
-    to += size
+  return to
+}
+
+/** Copies the pairs to `to` in the order of their codes, and otherwise in their own. `counts` gets each code's number. */
+export function sortPairs(pair: usize, endPair: usize, codes: usize, counts: usize, countsEnd: usize, to: usize): void {
+  memory.fill(counts, 0, countsEnd - counts)
+  for (let at = codes; at < codes + 2 * ((endPair - pair) / PAIR_BYTES); at += 2) {
+    const count = counts + 4 * u32(load<u16>(at))
+    store<u32>(count, load<u32>(count) + 1)
+  }
+  // Meanwhile, each count stands for the address of its code's next pair.
+  for (let at = counts, start = to; at < countsEnd; at += 4) {
+    const count = load<u32>(at)
+    store<u32>(at, start)
+    start += count * PAIR_BYTES
   }
   for (; pair < endPair; pair += PAIR_BYTES, codes += 2) {
-    const end = ends + 4 * u32(load<u16>(codes))
-    const place = load<u32>(end)
+    const next = counts + 4 * u32(load<u16>(codes))
+    const place = load<u32>(next)
     store<u64>(place, load<u64>(pair))
-    store<u32>(end, place + PAIR_BYTES)
+    store<u32>(next, place + PAIR_BYTES)
+  }
+  for (let at = counts; at < countsEnd; at += 4) {
+    const end = load<u32>(at)
+    store<u32>(at, (end - to) / PAIR_BYTES)
+    to = end
   }
 }
 
+/**
+ * For each of the counts, prints so many of the pairs: as a slice if there are `types`, or else as lines. `lengths` gets
+ * a word for each. Gives the end of them all, or 0 if they do not fit.
+ */
+export function printSlices(
+  columns: usize,
+  columnsEnd: usize,
+  types: usize,
+  pair: usize,
+  firstRow: u32,
+  counts: usize,
+  countsEnd: usize,
+  lengths: usize,
+  to: usize,
+  end: usize,
+): usize {
+  for (; counts < countsEnd && to !== 0; counts += 4, lengths += 4) {
+    const endPair = pair + load<u32>(counts) * PAIR_BYTES
+    const next =
+      types === 0
+        ? printRows(columns, columnsEnd, pair, endPair, firstRow, to, end)
+        : packSlice(columns, columnsEnd, types, pair, endPair, firstRow, to, end)
+    store<u32>(lengths, next - to)
+    pair = endPair
+    to = next
+  }
+  return to
+}
+
 /** `types` has a byte for each column. Gives the slice's end, or 0 if it does not fit. */
-export function packSlice(
+function packSlice(
   columns: usize,
   columnsEnd: usize,
   types: usize,

@@ -3,6 +3,7 @@
  * table remembers where each hash of four bytes last stood.
  */
 import { copyLoosely } from './bytes'
+import { widthOf } from './gather'
 
 /** No copy reaches out of its fragment, so that a distance fits in two bytes. */
 const FRAGMENT_BYTES: u32 = 1 << 16
@@ -14,10 +15,15 @@ const LONGEST_SHORT_LITERAL: u32 = 60
 /** The search takes longer steps the longer it finds nothing, one byte more after each so many. */
 const MISSES_PER_STEP: u32 = 32
 
-/** Gives the end of the result, which takes a sixth and 32 bytes more than the input at most. */
-export function compress(start: usize, end: usize, to: usize): usize {
+/**
+ * Gives the end of the result, which takes a sixth and 32 bytes more than the input at most. Among numbers of eight bytes,
+ * a copy of four saves next to nothing and takes the longest to find, so there a copy needs five.
+ */
+export function compress(type: i32, start: usize, end: usize, to: usize): usize {
+  const needed: u64 = widthOf(type) === 8 ? 0xffffffffff : 0xffffffff
   to = putLength(to, u32(end - start))
-  for (let at = start; at < end; at += FRAGMENT_BYTES) to = compressFragment(at, min(end, at + FRAGMENT_BYTES), to)
+  for (let at = start; at < end; at += FRAGMENT_BYTES)
+    to = compressFragment(at, min(end, at + FRAGMENT_BYTES), to, needed)
   return to
 }
 
@@ -58,7 +64,8 @@ function putLength(to: usize, length: u32): usize {
   return to + 1
 }
 
-function compressFragment(start: usize, end: usize, to: usize): usize {
+/** `needed` masks the bytes that must be alike for a copy. */
+function compressFragment(start: usize, end: usize, to: usize, needed: u64): usize {
   const bits = min(MOST_TABLE_BITS, 32 - clz(u32(end - start) | 0xff))
   const shift = 32 - bits
   memory.fill(TABLE, 0, 2 << bits)
@@ -71,7 +78,7 @@ function compressFragment(start: usize, end: usize, to: usize): usize {
     const earlier = start + load<u16>(slot, TABLE)
     store<u16>(slot, at - start, TABLE)
     let difference = word ^ load<u64>(earlier)
-    if (u32(difference) !== 0) {
+    if ((difference & needed) !== 0) {
       at += 1 + u32(at - literal) / MISSES_PER_STEP
       continue
     }
