@@ -1,6 +1,7 @@
+import { writeFileSync } from 'node:fs'
 import duckdb from '@duckdb/node-bindings'
 import { exactPath } from '../core/sql/paths.ts'
-import { identifier, joined, literal, type Sql, sql } from '../core/sql/sql.ts'
+import { identifier, joined, type Sql, sql } from '../core/sql/sql.ts'
 import { fillVector, logicalType, type PackedVector, readVector, type Vector, type VectorType } from './vectors.ts'
 
 /** Rows that Hydra hands to the engine, a block at a time. */
@@ -30,7 +31,7 @@ const columnName = (index: number): Sql => identifier(`v${index}`)
  *
  * A table function would be the natural feed, but the engine cannot keep its rows in order on more than one thread. So
  * a feed is a scalar function that gives a whole block as lists. Its argument counts through a list of files, all the
- * same tiny one, which the engine does share out among its threads and put back in order.
+ * same empty one, which the engine does share out among its threads and put back in order.
  */
 export class Callbacks {
   /** What a callback threw during the last statement. */
@@ -111,11 +112,10 @@ export class Callbacks {
     }
     if (!this.#counterFile) {
       this.#counterFile = temporaryFile()
-      const write = sql`COPY (SELECT 1) TO ${literal(this.#counterFile)} (FORMAT parquet)`.render()
-      this.#pending.push(async (connection) => duckdb.destroy_result_sync(await duckdb.query(connection, write)))
+      writeFileSync(this.#counterFile, '')
     }
     const files = sql`repeat([${exactPath(this.#counterFile)}], ${blocks})`
-    return sql`(SELECT CAST(file_index AS BIGINT) AS n FROM read_parquet(${files}, hive_partitioning = false))`
+    return sql`(SELECT CAST(file_index AS BIGINT) AS n FROM read_blob(${files}))`
   }
 
   #function(
