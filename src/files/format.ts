@@ -55,6 +55,8 @@ export interface FormatReader {
 /** Says how rows are to be printed into spools, and makes a new file of each spool. */
 export interface SpoolWriter extends Pick<PrintedRows, 'cells' | 'style'> {
   write(spool: Spool, staged: string): Promise<void>
+  /** Hands the engine a spool's rows, exactly, by way of a temporary file at `path`. */
+  read(spool: Spool, path: string): Promise<SourceRows>
 }
 
 export interface FormatWriter {

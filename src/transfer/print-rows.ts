@@ -4,7 +4,7 @@ import type { Program } from '../core/plan/compile.ts'
 import { LostBet } from '../core/relation/node.ts'
 import type { Sql } from '../core/sql/sql.ts'
 import type { CallOptions, Engine } from '../engine/engine.ts'
-import type { Vector } from '../engine/vectors.ts'
+import { entryBytes, type Vector } from '../engine/vectors.ts'
 import { HeldText } from '../text/held-text.ts'
 import type { PrintTask } from '../text/tasks.ts'
 import { isSound, UnsoundText } from '../text/text-table.ts'
@@ -22,6 +22,8 @@ type Execute = (
 
 /** Enough rows to be worth a message to a thread. */
 const ROWS_PER_TASK = 1 << 15
+/** Wide rows make a task sooner. */
+const VECTOR_BYTES_PER_TASK = 1 << 23
 const MOST_WAITING = 8
 
 /** Writes rows to a file as lines of text or pages of Parquet, and gives their number. */
@@ -94,6 +96,8 @@ async function fetchAll(
 ): Promise<void> {
   // Where the engine gives every value, it keeps one core busy, and printing needs no more than one other.
   const threads = Math.max(Number(engine.threads > 1), ...heldTables.map(({ threads }) => threads))
+  const rowBytes = types.reduce((sum, type) => sum + entryBytes(type), 0)
+  const rowsPerTask = Math.min(ROWS_PER_TASK, VECTOR_BYTES_PER_TASK / rowBytes)
   let batch = new Batch()
   const print = (): void => {
     const [given, buffer] = batch.pack(shape)
@@ -103,7 +107,7 @@ async function fetchAll(
   const write = (rows: number, vectors: Vector[]): void => {
     for (const part of inParts({ vectors, rows, from: 0, to: rows }, shape)) {
       batch.add(part)
-      if (batch.rows < ROWS_PER_TASK && batch.bytes < MOST_TASK_BYTES) continue
+      if (batch.rows < rowsPerTask && batch.bytes < MOST_TASK_BYTES) continue
       startThreads(threads)
       print()
     }

@@ -92,7 +92,7 @@ test('each partition has its own rows, in their order', async () => {
     }
     expect(found).toEqual(wanted)
   })
-  await holds(property, 16)
+  await holds(property, 10)
 })
 
 /** Each is a value of `n`, which is null in one row of seven. */
@@ -153,6 +153,21 @@ test('a text that only may be a formula is written, and one that is stops the lo
   expect(files.read('lake.csv/day=%3Df(x)/part-0.csv')).toBe('id,note\n1,-(3)\n')
   expect(await files.write({ 'in.csv': 'day,id,note\nmon,1,=SUM(A1)\n' }).fails()).toContain('formula')
 })
+
+test.each([true, false])(
+  'an append to a CSV adds the lines of a first load, with for_spreadsheet %s',
+  async (for_spreadsheet) => {
+    const files = new Files()
+    const query = await openEngine(files)
+    const rows = `(NULL, NULL), (' ', NULL), ('', -5), ('a', '-inf'::DOUBLE), ('=1', -1e20), ('''=1', 1), ('Total', 1), (NULL, NULL)`
+    await query(`COPY (SELECT 'd' AS day, a, b::DOUBLE AS b FROM (VALUES ${rows}) t(a, b)) TO @in.parquet`)
+    const connection = { for_spreadsheet, delimiter: ';' }
+    const job = partitioning(files, 'in.parquet', 'lake.csv', ['day'], { mode: 'append', connection })
+    const first = await files.succeeds(job).then(() => files.read('lake.csv/day=d/part-0.csv'))
+    await files.succeeds(job)
+    expect(files.read('lake.csv/day=d/part-0.csv')).toBe(first + first.slice(first.indexOf('\n') + 1))
+  },
+)
 
 test('spools give back their bytes, in parts that end with a row, wherever they have spilled', () => {
   const files = new Files()

@@ -1,6 +1,4 @@
-import { appendFileSync } from 'node:fs'
 import { copyFile } from 'node:fs/promises'
-import { setImmediate } from 'node:timers/promises'
 import { type ConnectorContext, FormulaFound, type PrintedCell, type PrintedRows } from '../../connectors/connector.ts'
 import { problem } from '../../core/diagnostics/diagnostic.ts'
 import { quoted } from '../../core/diagnostics/wording.ts'
@@ -9,7 +7,6 @@ import { selectInOrder } from '../../core/relation/order.ts'
 import { type Column, type Relation, textIn, valueIn } from '../../core/relation/relation.ts'
 import { EMPTY, literal, NULL, Sql, sql } from '../../core/sql/sql.ts'
 import { anyCharacter } from '../../core/values/text.ts'
-import type { SpoolWriter } from '../../files/format.ts'
 import { byteChunks, type Piece, textChunks, writePieces } from '../../files/text-streams.ts'
 import { VERBATIM, writeLines } from '../../files/write-lines.ts'
 import { SEPARATORS } from './find-header.ts'
@@ -37,7 +34,7 @@ export const PLAIN_STYLE: CsvStyle = {
   formulas: 'write',
 }
 
-const isPlainUtf8 = ({ encoding, compresses }: CsvStyle): boolean =>
+export const isPlainUtf8 = ({ encoding, compresses }: CsvStyle): boolean =>
   new TextDecoder(encoding).encoding === 'utf-8' && !compresses
 
 /** What a number or a date may hold. The kernel prints those without looking for anything to quote. */
@@ -78,37 +75,14 @@ function loneCell(text: Sql, { quote, delimiter, quotesAll }: CsvStyle, separato
 }
 
 /** How the kernel prints these columns, if it can. */
-function printingOf(columns: CsvOutput['columns'], style: CsvStyle): Pick<PrintedRows, 'cells' | 'style'> | undefined {
+export function printingOf(
+  columns: CsvOutput['columns'],
+  style: CsvStyle,
+): Pick<PrintedRows, 'cells' | 'style'> | undefined {
   const hasUsualMarks = Buffer.byteLength(style.delimiter) === 1 && !IN_VALUES.test(style.delimiter + style.quote)
   if (columns.length < 2 || !hasUsualMarks) return undefined
   const cells = columns.map((column) => cellOf(column, style))
   return { cells, style: { ...style, refusesFormulas: style.formulas === 'refuse' } }
-}
-
-/** A spool's lines are the file's own, as long as that is plain UTF-8. */
-export function spoolWriter(
-  { columns, opening }: Pick<CsvOutput, 'columns' | 'opening'>,
-  style: CsvStyle,
-  signal: AbortSignal,
-): SpoolWriter | undefined {
-  const printing = printingOf(columns, style)
-  if (!printing || !isPlainUtf8(style)) return undefined
-  let spare = new ArrayBuffer(0)
-  const bufferOf = (length: number): ArrayBuffer => {
-    if (spare.byteLength < length) spare = new ArrayBuffer(2 * length)
-    return spare
-  }
-  return {
-    ...printing,
-    async write(spool, path) {
-      appendFileSync(path, opening)
-      for (const { buffer, length } of spool.read(bufferOf)) {
-        appendFileSync(path, new Uint8Array(buffer, 0, length))
-        await setImmediate()
-        signal.throwIfAborted()
-      }
-    },
-  }
 }
 
 /** Writes the opening, and then one line for each row, as UTF-8. */

@@ -9,7 +9,8 @@ import { byteChunks } from '../../files/text-streams.ts'
 import { CsvFile } from './csv-file.ts'
 import { rearmed } from './formulas.ts'
 import { delimiterSetting } from './layout.ts'
-import { type CsvStyle, headerText, spoolWriter, writeCsv } from './write.ts'
+import { spoolWriter } from './spool-writer.ts'
+import { type CsvStyle, headerText, writeCsv } from './write.ts'
 
 export function csvWriter({ connection, load }: CsvDestination, context: ConnectorContext): FormatWriter {
   const style: CsvStyle = {
@@ -81,7 +82,7 @@ export function csvWriter({ connection, load }: CsvDestination, context: Connect
   return {
     inspect: (file) => inspect(file).catch(aboutTarget),
     create: ({ rows }, staged) => writeCsv({ rows, ...withHeader(rows.columns) }, staged, style, context),
-    spoolWriter: async (columns) => spoolWriter(withHeader(columns), style, context.signal),
+    spoolWriter: async (columns) => spoolWriter(withHeader(columns), style, context),
   }
 }
 

@@ -1,18 +1,21 @@
-import { closeSync, openSync, writeFileSync } from 'node:fs'
+import { closeSync, openSync, statSync, writeFileSync } from 'node:fs'
 import { setImmediate } from 'node:timers/promises'
-import type { ConnectorContext } from '../../connectors/connector.ts'
+import type { ConnectorContext, SourceRows } from '../../connectors/connector.ts'
 import type { SpoolWriter } from '../../files/format.ts'
 import type { Spool } from '../../files/spool.ts'
 import { Slots } from '../../storage/slots.ts'
 import type { PrintResult } from '../../text/tasks.ts'
 import { idleThread, OWN_WORKER, spareBuffer, type Ticket } from '../../text/workers.ts'
+import { type Footer, readFooter } from './footers.ts'
 import { MAGIC } from './metadata.ts'
 import type { PagePlan } from './page-plan.ts'
+import { readParquet } from './read.ts'
 
 const TASKS_AHEAD_PER_THREAD = 4
 
 /** Has the text threads make pages of each spool's slices. */
-export function spoolWriter({ cells, style, assembler }: PagePlan, { engine, signal }: ConnectorContext): SpoolWriter {
+export function spoolWriter({ cells, style, assembler }: PagePlan, context: ConnectorContext): SpoolWriter {
+  const { engine, signal } = context
   // A row group takes much memory, so only one file is put together at a time.
   const turn = new Slots(1)
 
@@ -52,14 +55,21 @@ export function spoolWriter({ cells, style, assembler }: PagePlan, { engine, sig
     }
   }
 
-  return {
-    cells,
-    style,
-    write(spool, path) {
-      const tickets = encode(spool)
-      // The first part is encoded while the file waits for its turn. A small partition has no other.
-      const first = tickets.next().value as Ticket<PrintResult>
-      return turn.run(() => assemble([first], tickets, path))
-    },
+  function write(spool: Spool, path: string): Promise<void> {
+    const tickets = encode(spool)
+    // The first part is encoded while the file waits for its turn. A small partition has no other.
+    const first = tickets.next().value as Ticket<PrintResult>
+    return turn.run(() => assemble([first], tickets, path))
   }
+
+  let footer: Footer | undefined
+  async function read(spool: Spool, path: string): Promise<SourceRows> {
+    await write(spool, path)
+    const { size, mtime } = statSync(path)
+    const file = { path, name: path, size, modifiedAt: mtime.toISOString() }
+    footer ??= await readFooter(file, context)
+    return readParquet(file, context, { ...footer, rowCount: spool.rowCount })
+  }
+
+  return { cells, style, write, read }
 }

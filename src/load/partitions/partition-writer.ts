@@ -1,4 +1,4 @@
-import { rm, stat } from 'node:fs/promises'
+import { rm } from 'node:fs/promises'
 import { type ConnectorContext, FormulaFound, type Load } from '../../connectors/connector.ts'
 import type { Abilities } from '../../core/endpoints/endpoint.ts'
 import type { FileDestinationSettings } from '../../core/endpoints/files.ts'
@@ -107,12 +107,8 @@ export class PartitionWriter {
     const target = old && (await this.inspect(old))
     if ('rows' in partition)
       return engine.withFilterPushdown(() => this.#writeRows(loadOf(partition.rows, step), target, path))
-    // The engine can read spooled rows only from a file.
     const own = scratch.file('partition')
-    await partition.create(own)
-    const { size, mtime } = await stat(own)
-    const written = await this.inspect({ path: own, name: own, size, modifiedAt: mtime.toISOString() })
-    await this.#writeRows(loadOf(scanned(await (written as ExistingFile).read()), step), target, path)
+    await this.#writeRows(loadOf(scanned(await partition.read(own)), step), target, path)
     await rm(own)
   }
 

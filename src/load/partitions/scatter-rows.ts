@@ -1,4 +1,4 @@
-import type { Assembler, ConnectorContext, PrintedCell } from '../../connectors/connector.ts'
+import type { Assembler, ConnectorContext, PrintedCell, SourceRows } from '../../connectors/connector.ts'
 import { type Column, type Relation, textIn } from '../../core/relation/relation.ts'
 import type { StepContext } from '../../core/relation/step.ts'
 import { fromCell, NULL_CELL } from '../../databases/shared/tabbed-text.ts'
@@ -14,6 +14,8 @@ export interface SpooledPartition {
   readonly rowCount: number
   /** Writes a new file of its rows. */
   create(path: string): Promise<void>
+  /** Hands the engine its rows, by way of a temporary file. */
+  read(path: string): Promise<SourceRows>
 }
 
 /** Keys are printed as text, also beside Parquet's pages, so they may come in no form that only pages have. */
@@ -47,5 +49,6 @@ export async function scatterRows(
     values: key.split('\t').map((cell) => (cell === NULL_CELL ? null : fromCell(cell))),
     rowCount: spool.rowCount,
     create: (path) => writer.write(spool, path),
+    read: (path) => writer.read(spool, path),
   }))
 }
