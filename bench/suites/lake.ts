@@ -10,9 +10,9 @@ import {
   generated,
   hydra,
   measureOnce,
-  ordersQuery,
+  ordersCsv,
 } from '../harness.ts'
-import { handWritten } from '../workloads.ts'
+import { handWritten, ordersParquet } from '../workloads.ts'
 
 const FILES = 10_000
 const ROWS = 2_000_000
@@ -44,10 +44,8 @@ async function nothingNew(): Promise<void> {
   )
 }
 
-async function partitionedWrite(column: string, title: string): Promise<void> {
-  const source = await generated(`orders-${ROWS}-typed.parquet`, (path) =>
-    duckdb(`COPY (${ordersQuery(ROWS)}) TO '${path}' (FORMAT parquet)`),
-  )
+async function partitionedWrite(from: 'Parquet' | 'CSV', column: string, title: string): Promise<void> {
+  const source = await (from === 'CSV' ? ordersCsv : ordersParquet)(ROWS)
   const [ours, theirs] = [dataPath('lake-ours'), dataPath('lake-theirs')]
   const to = { type: 'parquet', load: { table: ours, mode: 'replace_partitions', partition_by: [column] } }
   const byHand = (name: string, query: string, folder: string, options = ''): Contender => ({
@@ -58,26 +56,26 @@ async function partitionedWrite(column: string, title: string): Promise<void> {
     before: () => remove(folder),
   })
   await compare(
-    `${ROWS} rows of Parquet into ${title}`,
+    `${ROWS} rows of ${from} into ${title}`,
     [
       byHand('hand-written DuckDB', `FROM '${source}'`, theirs),
       // That mixes the rows of each partition. To keep their order, as Hydra does, it needs their numbers as a column.
       byHand(
         'DuckDB, keeping the order',
-        `SELECT *, file_row_number AS n FROM '${source}'`,
+        `SELECT *, ${from === 'CSV' ? 'row_number() OVER ()' : 'file_row_number'} AS n FROM '${source}'`,
         dataPath('lake-ordered'),
         ', ORDER_BY (n)',
       ),
       {
         name: 'Hydra',
-        command: hydra('lake-write', { sources: { in: fileSource('parquet', source) }, to }),
+        command: hydra('lake-write', { sources: { in: fileSource(from.toLowerCase(), source) }, to }),
         before: () => remove(ours),
       },
     ],
     async () => {
       const digest = (folder: string) =>
         duckdb(
-          `SELECT count(*), bit_xor(hash(order_id, customer_id, city, amount, status, order_date)) FROM '${folder}/*=*/*.parquet'`,
+          `SELECT count(*), bit_xor(hash(order_id, customer_id::INT, city, amount::DECIMAL(10, 2), status, order_date::DATE)) FROM '${folder}/*=*/*.parquet'`,
         )
       if (String(await digest(ours)) !== String(await digest(theirs))) throw new Error('The folders hold other rows')
     },
@@ -86,6 +84,8 @@ async function partitionedWrite(column: string, title: string): Promise<void> {
 
 export default async function lake(): Promise<void> {
   await nothingNew()
-  await partitionedWrite('city', '7 partitions')
-  await partitionedWrite('order_date', '700 partitions')
+  for (const from of ['Parquet', 'CSV'] as const) {
+    await partitionedWrite(from, 'city', '7 partitions')
+    await partitionedWrite(from, 'order_date', '700 partitions')
+  }
 }
