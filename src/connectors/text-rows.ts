@@ -1,6 +1,6 @@
 import { problem } from '../core/diagnostics/diagnostic.ts'
 import { grouped } from '../core/diagnostics/wording.ts'
-import type { Half, KeySample, Parsing, ScanColumn } from '../core/relation/node.ts'
+import type { KeySample, Parsing, ScanColumn } from '../core/relation/node.ts'
 import { identifier, joined, type Sql, sql } from '../core/sql/sql.ts'
 import type { Field } from '../core/values/field.ts'
 import { MOST_PLAIN_DIGITS } from '../core/values/plain.ts'
@@ -10,7 +10,7 @@ import type { Dialect } from '../text/dialect.ts'
 import { feedOf } from '../text/feed.ts'
 import * as codes from '../text/kernel/codes.ts'
 import { sampleKeys } from '../text/sample-keys.ts'
-import { type ColumnForm, formKey, type WantedVector } from '../text/tasks.ts'
+import { type ColumnForm, formKey, GROUP_CODES, type WantedVector } from '../text/tasks.ts'
 import { isSound, type Settled, type TextPart, TextTable } from '../text/text-table.ts'
 import type { ConnectorContext, SourceRows } from './connector.ts'
 
@@ -40,6 +40,9 @@ export interface SourceText {
 
 export type TextContext = Pick<ConnectorContext, 'engine' | 'scratch' | 'signal'>
 
+/** Each lost bet wastes a part of a reading, so after this many, no more are made for speed. */
+const MOST_LOST = 3
+
 const FORMS: Partial<Record<ValueType['kind'], number>> = {
   int: codes.INT,
   float: codes.FLOAT,
@@ -59,15 +62,14 @@ export function ownPart(path: string, size: number, width: number, dialect: Dial
 export function textRows(parts: readonly SourcePart[], fields: readonly TextField[], context: TextContext): SourceRows {
   const table = new TextTable(parts, { threads: context.engine.threads })
   const text = { table, fields }
-  // A row without a group code says nothing against the other bets.
-  let mayHaveCodes = true
-  const giveUpCodes = (): void => {
-    mayHaveCodes = false
-  }
+  /** The bets for speed that were lost, which say nothing against the others. */
+  const lost = new Set<string>()
+  const isOpen = (parsing: Parsing): boolean =>
+    !parsing.isOptional || (lost.size < MOST_LOST && !lost.has(parsing.half ? GROUP_CODES : formKey(formOf(parsing))))
   const scans = new Map<string, Sql>()
   const select = (columns: readonly ScanColumn[], bets: readonly Parsing[] = []): Sql => {
     const key = JSON.stringify([columns, bets])
-    const scan = scans.get(key) ?? selectFrom(text, columns, bets, context, giveUpCodes)
+    const scan = scans.get(key) ?? selectFrom(text, columns, bets, context, lost)
     scans.set(key, scan)
     return scan
   }
@@ -81,9 +83,7 @@ export function textRows(parts: readonly SourcePart[], fields: readonly TextFiel
     select,
     // The kernel sees the cells, which say nothing of a column that is made from them.
     isTakenAsPlain: (parsing) =>
-      (mayHaveCodes || !parsing.half) &&
-      !fields[parsing.place]?.decode &&
-      Boolean(guess(() => table.isTakenAsPlain(formOf(parsing)))),
+      isOpen(parsing) && !fields[parsing.place]?.decode && Boolean(guess(() => table.isTakenAsPlain(formOf(parsing)))),
     sampleKeys(places) {
       if (!samples.has(places.join()))
         samples.set(
@@ -158,13 +158,13 @@ function selectFrom(
   columns: readonly ScanColumn[],
   bets: readonly Parsing[],
   context: TextContext,
-  onLackOfCode: () => void,
+  lost: Set<string>,
 ): Sql {
   const wanted = new Map<string, [WantedVector, Sql]>()
-  const vector = (column: ColumnForm, isOthers = false, half?: Half): Sql => {
-    const key = `${formKey(column)} ${isOthers} ${JSON.stringify(half)}`
+  const vector = (column: ColumnForm, how: Omit<WantedVector, 'column'> = {}): Sql => {
+    const key = `${formKey(column)} ${JSON.stringify(how)}`
     const [, name] = wanted.get(key) ?? [undefined, identifier(`v${wanted.size}`)]
-    wanted.set(key, [{ column, isOthers, half }, name])
+    wanted.set(key, [{ column, ...how }, name])
     return name
   }
   const plainValue = (column: ColumnForm, type: ValueType): Sql => sql`CAST(${vector(column)} AS ${sqlType(type)})`
@@ -172,7 +172,7 @@ function selectFrom(
     const { type, decode, isPlain } = fields[place] as TextField
     if (!decode || !isPlain) return (decode ?? ((cell) => cell))(vector(formOf({ place })))
     const column = formOf({ place, type })
-    const other = vector(column, true)
+    const other = vector(column, { isOthers: true })
     return sql`CASE WHEN ${other} IS NULL THEN ${plainValue(column, type)} ELSE ${decode(other)} END`
   }
 
@@ -182,14 +182,13 @@ function selectFrom(
     if (column.kind === 'field') return fieldValue(column.place)
     if (fields[column.place]?.decode)
       return column.kind === 'other' ? fieldValue(column.place) : sql`CAST(NULL AS ${sqlType(column.type)})`
-    if (column.kind === 'other') return vector(formOf(column), true)
-    return column.isInUnits || column.half
-      ? vector(formOf(column), false, column.half)
-      : plainValue(formOf(column), column.type)
+    if (column.kind === 'other') return vector(formOf(column), { isOthers: true })
+    if (column.isOptional) return vector(formOf(column), { isBet: true, half: column.half })
+    return plainValue(formOf(column), column.type)
   })
   const isNumbered = wanted.size === 0 || values.includes(undefined)
   const vectors = Array.from(wanted.values(), ([one]) => one)
-  const feed = feedOf(table, { vectors, bets: bets.map(formOf) }, isNumbered, onLackOfCode)
+  const feed = feedOf(table, { vectors, bets: bets.map(formOf) }, isNumbered, lost)
   const from = context.engine.feed(feed, () => context.scratch.file('empty'))
   const named = values.map((value, index) => sql`${value ?? identifier(`v${wanted.size}`)} AS c${index}`)
   return sql`(SELECT ${named.length > 0 ? joined(named) : sql`1`} FROM ${from})`

@@ -51,7 +51,8 @@ export class Executor {
         return await this.#attempt(program, finish)
       } catch (error) {
         if (error instanceof EngineError) await this.#investigate(program, error)
-        else if (!(error instanceof LostBet)) throw error
+        else if (error instanceof LostBet) for (const reset of program.resets) await this.#options.drive(reset())
+        else throw error
       }
     }
   }

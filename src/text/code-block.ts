@@ -4,12 +4,12 @@ import { maskBytes } from '../engine/validity.ts'
 import type { IndexedBlock } from './indexed-block.ts'
 import { INT, TEXT_TABLE_BYTES } from './kernel/codes.ts'
 import type { Workbench } from './task-runner.ts'
-import type { Range } from './tasks.ts'
+import { formKey, GROUP_CODES, type Range } from './tasks.ts'
 
 const [CODE_BYTES, HALF_BYTES, ALIGNMENT] = [4, 2, 16]
 
-/** The two halves of each row's group code, the high one first. Undefined if a row has no code. */
-export function codeBlock({ keys, lows }: Coding, indexed: IndexedBlock, bench: Workbench): Range[] | undefined {
+/** The two halves of each row's group code, the high one first. The names of any bets that fail go in `lost`. */
+export function codeBlock({ keys, lows }: Coding, indexed: IndexedBlock, bench: Workbench, lost: Set<string>): Range[] {
   const [{ kernel, arena }, { rows }] = [bench, indexed]
   const { exports } = kernel
   const codes = arena.allocate(rows * CODE_BYTES)
@@ -24,12 +24,14 @@ export function codeBlock({ keys, lows }: Coding, indexed: IndexedBlock, bench: 
         misses += exports.addTextCodes(first, stride, row, end, known, table, count, unit, codes)
       })
     } else {
-      const ids = indexed.values({ place, form: INT, precision: MOST_PLAIN_DIGITS, scale: 0, isVerbatim: true })
+      const column = { place, form: INT, precision: MOST_PLAIN_DIGITS, scale: 0, isVerbatim: true }
+      const ids = indexed.values(column)
+      if (ids.others > 0) lost.add(formKey(column))
       misses += ids.others + exports.addIdCodes(ids.data, ids.nulls && ids.mask, rows, key.least, count, unit, codes)
     }
     unit *= count
   }
-  if (misses > 0) return undefined
+  if (misses > 0) lost.add(GROUP_CODES)
   const halves = [arena.allocate(rows * HALF_BYTES), arena.allocate(rows * HALF_BYTES)] as const
   exports.splitCodes(codes, rows, lows, ...halves)
   return halves.map((half) => bench.put(half, rows * HALF_BYTES, ALIGNMENT))

@@ -5,7 +5,7 @@ import { codeBlock } from './code-block.ts'
 import { type IndexedBlock, valueBytes } from './indexed-block.ts'
 import * as codes from './kernel/codes.ts'
 import type { Workbench } from './task-runner.ts'
-import type { Range, ScanResult, ScanTask, WantedVector } from './tasks.ts'
+import { type ColumnForm, formKey, type Range, type ScanResult, type ScanTask, type WantedVector } from './tasks.ts'
 
 const ALIGNMENT = 16
 const MOST_BYTES_PER_CHARACTER = 3
@@ -14,7 +14,13 @@ const MOST_BYTES_PER_CHARACTER = 3
 export function scanBlock({ vectors, bets }: ScanTask, indexed: IndexedBlock, bench: Workbench): ScanResult {
   const { summaries, rows } = indexed
   const isFaulty = summaries.some(({ fault }) => fault)
-  const losesBet = !isFaulty && bets.some((column) => indexed.values(column).others > 0)
+  const isPlain = (column: ColumnForm): boolean => indexed.values(column).others === 0
+  // A text that is a plain amount is a plain float too, and need not be parsed twice to show it.
+  const isAmount = ({ place, form, isVerbatim }: ColumnForm): boolean =>
+    form === codes.FLOAT &&
+    !isVerbatim &&
+    vectors.some(({ column, isBet }) => isBet && column.place === place && column.scale > 0 && isPlain(column))
+  const losesBet = !isFaulty && !bets.every((column) => isAmount(column) || isPlain(column))
   if (isFaulty || losesBet || vectors.length === 0) return { summaries, vectors: [], losesBet }
   const { kernel, arena } = bench
   const { exports } = kernel
@@ -38,14 +44,15 @@ export function scanBlock({ vectors, bets }: ScanTask, indexed: IndexedBlock, be
     }
   }
 
-  const coded = new Map<string, Range[] | undefined>()
+  const lost = new Set<string>()
+  const coded = new Map<string, Range[]>()
   function halfOfCodes({ coding, isHigh }: Half): PackedVector {
     const key = JSON.stringify(coding)
-    if (!coded.has(key)) coded.set(key, codeBlock(coding, indexed, bench))
+    if (!coded.has(key)) coded.set(key, codeBlock(coding, indexed, bench, lost))
     return { data: coded.get(key)?.[isHigh ? 0 : 1] }
   }
 
-  function vectorOf({ column, isOthers, half }: WantedVector): PackedVector {
+  function vectorOf({ column, isOthers, half, isBet }: WantedVector): PackedVector {
     if (half) return halfOfCodes(half)
     if (column.form === codes.EXTENT) {
       indexed.pieces[0]?.fillExtents(data)
@@ -53,6 +60,7 @@ export function scanBlock({ vectors, bets }: ScanTask, indexed: IndexedBlock, be
     }
     if (column.form === codes.TEXT) return texts(column.place, 0)
     const values = indexed.values(column)
+    if (isBet && values.others > 0) lost.add(formKey(column))
     if (isOthers) return values.others > 0 ? texts(column.place, values.mask) : {}
     return {
       data: bench.put(values.data, rows * valueBytes(column.form), ALIGNMENT),
@@ -61,5 +69,5 @@ export function scanBlock({ vectors, bets }: ScanTask, indexed: IndexedBlock, be
   }
 
   const made = vectors.map(vectorOf)
-  return { summaries, vectors: made, losesBet, lacksCode: [...coded.values()].includes(undefined) }
+  return { summaries, vectors: made, losesBet, lostForSpeed: [...lost] }
 }

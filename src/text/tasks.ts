@@ -32,7 +32,12 @@ export interface WantedVector {
   readonly column: ColumnForm
   readonly isOthers?: boolean | undefined
   readonly half?: Half | undefined
+  /** Set to bet, for speed alone, that every value is plain. */
+  readonly isBet?: boolean | undefined
 }
+
+/** Names the bet that every row has a group code, as `formKey` names the bet on a column. */
+export const GROUP_CODES = 'codes'
 
 export interface Wanted {
   readonly vectors: readonly WantedVector[]
@@ -53,8 +58,8 @@ export interface ScanResult {
   readonly vectors: readonly PackedVector[]
   /** Set when a value of `bets` is not plain. No vectors are made then. */
   readonly losesBet: boolean
-  /** Set when a row's keys have no group code. The vectors are of no use then. */
-  readonly lacksCode?: boolean | undefined
+  /** The names of the vectors' own bets that are lost. The vectors are of no use then. */
+  readonly lostForSpeed?: readonly string[] | undefined
 }
 
 export type RecordLayout = Pick<Block['pieces'][number], 'dialect' | 'width' | 'columns'>

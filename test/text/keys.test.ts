@@ -124,3 +124,17 @@ test('a bad value is found though its row has no match', async () => {
   files.job({ sources, steps: [CAST, join('inner'), aggregate(['team'])] })
   expect(await files.fails('job', { threads: 1 })).toMatch(/"oops" \(.*rows\.csv, line 277,?002\) cannot become float/)
 })
+
+test('the unmatched rows of a large file are counted once, in groups and after a lost bet', async () => {
+  const ids = Array.from({ length: 34_000 }, (_, row) => (row === 33_000 ? 'guest' : (row * row) % 11))
+  const files = new Files({
+    'rows.csv': `id,note\n${ids.map((id) => `${id},${'x'.repeat(1000)}\n`).join('')}`,
+    'names.csv': 'id,team\n1,red\n4,blue\n',
+  })
+  const sources = { rows: fileSource('csv', files.path('rows.csv')), names: fileSource('csv', files.path('names.csv')) }
+  files.job({ sources, steps: [join('inner'), aggregate(['team'], { rows: { func: 'count' } })] })
+  const count = ids.filter((id) => id !== 1 && id !== 4).length
+  expect(notices(await files.succeeds())).toContain(
+    `${count.toLocaleString('en')} rows of the left side found no match`,
+  )
+})

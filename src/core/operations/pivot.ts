@@ -5,10 +5,11 @@ import { describeValues, offenders } from '../relation/checks.ts'
 import { withKeyColumns } from '../relation/keys.ts'
 import { columnTerm, kept, orderKeys } from '../relation/order.ts'
 import { type Column, newColumn, type Relation, selectNode, textIn, valueIn } from '../relation/relation.ts'
-import { firstRow, type Planning, query } from '../relation/request.ts'
+import { type Planning, query } from '../relation/request.ts'
 import { requireColumns, requireDistinctNames, type StepContext } from '../relation/step.ts'
 import { columnName, columnNames, field } from '../settings/fields.ts'
 import { joined, literal, NULL, type Sql, sql } from '../sql/sql.ts'
+import { MAX_COLUMNS } from '../values/field.ts'
 import { defineOperation } from './operation.ts'
 import { requireNarrowEnough } from './wide-tables.ts'
 
@@ -45,12 +46,11 @@ export const pivot = defineOperation({
     const indexKeys = by.slice(0, -1)
     const index = indexKeys.map(({ held }) => held)
 
-    const [distinct] = yield* firstRow(sql`SELECT count(*) FROM (SELECT DISTINCT ${header.slot} FROM ${cells.node})`)
-    requireNarrowEnough(Number(distinct) + index.length, step)
-    if (rows) yield* requireSingleRows(cells, cells.columns.slice(0, keys.length), rows, step)
     const names = yield* query(
-      sql`SELECT ${nameIn(header)} FROM ${cells.node} GROUP BY ${header.slot} ORDER BY ${orderKeys([columnTerm(header)])}`,
+      sql`SELECT ${nameIn(header)}, count(*) OVER () FROM ${cells.node} GROUP BY ${header.slot} ORDER BY ${orderKeys([columnTerm(header)])} LIMIT ${MAX_COLUMNS}`,
     )
+    requireNarrowEnough(Number(names[0]?.[1] ?? 0) + index.length, step)
+    if (rows) yield* requireSingleRows(cells, cells.columns.slice(0, keys.length), rows, step)
 
     const added = names.map(([name]) => newColumn(name ?? 'null', value.type, [value]))
     const columns = [...index, ...added]

@@ -1,5 +1,6 @@
 import type { Check, PlanNode, ScanColumn, SelectNode, SourceTable, StoreNode } from '../relation/node.ts'
 import { betsOn } from '../relation/parsed-by-reader.ts'
+import type { Planning } from '../relation/request.ts'
 import { type Fragment, identifier, joined, type Reference, type Sql, sql } from '../sql/sql.ts'
 import { fused, passedOn } from './fuse.ts'
 import { isNode, type Needed, prune, referencesIn } from './prune.ts'
@@ -26,6 +27,8 @@ export interface Program {
   readonly checks: readonly Check[]
   /** The nodes whose checks are anonymous, upstream first. */
   readonly suspects: readonly SelectNode[]
+  /** What to do before it runs again, if it was stopped by a lost bet. */
+  readonly resets: readonly (() => Planning<void>)[]
   readonly sources: ReadonlySet<SourceTable>
   /** Whether narrow rows only flow through it, so that it needs little memory however many there are. */
   readonly isStreaming: boolean
@@ -97,6 +100,7 @@ export function compileQuery(query: Sql, { kept, newName }: Tables): Program {
     text,
     checks,
     suspects: needed.flatMap(({ node }) => (node.kind === 'select' && node.check?.isAnonymous ? node : [])),
+    resets: needed.flatMap(({ node }) => (node.kind === 'select' && node.reset) || []),
     sources,
     isStreaming: preparations.length === 0 && needed.every(streams),
     maySkipRows:
@@ -174,7 +178,7 @@ function body({ node, slots, isNumbered, folded }: Needed): Sql {
         (slot === node.extent ? { kind: 'extent' } : { kind: 'field', place: node.places.get(slot) ?? 0 }),
     )
     const names = isNumbered ? [...slots, node.position] : slots
-    const from = node.source.select(isNumbered ? [...columns, { kind: 'position' }] : columns, betsOn(node, slots))
+    const from = node.source.select(isNumbered ? [...columns, { kind: 'position' }] : columns, betsOn(node))
     return sql`SELECT ${selectList(names)} FROM ${from}${aliased(names)}`
   }
   if (node.kind === 'scan') {

@@ -1,9 +1,10 @@
 import { newSlot, type Slot } from '../sql/slot.ts'
 import { allOf, type Fragment, type Sql, sql } from '../sql/sql.ts'
 import { pairedValues } from './keys.ts'
-import type { LookUp } from './node.ts'
+import type { LookUp, SelectNode } from './node.ts'
 import { ascendingBy, type KeyedRelation, keyed } from './order.ts'
 import { type Column, type Origin, originOf, project, type Relation, rootOf, selectNode, slotsOf } from './relation.ts'
+import type { Planning } from './request.ts'
 
 export interface JoinedRows {
   /** With the columns of both sides. */
@@ -32,6 +33,8 @@ export interface JoinCounters {
   readonly right: Sql | undefined
   /** In place of `left`, for a group of so many rows. */
   leftGroup(count: Slot): Sql
+  /** Starts the counts again. */
+  readonly reset: () => Planning<void>
 }
 
 /** Pairs rows whose keys are equal: in left order, several matches in right order, unmatched right rows last. */
@@ -42,7 +45,7 @@ export function joinRows(
   keeps: Unmatched,
   { keepsOrigins = false, counters }: JoinOptions = {},
 ): JoinedRows {
-  const [left, right] = [marked(leftInput, keepsOrigins), marked(rightInput, keepsOrigins)]
+  const [left, right] = [marked(leftInput, keepsOrigins), marked(rightInput, keepsOrigins, counters?.reset)]
   const values = pairedValues(left.relation, right.relation, keys)
   const on = (ours: readonly Fragment[]): Sql =>
     allOf(values.map(([, theirs], index) => sql`${ours[index] as Fragment} = ${theirs}`))
@@ -101,8 +104,10 @@ function originOfBoth(relations: readonly Relation[]): Origin | undefined {
 function marked(
   input: Relation,
   keepsOrigin: boolean,
+  reset?: SelectNode['reset'],
 ): { relation: Relation; order: KeyedRelation['order']; marker: Slot } {
   const ordered = keyed(keepsOrigin ? input : { ...input, origin: undefined })
   const marker = newSlot()
-  return { relation: project(ordered, { computed: new Map([[marker, sql`true`]]) }), order: ordered.order, marker }
+  const relation = project(ordered, { computed: new Map([[marker, sql`true`]]) })
+  return { relation: { ...relation, node: { ...(relation.node as SelectNode), reset } }, order: ordered.order, marker }
 }

@@ -11,7 +11,7 @@ export interface Parsing {
   readonly isVerbatim: boolean
   /** Whether to bet that all its values are plain. */
   readonly mayBet: boolean
-  /** Set when the bet is made for speed alone, and so matters only to a statement that uses the values. */
+  /** Set when the bet is made for speed alone. It is checked only where the values are used, and is lost by itself. */
   readonly isOptional?: boolean | undefined
   /** Has a decimal given as a whole number of its smallest unit. */
   readonly isInUnits?: boolean | undefined
@@ -149,6 +149,8 @@ export interface SelectNode extends NodeBase {
   readonly rowByRowFrom?: PlanNode | undefined
   /** For a join: the input whose rows pass through it one at a time, each giving any number of rows. */
   readonly probes?: PlanNode | undefined
+  /** Forgets what a statement that was stopped by a lost bet has counted. */
+  readonly reset?: (() => Planning<void>) | undefined
   readonly lookUp?: LookUp | undefined
   /** Cheaper clauses, for a statement that uses no slot of it but this one. */
   readonly shortcut?: { readonly slot: Slot; readonly clauses: Sql } | undefined

@@ -1,7 +1,7 @@
 import { bareSlot, newSlot, type Slot } from '../sql/slot.ts'
 import type { Sql } from '../sql/sql.ts'
-import { AMOUNT, hasPlainSpelling } from '../values/plain.ts'
-import { type Kind, sameType } from '../values/types.ts'
+import { hasPlainSpelling } from '../values/plain.ts'
+import type { Kind } from '../values/types.ts'
 import type { Parsing, PlanNode, ScanNode } from './node.ts'
 import type { Column, Relation } from './relation.ts'
 
@@ -74,13 +74,9 @@ export function passAlong({ nodes, scan }: Route, added: readonly Slot[]): void 
 const isBetOn = ({ source }: ScanNode, parsing: Parsing): boolean =>
   parsing.mayBet && Boolean(source.isTakenAsPlain?.(parsing))
 
-/** The fields that the plan takes to be plain throughout. A scan checks a cast's even if it gives none of their slots. */
-export function betsOn(scan: ScanNode, given: readonly Slot[] = []): Parsing[] {
-  const asked = new Set(given.map((slot) => scan.parsed.get(slot)))
-  const bets = [...scan.parsed.values()].filter(
-    (column) => column.kind === 'plain' && (!column.isOptional || asked.has(column)) && isBetOn(scan, column),
+/** The fields that the plan takes to be plain throughout. A scan checks them all, even those that nothing uses. */
+export function betsOn(scan: ScanNode): Parsing[] {
+  return [...scan.parsed.values()].filter(
+    (column) => column.kind === 'plain' && !column.isOptional && isBetOn(scan, column),
   )
-  // A text that is a plain amount is a plain float too, and need not be parsed twice to show it.
-  const amounts = new Set(bets.flatMap(({ type, place }) => (sameType(type, AMOUNT) ? place : [])))
-  return bets.filter(({ type, place, isVerbatim }) => type.kind !== 'float' || isVerbatim || !amounts.has(place))
 }

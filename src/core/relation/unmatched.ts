@@ -38,7 +38,12 @@ export function* reportingUnmatched(
   // A lookup table has rows that nothing asks for. They are worth a word only where the join keeps them.
   const names = keeps.right ? (['left', 'right'] as const) : (['left'] as const)
   const sequences = ['runs', 'bundles', ...names].map((name) => `${prefix}_${name}`)
-  for (const name of sequences) yield* query(sql`CREATE SEQUENCE ${identifier(name)}`)
+  // The report of a later join may run this one again.
+  let isCounting = true
+  function* reset(): Planning<void> {
+    if (isCounting) for (const name of sequences) yield* query(sql`CREATE OR REPLACE SEQUENCE ${identifier(name)}`)
+  }
+  yield* reset()
   const next = (name: string): Sql => sql`nextval(${literal(`${prefix}_${name}`)})`
   const nextTimes = (name: string, times: Sql): Sql =>
     sql`coalesce(list_max(list_transform(range(${times}), lambda turn: ${next(name)})), 1)`
@@ -46,8 +51,6 @@ export function* reportingUnmatched(
     left: { rows: left, key: pairs.map(([ours]) => ours) },
     right: { rows: right, key: pairs.map(([, theirs]) => theirs) },
   }
-  // The report of a later join may run this one again.
-  let isCounting = true
   const counting = (count: Sql): Sql => deferred(() => (isCounting ? sql`(${count} > 0)` : sql`true`))
   step.afterwards(function* () {
     isCounting = false
@@ -57,13 +60,14 @@ export function* reportingUnmatched(
     const counts = { left: bundles * BUNDLE + inLeft, right: inRight }
     for (const name of names) {
       if (!counts[name]) continue
-      // A join that ran more than once, as after a lost bet, has counted some rows twice.
+      // A join that ran more than once, as for a check's sake, has counted some rows twice.
       const known = runs === 1 ? counts[name] : undefined
       const found = yield* lookInto(sides[name], sides[name === 'left' ? 'right' : 'left'], known)
       if (found.count > 0) tell(found, name, keeps[name], step)
     }
   })
   return {
+    reset,
     runs: counting(sql`(SELECT ${next('runs')})`),
     left: counting(next('left')),
     right: keeps.right ? counting(next('right')) : undefined,
