@@ -189,7 +189,7 @@ function selectFrom(
   const isNumbered = wanted.size === 0 || values.includes(undefined)
   const vectors = Array.from(wanted.values(), ([one]) => one)
   const feed = feedOf(table, { vectors, bets: bets.map(formOf) }, isNumbered, lost)
-  const from = context.engine.feed(feed, () => context.scratch.file('empty'))
+  const from = context.engine.feed(feed, () => context.scratch.file('parquet'))
   const named = values.map((value, index) => sql`${value ?? identifier(`v${wanted.size}`)} AS c${index}`)
   return sql`(SELECT ${named.length > 0 ? joined(named) : sql`1`} FROM ${from})`
 }

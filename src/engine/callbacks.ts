@@ -1,7 +1,6 @@
-import { writeFileSync } from 'node:fs'
 import duckdb from '@duckdb/node-bindings'
 import { exactPath } from '../core/sql/paths.ts'
-import { identifier, joined, type Sql, sql } from '../core/sql/sql.ts'
+import { identifier, joined, literal, type Sql, sql } from '../core/sql/sql.ts'
 import { fillVector, logicalType, type PackedVector, readVector, type Vector, type VectorType } from './vectors.ts'
 
 /** Rows that Hydra hands to the engine, a block at a time. */
@@ -31,7 +30,8 @@ const columnName = (index: number): Sql => identifier(`v${index}`)
  *
  * A table function would be the natural feed, but the engine cannot keep its rows in order on more than one thread. So
  * a feed is a scalar function that gives a whole block as lists. Its argument counts through a list of files, all the
- * same empty one, which the engine does share out among its threads and put back in order.
+ * same tiny one, which the engine does share out among its threads and put back in order. It has to be Parquet:
+ * `read_blob` would cost less, but runs on one thread.
  */
 export class Callbacks {
   /** What a callback threw during the last statement. */
@@ -112,10 +112,11 @@ export class Callbacks {
     }
     if (!this.#counterFile) {
       this.#counterFile = temporaryFile()
-      writeFileSync(this.#counterFile, '')
+      const write = sql`COPY (SELECT 1) TO ${literal(this.#counterFile)} (FORMAT parquet)`.render()
+      this.#pending.push(async (connection) => duckdb.destroy_result_sync(await duckdb.query(connection, write)))
     }
     const files = sql`repeat([${exactPath(this.#counterFile)}], ${blocks})`
-    return sql`(SELECT CAST(file_index AS BIGINT) AS n FROM read_blob(${files}))`
+    return sql`(SELECT CAST(file_index AS BIGINT) AS n FROM read_parquet(${files}, hive_partitioning = false))`
   }
 
   #function(
