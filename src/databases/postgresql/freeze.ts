@@ -33,10 +33,16 @@ export async function freeze(connection: Connection, origins: readonly string[])
   })
 }
 
-/** Gives what begins another transaction, in this mode, that shows the connection's snapshot. */
-export async function exportSnapshot(connection: Connection, mode: string): Promise<string> {
-  const [exported] = await connection.rows<{ name: string }>('SELECT pg_export_snapshot() AS name')
-  return `${mode}; SET TRANSACTION SNAPSHOT ${textLiteral(String(exported?.name))}`
+/**
+ * Gives what begins another transaction, in this mode, that shows the connection's snapshot. A standby gives nothing.
+ * While a transaction on its primary has over 64 subtransactions, releases such as 15.18 export a snapshot in which no
+ * transaction is open. Whoever reads with that marks their changes as aborted, and the standby stays wrong for everyone.
+ */
+export async function exportSnapshot(connection: Connection, mode: string): Promise<string | undefined> {
+  const [exported] = await connection.rows<{ name: string }>(
+    'SELECT pg_export_snapshot() AS name WHERE NOT pg_is_in_recovery()',
+  )
+  return exported && `${mode}; SET TRANSACTION SNAPSHOT ${textLiteral(exported.name)}`
 }
 
 /**

@@ -51,8 +51,9 @@ export class PostgresSnapshot implements Snapshot<TabbedText> {
     return freeze(this.#connection, origins)
   }
 
-  async share(origins: readonly string[]): Promise<() => Promise<PostgresSnapshot>> {
+  async share(origins: readonly string[]): Promise<(() => Promise<PostgresSnapshot>) | undefined> {
     const mode = await exportSnapshot(this.#connection, READING)
+    if (!mode) return undefined
     return async () => {
       const twin = await PostgresSnapshot.open(this.#address, this.#context, mode)
       await lockOrGiveUp(twin.#connection, origins).catch((error: unknown) =>
@@ -122,7 +123,8 @@ export class PostgresSnapshot implements Snapshot<TabbedText> {
     const { from } = table
     try {
       const ranges = await rangesOf(this.#connection, table)
-      return ranges.length > 0 ? { from, ranges, mode: await exportSnapshot(this.#connection, READING) } : undefined
+      const mode = ranges.length > 0 && (await exportSnapshot(this.#connection, READING))
+      return mode ? { from, ranges, mode } : undefined
     } catch (error) {
       if (sqlStateOf(error) === undefined) throw error
       // A server may refuse to share a snapshot. That ends the transaction, from which nothing has been read yet.

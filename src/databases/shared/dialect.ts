@@ -92,8 +92,8 @@ export interface Snapshot<Rows> {
   catalog(schema: string | undefined): Promise<Catalog>
   /** Moves the moment up to now, and keeps these tables readable at it. Called before the first `select`. */
   freeze?(origins: readonly string[]): Promise<void>
-  /** After `freeze`: gives a way to open more connections that show the same moment. */
-  share?(origins: readonly string[]): Promise<() => Promise<Snapshot<Rows>>>
+  /** After `freeze`: gives a way to open more connections that show the same moment, if the server has one. */
+  share?(origins: readonly string[]): Promise<(() => Promise<Snapshot<Rows>>) | undefined>
   /** As for a `Source`. `from` is a selectable's origin. What is read afterwards shows a later moment. */
   openTransactions?(from: string): Promise<string[]>
   /** Something that changes when a table is truncated or made anew. `from` is its origin. */

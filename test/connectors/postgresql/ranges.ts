@@ -1,6 +1,7 @@
 import { once } from 'node:events'
 import { connect, createServer } from 'node:net'
 import { describe, expect, onTestFinished, test } from 'vitest'
+import { startPostgresql } from '../../support/servers/postgresql.ts'
 import { job } from '../database/jobs.ts'
 
 /** Few rows on each of 2,500 pages, with some moved out of the order in which they were added. */
@@ -85,6 +86,17 @@ export function readsInRanges(server) {
       ],
     ])('is read by one statement if %s', async (_, statements) => {
       const { db, whole } = await filled(statements)
+      const { copies, workspace } = await relay(db)
+      expect([(await rowsOf(workspace)) === whole, copies]).toEqual([true, [1]])
+    })
+
+    test('is read by one statement on a standby', async () => {
+      const standby = await startPostgresql()
+      onTestFinished(() => standby.stop())
+      const db = await standby.database()
+      await db.sql(large('id'))
+      const whole = await rowsOf(job(db.source({ table: 't' })))
+      await standby.becomeStandby()
       const { copies, workspace } = await relay(db)
       expect([(await rowsOf(workspace)) === whole, copies]).toEqual([true, [1]])
     })

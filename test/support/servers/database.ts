@@ -57,8 +57,13 @@ export class ServerHome {
     }
   }
 
-  async stop(signal) {
+  /** Ends the server and keeps its files. */
+  async halt(signal) {
     if (this.#child?.kill(signal)) await once(this.#child, 'exit')
+  }
+
+  async stop(signal) {
+    await this.halt(signal)
     rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 })
   }
 }

@@ -38,11 +38,11 @@ export async function startPostgresql(settings = AWKWARD, locales = []) {
   }
 
   const command = [POSTGRES, '-D', home.data, '-p', `${port}`, '-h', HOST, '-k', home.folder]
-  await home.serve(
-    [...command, ...all.flatMap((setting) => ['-c', setting])],
-    () => sql('postgres', 'SELECT', 'admin'),
-    { LOCPATH: home.folder },
-  )
+  const serve = () =>
+    home.serve([...command, ...all.flatMap((setting) => ['-c', setting])], () => sql('postgres', 'SELECT', 'admin'), {
+      LOCPATH: home.folder,
+    })
+  await serve()
   await sql('postgres', `CREATE ROLE ${USER} LOGIN CREATEDB PASSWORD '${PASSWORD}'`, 'admin')
   let count = 0
   return {
@@ -55,6 +55,12 @@ export async function startPostgresql(settings = AWKWARD, locales = []) {
       const name = `test_${++count}`
       await sql('postgres', `CREATE DATABASE ${name}`)
       return databaseAt('postgresql', port, name, (text) => sql(name, text))
+    },
+    /** Starts it again as a standby, whose primary never comes. */
+    async becomeStandby() {
+      await home.halt('SIGINT')
+      home.run(['touch', join(home.data, 'standby.signal')])
+      await serve()
     },
     stop: () => home.stop('SIGQUIT'),
   }
