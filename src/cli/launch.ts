@@ -3,14 +3,17 @@
  * Starts the command from its chunks. Compiling those takes as long as a small job does, so V8's compiled code is kept
  * beside each, where the folder can be written: one file for each subcommand, with the functions that it has used.
  */
-import { accessSync, constants, readFileSync, renameSync, writeFileSync } from 'node:fs'
+import { accessSync, constants, readFileSync, writeFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { Script } from 'node:vm'
+import { crc32 } from 'node:zlib'
 
 /** Set by the build. A chunk's name holds its digest, since V8 would take any text of the same length for it. */
 declare const FIRST_CHUNK: string
+
+const CHECKSUM_BYTES = 4
 
 const folder = join(__dirname, 'chunks')
 const subcommand = /^[a-z]{1,12}$/.exec(process.argv[2] ?? '')?.[0] ?? 'help'
@@ -36,9 +39,22 @@ function keepAllCode(keeps: boolean): void {
   if (unsaved.size > 0) process.getBuiltinModule('node:v8').setFlagsFromString(`--${keeps ? 'no-' : ''}flush-bytecode`)
 }
 
+/** V8 would run damaged code and crash. A power cut or two commands that write at once can leave such a file. */
+function readCache(path: string): Buffer | undefined {
+  const bytes = readFileSync(path)
+  const code = bytes.subarray(0, -CHECKSUM_BYTES)
+  return crc32(code) === bytes.readUInt32LE(code.length) ? code : undefined
+}
+
+function writeCache(path: string, code: Buffer): void {
+  const checksum = Buffer.alloc(CHECKSUM_BYTES)
+  checksum.writeUInt32LE(crc32(code))
+  writeFileSync(path, Buffer.concat([code, checksum]))
+}
+
 function compile(filename: string): Script {
   const cache = `${filename}.${subcommand}.cache`
-  const cachedData = attempt(() => readFileSync(cache))
+  const cachedData = attempt(() => readCache(cache))
   keepAllCode(false)
   const script = new Script(readFileSync(filename, 'latin1'), { filename, cachedData })
   if (!cachedData || script.cachedDataRejected)
@@ -52,10 +68,7 @@ function compile(filename: string): Script {
 
 function save(): void {
   keepAllCode(false)
-  for (const [cache, script] of unsaved) {
-    writeFileSync(`${cache}.${process.pid}`, script.createCachedData())
-    renameSync(`${cache}.${process.pid}`, cache)
-  }
+  for (const [cache, script] of unsaved) writeCache(cache, script.createCachedData())
 }
 
 function load(name: string): unknown {
