@@ -52,4 +52,6 @@ export async function exportSnapshot(connection: Connection, mode: string): Prom
 export async function lockOrGiveUp(connection: Connection, origins: readonly string[]): Promise<void> {
   await connection.query("SET LOCAL lock_timeout = '200ms'")
   await lockForReading(connection, origins)
+  // Each long value takes a lock of its own when it is read, and may wait for a `VACUUM` or a `REINDEX`.
+  await connection.query('SET LOCAL lock_timeout TO DEFAULT')
 }

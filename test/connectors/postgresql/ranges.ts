@@ -1,6 +1,6 @@
 import { once } from 'node:events'
 import { connect, createServer } from 'node:net'
-import { describe, expect, onTestFinished, test } from 'vitest'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { startPostgresql } from '../../support/servers/postgresql.ts'
 import { job } from '../database/jobs.ts'
 
@@ -105,6 +105,23 @@ export function readsInRanges(server) {
       const { db, whole } = await filled(large())
       const { workspace } = await relay(db, ({ connection }) => connection > 0 && new Promise(() => undefined))
       expect((await rowsOf(workspace)) === whole).toBe(true)
+    })
+
+    test('waits for upkeep of its long values, on either connection', async () => {
+      const { db, whole } = await filled(`${large()}; ALTER TABLE t ALTER note SET STORAGE external;
+        UPDATE t SET note = repeat('y', 3000) WHERE part % 50 = 0`)
+      const [[toast]] = await db.sql("SELECT reltoastrelid::regclass FROM pg_class WHERE relname = 't'")
+      const locks = `SET ROLE admin; SELECT FROM pg_locks WHERE relation = '${toast}'::regclass AND mode = 'ShareLock'`
+      let upkeep: Promise<unknown> | undefined
+      async function startUpkeep() {
+        if (upkeep) return
+        upkeep = db.sql(`SET ROLE admin; REINDEX TABLE ${toast}; SELECT pg_sleep(0.6)`)
+        // A slow machine may not see the lock before it has gone.
+        await vi.waitUntil(async () => (await db.sql(locks)).length > 0).catch(() => undefined)
+      }
+      const { workspace } = await relay(db, bothCopying(startUpkeep))
+      expect((await rowsOf(workspace)) === whole).toBe(true)
+      await upkeep
     })
 
     test('is not cut short when the second connection is lost', async () => {
