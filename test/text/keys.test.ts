@@ -112,6 +112,13 @@ test.each([
     expect(await expectSame(files, [CAST, ...steps], { threads: 1 })).toContain('perfect_ht_threshold')
 })
 
+test('a key that is joined as ints and grouped as text stays text', async () => {
+  const copies = ['a', 'b', 'c'].map((column) => ({ derive: { column, expr: 'team' } }))
+  const wide = { join: { right: { from: 'names', steps: copies }, key: 'id' } }
+  const steps = [CAST, wide, aggregate(['id', 'team', 'a', 'b', 'c'])]
+  expect(await expectSame(await tables(MANY, NAMES), steps, { threads: 1 })).toContain('perfect_ht_threshold')
+})
+
 test('a bet that is lost late on the other side of a join gives the same', async () => {
   const padding = Array.from({ length: 60 }, (_, row) => `${row + 50_000},${'x'.repeat(36_000)}`)
   const files = await tables(MANY, [...padding, '007,spies', 'x,others', ...NAMES.slice(0, 9)])

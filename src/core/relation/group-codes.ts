@@ -38,7 +38,9 @@ export function groupBy(node: PlanNode, values: readonly Sql[], results: () => n
   if (!route || results() > MOST_RESULTS) return hashed
   const fields = values.map((value) => fieldBehind(route, value))
   if (!fields.every((field) => field !== undefined)) return hashed
-  const coding = codingOf(route, [...new Map(fields.map((field) => [field.place, field])).values()], results())
+  // One field may be asked for twice, as a join's ints and as a group's text. Its digit is then that of the ids.
+  const byPlace = new Map([...fields, ...fields.filter(({ isId }) => isId)].map((field) => [field.place, field]))
+  const coding = codingOf(route, [...byPlace.values()], results())
   const place = coding?.keys[0]?.place
   if (!coding || place === undefined) return hashed
   const [high, low] = [true, false].map((isHigh) =>
@@ -56,7 +58,10 @@ export function groupBy(node: PlanNode, values: readonly Sql[], results: () => n
   )
   return {
     by: deferred(() => (holds() ? sql`${high.plain}, ${low.plain}` : hashed.by)),
-    values: fields.map(({ place, value }) => deferred(() => (holds() && keys.get(place)) || value)),
+    values: fields.map(({ place, value, isId }) => {
+      const key = keys.get(place) as Sql
+      return deferred(() => (!holds() ? value : isId ? key : sql`CAST(${key} AS VARCHAR)`))
+    }),
   }
 }
 
