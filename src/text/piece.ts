@@ -59,6 +59,9 @@ const FAULTS: Readonly<Record<number, FaultKind>> = {
   [codes.TEXT_AFTER_QUOTE]: 'text-after-quote',
 }
 
+/** What a row of so many cells takes in an index. */
+export const strideOf = (width: number): number => codes.ROW_HEAD_BYTES + width * codes.CELL_BYTES
+
 /** A piece in the kernel's memory, with the place of every cell. */
 export class IndexedPiece {
   summary: Summary
@@ -78,7 +81,7 @@ export class IndexedPiece {
     this.#kernel = kernel
     this.#arena = new Arena(kernel)
     this.#piece = piece
-    this.stride = codes.ROW_HEAD_BYTES + piece.width * codes.CELL_BYTES
+    this.stride = strideOf(piece.width)
     this.#indexBytes = 3 * Math.max(0, piece.to - piece.from) + 4 * this.stride
     try {
       this.summary = piece.isGuess ? this.#guess() : this.#index((_, from) => from)

@@ -3,6 +3,7 @@ import { maskBytes } from '../engine/validity.ts'
 import { entryBytes, isValid, type PackedVector, type Vector, type VectorType, wordsOf } from '../engine/vectors.ts'
 import { type HeldText, measureExtents } from '../text/held-text.ts'
 import { LONGEST_INLINE, TEXT_BYTES } from '../text/kernel/codes.ts'
+import { strideOf } from '../text/piece.ts'
 import type { EngineRows, PickedRecords, Range } from '../text/tasks.ts'
 import { spareBuffer } from '../text/workers.ts'
 
@@ -54,6 +55,9 @@ function longTextsIn(
   }
   return { bytes, start: Math.min(start, end), end }
 }
+
+/** What each row takes in the indexes of picked records, whether it has such a record or not. */
+export const pickedIndexBytes = ({ held }: Shape): number => sumOf(held, ({ layout }) => strideOf(layout.width))
 
 export function measured(chunk: Chunk, { held, firstHeld }: Shape): Part {
   const heaps = chunk.vectors.map((vector) => longTextsIn(vector, chunk))

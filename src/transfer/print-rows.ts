@@ -9,10 +9,10 @@ import { HeldText } from '../text/held-text.ts'
 import type { PrintTask } from '../text/tasks.ts'
 import { isSound, UnsoundText } from '../text/text-table.ts'
 import { idleThread, OWN_WORKER, startThreads } from '../text/workers.ts'
-import { Batch, inParts, MOST_TASK_BYTES, type Shape } from './batch.ts'
+import { Batch, inParts, MOST_TASK_BYTES, pickedIndexBytes, type Shape } from './batch.ts'
 import { CannotStream, OutputFile } from './output-file.ts'
 import { type Printing, planPrinting } from './plan-printing.ts'
-import { Splicer } from './splicer.ts'
+import { CannotPick, Splicer } from './splicer.ts'
 
 /** Runs a plan's checks around `finish`. Both functions are called again whenever the plan adapts. */
 type Execute = (
@@ -34,9 +34,10 @@ export async function printRows(
   execute: Execute,
 ): Promise<number> {
   let printing: Printing
-  let mayStream = true
+  let [mayStream, mayPick] = [true, true]
   const query = (): Sql => {
-    printing = planPrinting(rows, cells, { mayStream, isPaged: 'types' in style, memoryBytes: engine.memoryBytes })
+    const memoryBytes = mayPick ? engine.memoryBytes : 0
+    printing = planPrinting(rows, cells, { mayStream, isPaged: 'types' in style, memoryBytes })
     return printing.query
   }
   return execute(query, async (text, call, { preparations }) => {
@@ -63,8 +64,9 @@ export async function printRows(
         splicer.finish()
       })
     } catch (error) {
-      if (!(way === 'stream' && error instanceof CannotStream)) throw error
-      mayStream = false
+      if (error instanceof CannotPick) mayPick = false
+      else if (way === 'stream' && error instanceof CannotStream) mayStream = false
+      else throw error
       throw new LostBet()
     } finally {
       if (table) table.keepsBlocks = false
@@ -96,7 +98,7 @@ async function fetchAll(
 ): Promise<void> {
   // Where the engine gives every value, it keeps one core busy, and printing needs no more than one other.
   const threads = Math.max(Number(engine.threads > 1), ...heldTables.map(({ threads }) => threads))
-  const rowBytes = types.reduce((sum, type) => sum + entryBytes(type), 0)
+  const rowBytes = types.reduce((sum, type) => sum + entryBytes(type), pickedIndexBytes(shape))
   const rowsPerTask = Math.min(ROWS_PER_TASK, VECTOR_BYTES_PER_TASK / rowBytes)
   let batch = new Batch()
   const print = (): void => {

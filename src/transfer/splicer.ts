@@ -1,12 +1,17 @@
 import type { Vector } from '../engine/vectors.ts'
 import type { PrintTask } from '../text/tasks.ts'
 import type { Settled, TextTable } from '../text/text-table.ts'
-import { Batch, inParts, MOST_TASK_BYTES, measured, type Part, type Shape } from './batch.ts'
+import { Batch, inParts, MOST_TASK_BYTES, measured, type Part, pickedIndexBytes, type Shape } from './batch.ts'
 import { CannotStream, type OutputFile } from './output-file.ts'
 import type { Printing } from './plan-printing.ts'
 
 /** A join may give many rows for each of the source's, and they should not all wait for the block's end. */
 const MOST_ROWS_WAITING = 1 << 16
+
+const MOST_PICKED_INDEX_BYTES = 2 * MOST_TASK_BYTES
+
+/** A block has too many rows to give each one the cells of a join's other side. The engine must give those. */
+export class CannotPick extends Error {}
 
 /** Sorts the engine's rows by the block of the source that they came from, and has each block's printed in turn. */
 export class Splicer {
@@ -32,9 +37,10 @@ export class Splicer {
   readonly takeOfBlock = (rows: number, vectors: Vector[]): void => {
     const block = this.#blockOf(positionAt(vectors, 0))
     if (block < this.#next) throw new CannotStream()
+    const blockRows = this.#endOf(block) - this.#firstRow(block)
+    if (blockRows * pickedIndexBytes(this.#shape) > MOST_PICKED_INDEX_BYTES) throw new CannotPick()
     const batch = this.#hold(block, measured({ vectors, rows, from: 0, to: rows }, this.#shape))
-    if (batch.rows > this.#endOf(block) - this.#firstRow(block) || batch.bytes > MOST_TASK_BYTES)
-      throw new CannotStream()
+    if (batch.rows > blockRows || batch.bytes > MOST_TASK_BYTES) throw new CannotStream()
   }
 
   /** Takes rows in the source's order, from any number of blocks. */

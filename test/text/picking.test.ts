@@ -86,6 +86,16 @@ test('the rows of many small files each get their own match', async () => {
   expect(picks()).toBe(1)
 })
 
+test('a wide table is not picked from for a block of many short rows', async () => {
+  const picks = countPicks()
+  const names = Array.from({ length: 400 }, (_, n) => `c${n}`).join()
+  const cells = Array(400).fill('v').join()
+  const files = new Files({ 'in.csv': `k\na\n${'b\n'.repeat(30_000)}a\n`, 'other.csv': `k,${names}\na,${cells}\n` })
+  const steps = [{ join: { right: 'other', key: 'k' } }]
+  expect(await written(files, 'csv', steps, 'csv')).toBe(`k,${names}\na,${cells}\na,${cells}\n`)
+  expect(picks()).toBe(0)
+})
+
 test('a text is held only if it fits in a share of the memory', async () => {
   const picks = countPicks()
   const lines = Array.from({ length: 3000 }, (_, n) => `${n},k${(n * 7919) % 1000},${'x'.repeat(11_000)}\n`)
