@@ -56,6 +56,13 @@ test('a step may be asynchronous, replace a column, and come from a listed packa
   )
 })
 
+test('rows can be filtered and sorted after a step whose results are converted', async () => {
+  const steps = ['probe: {}', 'filter: {expr: n > 0}', 'sort: {by: n, ascending: false}']
+  const workspace = project({ 'probe.ts': step("return { n: '2' }") }).job({ sources: people, steps })
+  await workspace.succeeds()
+  expect(workspace.read('job/out.csv')).toBe(lines('id,Full Name,n', '008,Bo,2', '007,Ada,1', '009,Cy,1'))
+})
+
 test.each([
   [
     'throws',

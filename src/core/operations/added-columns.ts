@@ -21,10 +21,11 @@ export function withResults(
   results: Relation,
   types: readonly ValueType[],
   step: StepContext,
+  order: Relation['order'] = 'flow',
 ): Relation {
   const slots = [...slotsOf(rows), ...results.node.slots]
   const node = selectNode(slots, new Map(), sql`FROM ${rows.node} POSITIONAL JOIN ${results.node}`)
-  const both: Relation = { ...rows, node, order: 'flow', columns: withAdded(rows, results.columns, step) }
+  const both: Relation = { ...rows, node, order, columns: withAdded(rows, results.columns, step) }
   return converted(both, results.columns, types, step)
 }
 

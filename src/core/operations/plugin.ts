@@ -49,9 +49,8 @@ export function pluginOperation(plugin: PluginDescription): Operation<Record<str
       }
       const results = scanned(answer?.table ?? { fields: adds, size: 0, scan: () => sql`plugin_results` })
       const types = adds.map(({ type }) => type)
-      const both = withResults(rows, results, types, step)
       // In the source's order, the other cells can be printed straight from its text.
-      return isText ? { ...both, order: rows.order } : both
+      return withResults(rows, results, types, step, isText ? rows.order : 'flow')
     },
   }
 }
