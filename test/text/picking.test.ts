@@ -106,3 +106,14 @@ test('a text is held only if it fits in a share of the memory', async () => {
   expect((await written(files, 'csv', steps, 'csv')) === wanted).toBe(true)
   expect(picks()).toBeGreaterThan(0)
 })
+
+test('a few rows of a large text are read by themselves', async () => {
+  const line = (n) => `${n},k${String((n * 7919) % 5000).padStart(4, '0')},"${'x'.repeat(n % 200)}, and more"\n`
+  const lines = Array.from({ length: 5000 }, (_, n) => line(n))
+  const files = new Files({ 'in.csv': `id,k,pad\n${lines.join('')}`, 'other.csv': 'k\na\n' })
+  const picks = countPicks()
+  const first = lines.toSorted((a, b) => a.split(',')[1].localeCompare(b.split(',')[1])).slice(0, 5)
+  const steps = [{ sort: { by: 'k' } }, { limit: { rows: 5 } }]
+  expect(await written(files, 'csv', steps, 'csv')).toBe(`id,k,pad\n${first.join('')}`)
+  expect(picks()).toBe(1)
+})
