@@ -93,7 +93,7 @@ export function textRows(parts: readonly SourcePart[], fields: readonly TextFiel
       const sample = samples.get(places.join())
       return sample && places.some((place) => fields[place]?.decode) ? { ...sample, texts: undefined } : sample
     },
-    limits: { threads: context.engine.threads, spareBytes: context.engine.memoryBytes / 4 },
+    limits: { threads: context.engine.threads, spareBytes: context.engine.spareBytes },
     scan: (used) => {
       const columns = fields.flatMap((_, place): ScanColumn[] =>
         used && !used.has(place) ? [] : [{ kind: 'field', place }],

@@ -49,6 +49,7 @@ const PASSES_ALWAYS_OFF = [
   'common_subexpressions',
 ].join()
 const PASSES_OFF = `filter_pushdown,${PASSES_ALWAYS_OFF}`
+const SPARE_SHARE = 1 / 4
 const POLL_MILLISECONDS = 50
 const STREAMING_MEBIBYTES_PER_THREAD = 256
 
@@ -60,7 +61,7 @@ const STREAMING_MEBIBYTES_PER_THREAD = 256
  */
 export class Engine {
   #threads = 1
-  #memoryBytes = 0
+  #spareBytes = 0
   readonly #database: duckdb.Database
   #ownsDatabase = true
   readonly #connection: duckdb.Connection
@@ -80,7 +81,7 @@ export class Engine {
       "SET TimeZone = 'UTC'; SET Calendar = 'gregorian'; SET max_expression_depth = 5000; SET enable_progress_bar = true; SET enable_progress_bar_print = false; SELECT current_setting('threads'), parse_formatted_bytes(current_setting('memory_limit'))::VARCHAR",
     )
     engine.#threads = Number(limits[0])
-    engine.#memoryBytes = Number(limits[1])
+    engine.#spareBytes = Math.floor(Number(limits[1]) * SPARE_SHARE)
     return engine
   }
 
@@ -103,8 +104,9 @@ export class Engine {
     return this.#threads
   }
 
-  get memoryBytes(): number {
-    return this.#memoryBytes
+  /** How much a job may hold for speed's sake, beside the engine's own memory. It is a share of the engine's limit. */
+  get spareBytes(): number {
+    return this.#spareBytes
   }
 
   /** Runs a statement, and gives the number of rows that it stored or wrote. */

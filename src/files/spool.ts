@@ -25,9 +25,9 @@ export class Spools {
   #bytes = 0
   #slices = 0
 
-  constructor(scratch: Pick<Scratch, 'file'>, mostBytes = MOST_HELD_BYTES) {
+  constructor(scratch: Pick<Scratch, 'file'>, spareBytes: number) {
     this.#scratch = scratch
-    this.#mostBytes = mostBytes
+    this.#mostBytes = Math.min(spareBytes, MOST_HELD_BYTES)
   }
 
   add(slices: readonly Slices[], bytes: Uint8Array): void {

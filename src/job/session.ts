@@ -170,7 +170,7 @@ export class Session implements ConnectorContext {
   readonly print = (rows: PrintedRows, path: string): Promise<number> =>
     printRows(rows, path, this.engine, (query, finish) => this.executor.execute(query, finish))
 
-  readonly canSplice = (rows: Relation): boolean => canSplice(rows, this.engine.memoryBytes)
+  readonly canSplice = (rows: Relation): boolean => canSplice(rows, this.engine.spareBytes)
 
   readonly findStore = async (scheme: string): Promise<OpenStore | undefined> =>
     (await import('../plugins/plugin-store.ts')).pluginStore(scheme, this)

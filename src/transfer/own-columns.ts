@@ -10,8 +10,6 @@ import { Sql } from '../core/sql/sql.ts'
 import { MOST_HELD_BYTES } from '../text/held-text.ts'
 import type { ColumnForm, OwnColumn } from '../text/tasks.ts'
 
-/** The engine may use all of the job's limit, and held texts this much more. */
-const SHARE_OF_MEMORY = 1 / 4
 /** A record is picked whole, which costs about as much as having the engine carry this share of its cells. */
 const SHARE_OF_COLUMNS = 1 / 4
 
@@ -58,9 +56,9 @@ export function scansToHold(
   scans: readonly ScanNode[],
   cells: readonly PrintedCell[],
   nodes: readonly Needed[],
-  { isPaged, memoryBytes }: { readonly isPaged: boolean; readonly memoryBytes: number },
+  { isPaged, spareBytes }: { readonly isPaged: boolean; readonly spareBytes: number },
 ): ScanNode[] {
-  let room = memoryBytes * SHARE_OF_MEMORY
+  let room = spareBytes
   return scans.filter((scan) => {
     const [part, other] = (hasText(scan) && textOf(scan)?.table.parts) || []
     // An escape at the very end would take in the line feed that is put after the last record.

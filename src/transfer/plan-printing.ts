@@ -50,8 +50,8 @@ export interface PrintingOptions {
   readonly mayStream: boolean
   /** Set for Parquet, which takes every value in its own type. */
   readonly isPaged: boolean
-  /** The job's limit. */
-  readonly memoryBytes: number
+  /** The room for held texts. */
+  readonly spareBytes: number
 }
 
 export function planPrinting(rows: Relation, cells: readonly PrintedCell[], options: PrintingOptions): Printing {
@@ -60,18 +60,18 @@ export function planPrinting(rows: Relation, cells: readonly PrintedCell[], opti
 
 /** The way that the rows would take, also from sources that have only been described, and so have no text yet. */
 export function expectedWay(rows: Relation): Way {
-  const options = { mayStream: true, isPaged: false, memoryBytes: 0 }
+  const options = { mayStream: true, isPaged: false, spareBytes: 0 }
   const isText: ScanTest = ({ source }) => source.select !== undefined
   const { way } = plan(rows, rows.columns, options, isText)
   const mayPick = orderingScans(rows, prune(sql`FROM ${rows.node}`)).some(isText)
   return way === 'fetch' && mayPick ? 'pick' : way
 }
 
-export function canSplice(rows: Relation, memoryBytes: number): boolean {
+export function canSplice(rows: Relation, spareBytes: number): boolean {
   const nodes = prune(sql`FROM ${rows.node}`)
   return (
     leadingScan(rows, nodes, hasText) !== undefined ||
-    scansToHold(orderingScans(rows, nodes), rows.columns, nodes, { isPaged: false, memoryBytes }).length > 0
+    scansToHold(orderingScans(rows, nodes), rows.columns, nodes, { isPaged: false, spareBytes }).length > 0
   )
 }
 
@@ -163,7 +163,10 @@ function leadingScan({ node, order }: Relation, nodes: readonly Needed[], isText
 function orderingScans({ node, order }: Relation, nodes: readonly Needed[]): ScanNode[] {
   const extents = new Set(order === 'flow' ? [] : order.map(({ extent }) => extent))
   const scans = nodes.flatMap(({ node }) => (node.kind === 'scan' && extents.has(node.extent) ? node : []))
-  return scans.filter(({ extent }) => node.slots.includes(extent))
+  // A step may pass a position on for the sake of its errors, with no extent beside it.
+  const losesExtent = ({ position, extent }: ScanNode, { slots }: PlanNode): boolean =>
+    slots.includes(position) && !slots.includes(extent)
+  return scans.filter((scan) => node.slots.includes(scan.extent) && !nodes.some((one) => losesExtent(scan, one.node)))
 }
 
 /** Extents give the same order as positions, which the engine then need not carry as well. */

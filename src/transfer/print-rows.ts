@@ -36,8 +36,8 @@ export async function printRows(
   let printing: Printing
   let [mayStream, mayPick] = [true, true]
   const query = (): Sql => {
-    const memoryBytes = mayPick ? engine.memoryBytes : 0
-    printing = planPrinting(rows, cells, { mayStream, isPaged: 'types' in style, memoryBytes })
+    const spareBytes = mayPick ? engine.spareBytes : 0
+    printing = planPrinting(rows, cells, { mayStream, isPaged: 'types' in style, spareBytes })
     return printing.query
   }
   return execute(query, async (text, call, { preparations }) => {

@@ -39,7 +39,7 @@ export class Splicer {
     if (block < this.#next) throw new CannotStream()
     const blockRows = this.#endOf(block) - this.#firstRow(block)
     if (blockRows * pickedIndexBytes(this.#shape) > MOST_PICKED_INDEX_BYTES) throw new CannotPick()
-    const batch = this.#hold(block, measured({ vectors, rows, from: 0, to: rows }, this.#shape))
+    const batch = this.#addTo(block, measured({ vectors, rows, from: 0, to: rows }, this.#shape))
     if (batch.rows > blockRows || batch.bytes > MOST_TASK_BYTES) throw new CannotStream()
   }
 
@@ -52,7 +52,7 @@ export class Splicer {
       const to = firstAtOrAbove(vectors, from, rows, this.#endOf(block))
       const rowBytes = this.#rowBytes(block)
       for (const part of inParts({ vectors, rows, from, to }, this.#shape, rowBytes)) {
-        const batch = this.#hold(block, part)
+        const batch = this.#addTo(block, part)
         if (batch.rows >= MOST_ROWS_WAITING || batch.bytes + batch.rows * rowBytes >= MOST_TASK_BYTES)
           this.#printBatch(block)
       }
@@ -79,7 +79,7 @@ export class Splicer {
     this.#file.add(worker.post({ kind: 'print', splice, columns, given, style: this.#style }, buffer))
   }
 
-  #hold(block: number, part: Part): Batch {
+  #addTo(block: number, part: Part): Batch {
     const batch = this.#batches.get(block) ?? new Batch()
     this.#batches.set(block, batch)
     batch.add(part)

@@ -44,7 +44,7 @@ export const pivot = defineOperation({
     const cells = withKeyColumns({ ...kept({ ...groups, order: 'flow' }), order: groups.order }, by)
     const [header, value, rows] = cells.columns.slice(keys.length - 1) as [Column, Column, Column?]
     const indexKeys = by.slice(0, -1)
-    const index = indexKeys.map(({ held }) => held)
+    const index = indexKeys.map(({ grouped }) => grouped)
 
     const names = yield* query(
       sql`SELECT ${nameIn(header)}, count(*) OVER () FROM ${cells.node} GROUP BY ${header.slot} ORDER BY ${orderKeys([columnTerm(header)])} LIMIT ${MAX_COLUMNS}`,

@@ -130,7 +130,7 @@ export function groupRows(
   return withKeyColumns(groups, keys)
 }
 
-/** As `groupRows`, with the keys as they are held. */
+/** As `groupRows`, with each key still in its `grouped` column. */
 export function groupByKeys(
   input: Relation,
   columns: readonly Column[],
@@ -158,12 +158,12 @@ export function groupByKeys(
   const passed: Slot[] = []
   const keys = wanted.map((given, index) => {
     const value = values[index] as Sql
-    if (bareSlot(value) === given.held.slot) {
-      passed.push(given.held.slot)
+    if (bareSlot(value) === given.grouped.slot) {
+      passed.push(given.grouped.slot)
       return given
     }
     const key = inOwnSlot(given)
-    computed.set(key.held.slot, value)
+    computed.set(key.grouped.slot, value)
     return key
   })
   const results = measures.map(({ name, func, column }) => {
@@ -179,8 +179,8 @@ export function groupByKeys(
   )
   const node = selectNode(passed, computed, sql`${from()} ${grouping}`, overflowCheck(rows, sums, step))
   const order = keys.length > 0 ? keys.map(({ term }) => term) : 'flow'
-  const held = [...keys.map(({ held }) => held), ...results]
-  return { groups: { node, columns: held, order, isGuarded: rows.isGuarded, size: input.size / 2 }, keys }
+  const all = [...keys.map(({ grouped }) => grouped), ...results]
+  return { groups: { node, columns: all, order, isGuarded: rows.isGuarded, size: input.size / 2 }, keys }
 }
 
 export function overflowCheck(input: Relation, sums: readonly Column[], step: StepContext): Check | undefined {

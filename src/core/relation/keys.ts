@@ -51,7 +51,7 @@ export interface GroupKey {
   /** What the rows are grouped by. */
   readonly value: Sql
   /** Where each group has that value. Unless this is `column`, it may hold ints, and is only for `withKeyColumns`. */
-  readonly held: Column
+  readonly grouped: Column
   /** The order of the groups. */
   readonly term: OrderTerm
 }
@@ -64,34 +64,36 @@ export function groupKeys(input: Relation, columns: readonly Column[]): GroupKey
     const slot = newSlot()
     // Groups that were stored before the bet was lost still have ints.
     const keys = deferred(() => (parsed.isTakenAsPlain() ? sql`${slot}` : textKeys(textOf(slot))))
-    return { column, value: valueWhile(column, parsed), held: { ...column, slot }, term: { slot, keys } }
+    return { column, value: valueWhile(column, parsed), grouped: { ...column, slot }, term: { slot, keys } }
   })
 }
 
 const plainKey = (column: Column): GroupKey => ({
   column,
   value: sql`${column.slot}`,
-  held: column,
+  grouped: column,
   term: columnTerm(column),
 })
 
 /** For groups that compute their key. In the slot that the rows have it in, it would be read from those for nothing. */
 export function inOwnSlot(key: GroupKey): GroupKey {
-  return key.held === key.column ? plainKey({ ...key.column, slot: newSlot(), root: rootOf(key.column) }) : key
+  return key.grouped === key.column ? plainKey({ ...key.column, slot: newSlot(), root: rootOf(key.column) }) : key
 }
 
-const textOf = (held: Slot): Sql => sql`CAST(${held} AS VARCHAR)`
+const textOf = (grouped: Slot): Sql => sql`CAST(${grouped} AS VARCHAR)`
 
-/** Turns the held keys of some groups back into columns like those that they were made from. */
+/** Turns the keys of some groups back into columns like those that they were made from. */
 export function withKeyColumns(groups: Relation, keys: readonly GroupKey[]): Relation {
-  const changed = new Map(keys.flatMap(({ column, held }) => (held === column ? [] : [[held, column] as const])))
+  const changed = new Map(
+    keys.flatMap(({ column, grouped }) => (grouped === column ? [] : [[grouped, column] as const])),
+  )
   if (changed.size === 0) return groups
   const computed = new Map<Slot, Sql>()
-  const columns = groups.columns.map((held) => {
-    const column = changed.get(held)
-    if (!column) return held
+  const columns = groups.columns.map((grouped) => {
+    const column = changed.get(grouped)
+    if (!column) return grouped
     const slot = newSlot()
-    computed.set(slot, textOf(held.slot))
+    computed.set(slot, textOf(grouped.slot))
     return { ...column, slot, root: rootOf(column) }
   })
   return project(groups, { computed, columns })

@@ -54,11 +54,8 @@ export class PartitionWriter {
 
   /** In one pass if the kernel can print these rows in this format, and else by storing them in the engine. */
   async split(rows: Relation, columns: readonly Column[], step: StepContext): Promise<Partition[]> {
-    const writer = await this.#writer.spoolWriter?.(rows.columns.filter((column) => !columns.includes(column)))
-    const spooled = await (writer && scatterRows(rows, columns, writer, step, this.#context))?.catch((error) => {
-      if (!(error instanceof FormulaFound)) throw error
-    })
-    const partitions: Partition[] = spooled ?? (await this.#context.drive(splitRows(rows, columns, step)))
+    const partitions: Partition[] =
+      (await this.#spool(rows, columns, step)) ?? (await this.#context.drive(splitRows(rows, columns, step)))
     return partitions.sort((a, b) => (JSON.stringify(a.values) < JSON.stringify(b.values) ? -1 : 1))
   }
 
@@ -71,6 +68,17 @@ export class PartitionWriter {
       const old = await fetchOld?.()
       await stage((path) => turn.run(() => this.#writeOne(partition, old, path, step)))
     })
+  }
+
+  async #spool(rows: Relation, columns: readonly Column[], step: StepContext): Promise<SpooledPartition[] | undefined> {
+    const writer = await this.#writer.spoolWriter?.(rows.columns.filter((column) => !columns.includes(column)))
+    try {
+      return writer && (await scatterRows(rows, columns, writer, step, this.#context))
+    } catch (error) {
+      // Only SQL has the exact rule for formulas.
+      if (error instanceof FormulaFound) return undefined
+      throw error
+    }
   }
 
   /** These read nothing but the stored rows, which every connection to the engine can see. */

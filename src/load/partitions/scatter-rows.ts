@@ -30,9 +30,9 @@ export async function scatterRows(
   step: StepContext,
   { engine, print, scratch }: ConnectorContext,
 ): Promise<SpooledPartition[]> {
-  let spools = new Spools(scratch)
+  let spools = new Spools(scratch, engine.spareBytes)
   function assembler(): Assembler {
-    spools = new Spools(scratch)
+    spools = new Spools(scratch, engine.spareBytes)
     return {
       add({ slices, length }, buffer) {
         if (slices) spools.add(slices, new Uint8Array(buffer, 0, length))
