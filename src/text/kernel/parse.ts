@@ -1,9 +1,9 @@
 /**
  * Reads the plainest spelling of numbers and dates, which `core/values/plain.ts` defines. Each function stores a value
- * and gives true, or else gives false and leaves the text to the rules in SQL.
+ * and gives true, or else gives false and leaves the text to the rules in SQL. With `isVerbatim`, it takes only a text
+ * that its value is sure to be printed as.
  */
 import { byteAt, firstBytes, MINUS, POINT, SPACE, ZERO } from './bytes'
-import { DATE, DATETIME, FLOAT, INSTANT } from './codes'
 
 const MOST_DIGITS: u32 = 18
 const EXACT_FLOATS: u64 = 0x20000000000000
@@ -21,70 +21,91 @@ const DATE_PATTERN = i64x2(0x2d30302d30303030, 0x3030)
 const CLOCK_PATTERN = i64x2(0x30303a30303a3030, 0)
 const DAYS_IN_MONTH = memory.data<u8>([31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
 
-/** What `readDigits` found: all the digits as one number, and how many of them follow the point. */
-let digits: u64 = 0
-let decimals: u32 = 0
+/** More than any plain number's digits, so the test of a type's range turns it away too. */
+const NOT_PLAIN: u64 = u64.MAX_VALUE
+
+/** Of the last number that was read: its characters from the point on, or 0 if it has none. */
+let fromPoint: u32 = 0
 
 /** @inline */
-export function powerOfTen(exponent: u32): u64 {
+function powerOfTen(exponent: u32): u64 {
   return load<u64>(POWERS_OF_TEN + (exponent << 3))
 }
 
-/** Up to eight characters are read as one word, with no branch that depends on their number. @inline */
-function readFewDigits(start: usize, length: u32): bool {
+/** @inline */
+function decimalsRead(): u32 {
+  return fromPoint - u32(fromPoint > 0)
+}
+
+/** Reads up to eight characters as one word, with no branch that depends on their number. Any point is left out. @inline */
+function readWord(characters: u64, length: u32): u64 {
   // The first character is in the lowest byte, so bytes of zero below it are leading zeros.
-  let word = (load<u64>(start) ^ (EACH_BYTE * ZERO)) << (u64(8 - length) << 3)
+  let word = (characters ^ (EACH_BYTE * ZERO)) << (u64(8 - length) << 3)
   const others = ((word + EACH_BYTE * 0x76) | word) & (EACH_BYTE * 0x80)
-  decimals = 0
+  fromPoint = 0
   if (others !== 0) {
-    const shift = ctz(others) - 7
-    if ((others & (others - 1)) !== 0 || ((word >> shift) & 0xff) !== (POINT ^ ZERO)) return false
-    decimals = 7 - u32(shift >> 3)
-    if (decimals === 0 || decimals === length - 1) return false
-    word = ((word << 8) & ((u64(256) << shift) - 1)) | (word & (u64(-256) << shift))
+    const point = others >> 7
+    word ^= point * (POINT ^ ZERO)
+    if (((others & (others - 1)) | (word & (point * 0xff))) !== 0) return NOT_PLAIN
+    fromPoint = u32(clz(others) >> 3) + 1
+    // The digits ahead of the point move up by a byte.
+    word += (word & (point - 1)) * 0xff
   }
   word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff
   word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff
-  digits = (word * 10_000 + (word >> 32)) & 0xffffffff
-  return true
+  return (word * 10_000 + (word >> 32)) & 0xffffffff
 }
 
-function readManyDigits(start: usize, length: u32): bool {
-  let value: u64 = 0
-  decimals = 0
-  for (let index: u32 = 0; index < length; index++) {
-    const digit = byteAt(start + index) - ZERO
-    if (digit < 10) value = value * 10 + digit
-    else if (digit + ZERO === POINT && decimals === 0 && index > 0 && index < length - 1) decimals = length - 1 - index
-    else return false
+/** As `readWord`, for more characters. @inline */
+function readWords(start: usize, length: u32): u64 {
+  const end = start + length
+  const firstLength = ((length - 1) & 7) + 1
+  let digits = readWord(load<u64>(start), firstLength)
+  for (let at = start + firstLength; at < end; at += 8) {
+    const before = fromPoint
+    const next = readWord(load<u64>(at), 8)
+    if (i64(digits | next) < 0 || before * fromPoint !== 0) return NOT_PLAIN
+    digits = digits * select<u64>(10_000_000, 100_000_000, fromPoint !== 0) + next
+    if (before !== 0) fromPoint = before + 8
   }
-  digits = value
-  return length - u32(decimals > 0) <= MOST_DIGITS
+  return length - u32(fromPoint > 0) > MOST_DIGITS ? NOT_PLAIN : digits
 }
 
-/** Digits with no needless leading zero, and perhaps a point with more digits. @inline */
-function readDigits(start: usize, length: u32): bool {
-  if (length - 1 > MOST_DIGITS || (byteAt(start) === ZERO && length > 1 && byteAt(start + 1) !== POINT)) return false
-  return length <= 8 ? readFewDigits(start, length) : readManyDigits(start, length)
+/** Digits with no needless leading zero, and perhaps a point with more digits. Gives them all as one number. @inline */
+function readDigits(start: usize, length: u32): u64 {
+  const characters = load<u64>(start)
+  let digits = NOT_PLAIN
+  if (length - 1 < 8) digits = readWord(characters, length)
+  else if (length - 1 <= MOST_DIGITS) digits = readWords(start, length)
+  if (fromPoint === 1) return NOT_PLAIN
+  if ((u32(characters) & 0xff) <= ZERO) if (length - fromPoint !== 1) return NOT_PLAIN
+  return digits
 }
 
 /** An int, or a decimal as a whole number of its smallest unit. @inline */
-export function parseExact(start: usize, length: u32, precision: u32, scale: u32, to: usize): bool {
+export function parseExact(start: usize, length: u32, precision: u32, scale: u32, isVerbatim: bool, to: usize): bool {
   const sign = u32(byteAt(start) === MINUS)
-  if (!readDigits(start + sign, length - sign) || decimals > scale) return false
-  if (digits >= powerOfTen(precision - scale + decimals)) return false
-  const value = i64(digits * powerOfTen(scale - decimals))
+  const digits = readDigits(start + sign, length - sign)
+  const missing = scale - decimalsRead()
+  if (missing > (isVerbatim ? 0 : scale)) return false
+  if (digits >= powerOfTen(precision - missing)) return false
+  const value = i64(digits * powerOfTen(missing))
   store<i64>(to, select<i64>(-value, value, sign !== 0))
-  return true
+  return !isVerbatim || digits >= u64(sign)
 }
 
 /** Both the digits and the power of ten are exact as floats, so one division gives the nearest float. @inline */
-export function parseDouble(start: usize, length: u32, to: usize): bool {
+export function parseDouble(start: usize, length: u32, isVerbatim: bool, to: usize): bool {
   const sign = u32(byteAt(start) === MINUS)
-  if (!readDigits(start + sign, length - sign) || digits > EXACT_FLOATS) return false
-  const value = f64(i64(digits)) / f64(i64(powerOfTen(decimals)))
-  store<u64>(to, reinterpret<u64>(value) | (u64(sign) << 63))
-  return true
+  const digits = readDigits(start + sign, length - sign)
+  if (digits > EXACT_FLOATS) return false
+  const decimals = decimalsRead()
+  const size = f64(i64(digits)) / f64(i64(powerOfTen(decimals)))
+  store<u64>(to, reinterpret<u64>(size) | (u64(sign) << 63))
+  if (!isVerbatim) return true
+  // Any 15 digits survive a float. A smaller one than this is printed with an exponent.
+  const isShortest = decimals === 1 || (decimals > 1 && byteAt(start + length - 1) !== ZERO)
+  return isShortest && digits < powerOfTen(15) && size >= 1e-3
 }
 
 /** Whether the first bytes are digits where the pattern has a zero, and the pattern's own elsewhere. @inline */
@@ -128,7 +149,7 @@ function utcMarkLength(end: usize): u32 {
 }
 
 /** `2025-03-04 10:30:00.25`, with a space or a `T`, as microseconds since 1970. An instant must say that it is UTC. */
-export function parseMoment(start: usize, fullLength: u32, isInstant: bool, to: usize): bool {
+export function parseMoment(start: usize, fullLength: u32, isInstant: bool, isVerbatim: bool, to: usize): bool {
   const length = fullLength - (isInstant ? utcMarkLength(start + fullLength) : 0)
   if ((isInstant && length === fullLength) || length - 19 > 7 || length === 20 || !parseDate(start, 10, to))
     return false
@@ -140,24 +161,13 @@ export function parseMoment(start: usize, fullLength: u32, isInstant: bool, to: 
   if (!fits(start + 11, CLOCK_PATTERN, 8) || hour > 23 || minute > 59 || second > 59) return false
   let fraction: u64 = 0
   if (length > 19) {
-    if (byteAt(start + 19) !== POINT || !readFewDigits(start + 20, length - 20) || decimals > 0) return false
+    const digits = readWord(load<u64>(start + 20), length - 20)
+    if (byteAt(start + 19) !== POINT || digits === NOT_PLAIN || fromPoint > 0) return false
     fraction = digits * powerOfTen(26 - length)
   }
   const seconds = i64(hour * 3600 + minute * 60 + second)
   store<i64>(to, i64(load<i32>(to)) * MICROSECONDS_PER_DAY + seconds * 1_000_000 + i64(fraction))
-  return true
-}
-
-/** Whether the value that has just been parsed, and stored at `to`, is sure to be printed as this very text. @inline */
-export function printsBack(start: usize, length: u32, form: i32, scale: u32, to: usize): bool {
-  if (form === DATE) return true
-  if (form === DATETIME || form === INSTANT) {
-    if (form === INSTANT && utcMarkLength(start + length) !== 6) return false
-    const clockLength = form === INSTANT ? length - 6 : length
-    return byteAt(start + 10) === SPACE && (clockLength === 19 || byteAt(start + clockLength - 1) !== ZERO)
-  }
-  if (form !== FLOAT) return decimals === scale && (digits !== 0 || byteAt(start) !== MINUS)
-  // Any 15 digits survive a float. A smaller one than this is printed with an exponent.
-  const isShortest = decimals === 1 || (decimals > 1 && byteAt(start + length - 1) !== ZERO)
-  return isShortest && digits < powerOfTen(15) && abs(load<f64>(to)) >= 1e-3
+  if (!isVerbatim) return true
+  const isShortest = length === 19 || byteAt(start + length - 1) !== ZERO
+  return isShortest && byteAt(start + 10) === SPACE && fullLength - length === (isInstant ? 6 : 0)
 }

@@ -10,6 +10,18 @@ const FIRST_DAY_OF_1000 = -354_285
 const LAST_DAY_OF_9999 = 2_932_896
 const ZEROS: u64 = 0x3030303030303030
 
+// biome-ignore format: a table
+const POWERS_OF_FIVE = memory.data<i64>([
+  1, 5, 25, 125, 625, 3125, 15_625, 78_125, 390_625, 1_953_125, 9_765_625, 48_828_125, 244_140_625, 1_220_703_125,
+  6_103_515_625, 30_517_578_125, 152_587_890_625, 762_939_453_125, 3_814_697_265_625, 19_073_486_328_125,
+  95_367_431_640_625,
+])
+
+/** @inline */
+function powerOfFive(exponent: u32): i64 {
+  return load<i64>(POWERS_OF_FIVE + (exponent << 3))
+}
+
 /** The eight digits of a number, one in each byte with the first lowest, by dividing all parts of a word at once. @inline */
 function eightDigits(value: u64): u64 {
   const upper = u64(u32(value) / 10_000)
@@ -59,47 +71,62 @@ export function printInt(to: usize, value: i64): usize {
 }
 
 /**
- * The shortest digits that read back as this float. From 0.01 to 1e15, its fraction fits in 60 bits, so digits can be
- * taken off it exactly until the rest no longer matters.
+ * The shortest digits that read back as this float.
  * @inline
  */
 export function printFloat(to: usize, value: f64): usize {
-  const bits = reinterpret<u64>(value)
-  const isNegative = i64(bits) < 0
+  const isNegative = reinterpret<i64>(value) < 0
   const size = abs(value)
-  // Most floats were once written with a few decimals, and no two texts of up to 15 digits read as the same float.
+  // Most floats were once written with two decimals, and no two texts of up to 15 digits read as the same float.
   const cents = nearest(size * 100)
   if (cents / 100 === size && size < 1e6) return printCents(to, isNegative, u64(i32(cents)))
-  const scaled = nearest(size * 1e8)
-  if (scaled / 1e8 === size && size < 1e7 && (size >= 1e-4 || size === 0)) {
-    const whole = u64(i32(size))
-    const at = printSigned(to, isNegative, whole)
-    const decimals = eightDigits(u64(i64(scaled)) - whole * HUNDRED_MILLION)
-    store<u8>(at, POINT)
-    store<u64>(at, decimals | ZEROS, 1)
-    return at + 9 - usize(clz(decimals | 1) >> 3)
-  }
-  if (!(size >= 1e-2 && size <= 1e15)) {
-    store<u8>(to, MINUS)
-    return printRareFloat(to + usize(isNegative), size)
-  }
-  // The unit is half the distance to the next float. Powers of two, whose lower neighbour is nearer, are short here.
-  const fractionBits = 1076 - ((bits >> 52) & 0x7ff)
-  const units = ((bits & 0xfffffffffffff) | 0x10000000000000) << 1
-  const one = u64(1) << fractionBits
-  let at = printSigned(to, isNegative, units >> fractionBits)
-  let rest = units & (one - 1)
-  store<u8>(at++, POINT)
-  for (let slack: u64 = 10; ; slack *= 10) {
-    const digit = u32((rest * 10) >> fractionBits)
-    rest = (rest * 10) & (one - 1)
-    const mayEnd = rest < slack
-    const mayRoundUp = rest + slack > one
-    const isNearerUp = rest * 2 + (digit & 1) > one
-    store<u8>(at++, ZERO + digit + u32(mayRoundUp && (!mayEnd || isNearerUp)))
-    if (mayEnd || mayRoundUp) break
-  }
-  return at
+  store<u8>(to, MINUS)
+  if (!(size >= 1e-4 && size <= 1e15)) return printRareFloat(to + usize(isNegative), size)
+  const point = printSigned(to, isNegative, u64(i64(size)))
+  store<u8>(point, POINT)
+  return printFraction(point + 1, size)
+}
+
+/**
+ * It takes just so many decimals that neighbouring floats are 1 to 10 units of the last apart. At most one multiple of
+ * ten then reads back as this float. If none does, the nearest whole number is the shortest.
+ * @inline
+ */
+function printFraction(to: usize, size: f64): usize {
+  const bits = reinterpret<u64>(size)
+  const fractionBits = 1075 - u32(bits >> 52)
+  // A bit is worth 1233/4096 of a digit.
+  const decimals = ((fractionBits * 1233) >> 12) + 1
+  // From here on, `one` stands for a unit of the last decimal, and `reach` for half the way to the next float. Powers of
+  // two have a nearer neighbour below, but their exact digits are short enough here.
+  const shift = u64(fractionBits - decimals + 1)
+  const one = i64(1) << shift
+  const reach = powerOfFive(decimals)
+  const fraction = size - trunc(size)
+  const guess = i64(fraction * f64(reach) * f64(1 << decimals))
+  // Both products overflow, but their difference is small and so comes out exact.
+  const error = i64(fraction * reinterpret<f64>(u64(1024 + fractionBits) << 52)) * reach - (guess << shift)
+  const tens = (guess + ((error + reach) >> shift)) / 10
+  const isShorter = error - ((tens * 10 - guess) << shift) < reach
+  const halfUp = error + (one >> 1)
+  const isTie = (halfUp & (one - 1)) === 0
+  const digits = select<i64>(tens * 10, (guess + (halfUp >> shift)) & ~i64(isTie), isShorter)
+  if (decimals <= 16) return max(to + 1, printDecimals(to, (digits * powerOfFive(16 - decimals)) << (16 - decimals)))
+  // No float has over 17 digits, so zeros come first.
+  const first = digits / (HUNDRED_MILLION * HUNDRED_MILLION)
+  store<u64>(to, ZEROS)
+  store<u8>(to + decimals - 17, ZERO + u32(first))
+  return printDecimals(to + decimals - 16, digits - first * HUNDRED_MILLION * HUNDRED_MILLION)
+}
+
+/** Sixteen digits, less the zeros at their end. @inline */
+function printDecimals(to: usize, digits: u64): usize {
+  const upper = digits / HUNDRED_MILLION
+  const first = eightDigits(upper)
+  const last = eightDigits(digits - upper * HUNDRED_MILLION)
+  store<u64>(to, first | ZEROS)
+  store<u64>(to, last | ZEROS, 8)
+  return to + usize(select<u64>(16 - (clz(last) >> 3), 8 - (clz(first) >> 3), last !== 0))
 }
 
 /** The reverse of `parseDate`. @inline */

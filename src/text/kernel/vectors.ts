@@ -1,7 +1,7 @@
 /** Turns one cell of each row into a vector, laid out as the engine holds it. */
 import { copyLoosely, copyUndoubled, firstBytes, flipBit, isDoubled, isNull, isValid, lengthOf, textOf } from './bytes'
 import { DATE, DATETIME, FLOAT, INSTANT, INT, LENGTH_MASK, LONGEST_INLINE, TEXT_BYTES } from './codes'
-import { parseDate, parseDouble, parseExact, parseMoment, printsBack } from './parse'
+import { parseDate, parseDouble, parseExact, parseMoment } from './parse'
 
 /** Both count up from what the caller set, so that several files can fill one vector. */
 export let nullCount: u32 = 0
@@ -95,11 +95,11 @@ function parseAll(
     const length = u32(both >> 32) & LENGTH_MASK
     const to = data + (row << (form === DATE ? 2 : 3))
     let isPlain: bool
-    if (form === FLOAT) isPlain = parseDouble(text, length, to)
+    if (form === FLOAT) isPlain = parseDouble(text, length, isVerbatim, to)
     else if (form === DATE) isPlain = parseDate(text, length, to)
-    else if (form === DATETIME || form === INSTANT) isPlain = parseMoment(text, length, form === INSTANT, to)
-    else isPlain = parseExact(text, length, precision, scale, to)
-    if (isPlain && (!isVerbatim || printsBack(text, length, form, scale, to))) continue
+    else if (form === DATETIME || form === INSTANT) isPlain = parseMoment(text, length, form === INSTANT, isVerbatim, to)
+    else isPlain = parseExact(text, length, precision, scale, isVerbatim, to)
+    if (isPlain) continue
     store<u64>(to, 0)
     flipBit(validity, row)
     nullCount++
