@@ -92,6 +92,8 @@ async function flush(path: string, flags: string): Promise<void> {
   }
 }
 
+const flushOpen = promisify(fsync)
+
 const FLUSH_MILLISECONDS = 50
 
 /** Has the disk work while `write` is still filling the file, so that the commit has little left to wait for. */
@@ -114,7 +116,7 @@ export async function createFile(path: string, write: (path: string) => Promise<
   const file = openSync(path, 'wx')
   try {
     await whileFlushing(path, write(path))
-    await promisify(fsync)(file)
+    await flushOpen(file)
   } finally {
     closeSync(file)
   }

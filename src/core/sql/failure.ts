@@ -8,6 +8,9 @@ export function failure(reason: string, type: Sql): Sql {
   return sql`CAST(CAST(CAST(${literal(`<<${reason}>>`)} AS BOOLEAN) AS VARCHAR) AS ${type})`
 }
 
+/** False, which the engine finds out only as rows come. So it cannot leave out the checks that those rows must pass. */
+export const UNFORESEEN_FALSE = sql`current_query_id() IS NULL`
+
 /** Why the engine stopped on a value, in the user's terms. */
 export function failureReason(engineMessage: string): string {
   const ours = /<<(.*?)>>/s.exec(engineMessage)?.[1]
