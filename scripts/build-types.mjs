@@ -1,21 +1,22 @@
 // Gathers the declarations that tsc wrote into one file for each entry, less all that the library does not export. What is left
 // imports nothing, so a program that uses Hydra needs none of the packages that Hydra is built from.
-import { cp, readFile, rm, writeFile } from 'node:fs/promises'
+import { cp, rm, writeFile } from 'node:fs/promises'
 import { build } from 'rolldown'
 import { dts } from 'rolldown-plugin-dts'
 
 // The declarations name it by a path that leads here.
 await cp('schemas/settings.d.ts', 'dist/schemas/settings.d.ts')
-for (const entry of ['index', 'plugin'])
-  await build({
+for (const entry of ['index', 'plugin']) {
+  const { output } = await build({
     input: `dist/types/${entry}.d.ts`,
     // A plug-in gets Zod from Hydra, and so its types too.
     external: (id) => /^[^./\\][^:]|^node:/.test(id) && !(entry === 'plugin' && id === 'zod'),
     treeshake: { moduleSideEffects: false },
     plugins: [dts({ dtsInput: true, tsconfig: false })],
-    output: { dir: 'dist', entryFileNames: `${entry}.d.mts` },
+    write: false,
   })
-// A few of Zod's declarations need their `@ts-ignore`, which holds for the next line and has lost its line break.
-const declarations = await readFile('dist/plugin.d.mts', 'utf8')
-await writeFile('dist/plugin.d.mts', declarations.replace(/\/\*\* @ts-ignore.*?\*\//g, '\n$&\n'))
+  const { code } = output.find(({ isEntry }) => isEntry)
+  // A few of Zod's declarations need their `@ts-ignore`, which holds for the next line and has lost its line break.
+  await writeFile(`dist/${entry}.d.mts`, code.replace(/\/\*\* @ts-ignore.*?\*\//g, '\n$&\n'))
+}
 for (const folder of ['dist/types', 'dist/schemas']) await rm(folder, { recursive: true })
