@@ -3,6 +3,7 @@ import { problem } from '../core/diagnostics/diagnostic.ts'
 import type { TextRow } from '../core/relation/request.ts'
 import type { Sql } from '../core/sql/sql.ts'
 import { Callbacks, type Feed, type Sink, vectorsOf } from './callbacks.ts'
+import { fetchChunks } from './fetch-chunks.ts'
 import { readVector, textAt } from './vectors.ts'
 
 export interface EngineOptions {
@@ -140,32 +141,9 @@ export class Engine {
 
   /** Hands `sink` a query's rows in order. Only one thread computes the query's last stage. */
   fetchInto(sink: Omit<Sink, 'endBlock'>, query: string, options?: CallOptions): Promise<void> {
-    return this.#inTurn(options, async () => {
-      const statement = await duckdb.prepare(this.#connection, query)
-      let result: duckdb.Result | undefined
-      const next = async (): Promise<duckdb.DataChunk | undefined> => {
-        const chunk = await duckdb.fetch_chunk(result as duckdb.Result)
-        return chunk && duckdb.data_chunk_get_size(chunk) > 0 ? chunk : undefined
-      }
-      let coming: ReturnType<typeof next> | undefined
-      try {
-        result = await duckdb.execute_prepared_streaming(statement)
-        for (let chunk = await next(); chunk; chunk = await coming) {
-          // The engine goes on while the sink works.
-          coming = next()
-          this.#callbacks.attempt(() => sink.write(duckdb.data_chunk_get_size(chunk), vectorsOf(chunk, sink.types)))
-        }
-      } catch (error) {
-        // The statement must have ended before its result is destroyed.
-        duckdb.interrupt(this.#connection)
-        await coming?.catch(() => undefined)
-        while (result && (await next().catch(() => undefined)));
-        throw error
-      } finally {
-        if (result) duckdb.destroy_result_sync(result)
-        duckdb.destroy_prepare_sync(statement)
-      }
-    })
+    const take = (chunk: duckdb.DataChunk): void =>
+      this.#callbacks.attempt(() => sink.write(duckdb.data_chunk_get_size(chunk), vectorsOf(chunk, sink.types)))
+    return this.#inTurn(options, () => fetchChunks(this.#connection, query, take))
   }
 
   /** Hands `sink` the rows of a query through which one feed flows, from all threads as they come. */

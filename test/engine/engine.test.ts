@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest'
 import { Engine } from '../../src/engine/engine.ts'
 import { withGroupArrays } from '../../src/engine/group-arrays.ts'
+import { textAt } from '../../src/engine/vectors.ts'
 import { Workspace } from '../support/workspace.ts'
 
 async function openEngine(memory) {
@@ -43,6 +44,23 @@ test('a statement that fails while it writes a file always ends', async () => {
   const failing = `COPY (SELECT CASE WHEN i < 5000 THEN i ELSE error('late') END FROM range(5001) AS t(i))
     TO '${new Workspace().path('out.csv')}' (PREFIX '[', SUFFIX ']', HEADER false, USE_TMP_FILE false)`
   for (let round = 0; round < 200; round++) await expect(engine.run(failing)).rejects.toThrow('late')
+})
+
+test('fetched rows come in order with their long texts whole, however many chunks have waited', async () => {
+  const { engine } = await openEngine('1GiB')
+  const [count, texts] = [300_000, []]
+  const write = (rows, [vector]) => texts.push(...Array.from({ length: rows }, (_, row) => textAt(vector, row)))
+  await engine.fetchInto({ types: ['text'], write }, `SELECT 'a text that is long, ' || i FROM range(${count}) t(i)`)
+  expect([texts.length, texts.findIndex((text, at) => text !== `a text that is long, ${at}`)]).toEqual([count, -1])
+})
+
+test('a fetch ends with the failure of its query or of its sink, and the engine goes on', async () => {
+  const { engine } = await openEngine('1GiB')
+  const rows = (last) => `SELECT CASE WHEN i < ${last} THEN i ELSE error('late') END FROM range(90000000) t(i)`
+  await expect(engine.fetchInto({ types: ['int'], write() {} }, rows(3_000_000))).rejects.toThrow('late')
+  const write = () => expect.fail('full')
+  await expect(engine.fetchInto({ types: ['int'], write }, rows(90_000_000))).rejects.toThrow('full')
+  expect(await engine.run('SELECT 7')).toBe(7)
 })
 
 test('groups by the two halves of a code are kept in an array', async () => {
