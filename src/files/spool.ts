@@ -1,4 +1,4 @@
-import { appendFileSync, closeSync, openSync, readSync } from 'node:fs'
+import { appendFileSync, closeSync, openSync, readSync, rmSync } from 'node:fs'
 import { temporaryFolderError } from '../storage/file-errors.ts'
 import type { Scratch } from '../storage/scratch.ts'
 import type { Slices } from '../text/tasks.ts'
@@ -42,6 +42,11 @@ export class Spools {
     }
     this.#held.set(bytes, this.#bytes)
     for (const some of slices) this.#shareOut(some)
+  }
+
+  /** Frees the disk of what has been spilled. */
+  discard(): void {
+    for (const spool of this.byKey.values()) spool.discard()
   }
 
   #shareOut({ keys, rows, lengths }: Slices): void {
@@ -102,6 +107,10 @@ export class Spool {
     this.#spilled += bytes.length
     this.#starts = []
     this.#lengths = []
+  }
+
+  discard(): void {
+    if (this.#spilled > 0) rmSync(this.#path)
   }
 
   /** Each part in turn, in a buffer that `bufferOf` has given for its length. */

@@ -187,6 +187,8 @@ test('spools give back their bytes, in parts that end with a row, wherever they 
       for (const { rows, buffer } of spool.read((length) => new ArrayBuffer(length)))
         expect(Buffer.concat(wanted[key].splice(0, rows)).equals(Buffer.from(buffer))).toBe(true)
     expect(wanted).toEqual({ a: [], b: [] })
+    spools.discard()
+    expect(readdirSync(files.path('.')).filter((name) => name.startsWith('spool'))).toEqual([])
   })
   holds(property, 30)
 })

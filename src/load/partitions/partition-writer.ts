@@ -64,7 +64,7 @@ export class PartitionWriter {
     const turn = new Slots(1)
     const others = files.filter((file) => !isSmallAndStored(file))
     await forEachAtOnce(others, FILES_AT_ONCE, async ({ partition, fetchOld, stage }) => {
-      if ('create' in partition && !fetchOld) return stage(partition.create)
+      if (partition.kind === 'spooled' && !fetchOld) return stage(partition.create)
       const old = await fetchOld?.()
       await stage((path) => turn.run(() => this.#writeOne(partition, old, path, step)))
     })
@@ -113,7 +113,7 @@ export class PartitionWriter {
   async #writeOne(partition: Partition, old: DataFile | undefined, path: string, step: StepContext): Promise<void> {
     const { engine, scratch } = this.#context
     const target = old && (await this.inspect(old))
-    if ('rows' in partition)
+    if (partition.kind === 'stored')
       return engine.withFilterPushdown(() => this.#writeRows(loadOf(partition.rows, step), target, path))
     const own = scratch.file('partition')
     await this.#writeRows(loadOf(scanned(await partition.read(own)), step), target, path)
@@ -130,7 +130,7 @@ export class PartitionWriter {
 }
 
 const isSmallAndStored = (file: PartitionFile): file is PartitionFile<StoredPartition> =>
-  'rows' in file.partition && !file.fetchOld && file.partition.rowCount <= ROWS_FOR_ONE_THREAD
+  file.partition.kind === 'stored' && !file.fetchOld && file.partition.rowCount <= ROWS_FOR_ONE_THREAD
 
 const loadOf = (rows: Relation, step: StepContext): Load => ({
   rows,

@@ -10,6 +10,7 @@ import { MOST_PARTITIONS, tooManyPartitions } from '../replace-partitions.ts'
 import type { Values } from './folder-names.ts'
 
 export interface SpooledPartition {
+  readonly kind: 'spooled'
   readonly values: Values
   readonly rowCount: number
   /** Writes a new file of its rows. */
@@ -32,6 +33,8 @@ export async function scatterRows(
 ): Promise<SpooledPartition[]> {
   let spools = new Spools(scratch, engine.spareBytes)
   function assembler(): Assembler {
+    // A lost bet starts the rows again.
+    spools.discard()
     spools = new Spools(scratch, engine.spareBytes)
     return {
       add({ slices, length }, buffer) {
@@ -46,6 +49,7 @@ export async function scatterRows(
   const cells = [...writer.cells, ...columns.map(keyCell)]
   await print({ rows, cells, style: { ...writer.style, keyCount: columns.length }, assembler }, scratch.file('empty'))
   return Array.from(spools.byKey, ([key, spool]) => ({
+    kind: 'spooled',
     values: key.split('\t').map((cell) => (cell === NULL_CELL ? null : fromCell(cell))),
     rowCount: spool.rowCount,
     create: (path) => writer.write(spool, path),

@@ -11,6 +11,7 @@ import type { Values } from './folder-names.ts'
 const MOST_UNSORTED = 100
 
 export interface StoredPartition {
+  readonly kind: 'stored'
   readonly values: Values
   readonly rowCount: number
   /** In their order, and without the partition's columns. Scan them with filter pushdown. */
@@ -59,6 +60,7 @@ export function* splitRows(
       sql`${hash.slot} = CAST(${literal(number ?? '')} AS BIGINT)`,
       ...(sharing.get(number) === 1 ? [] : isOwn),
     ]
-    return { values, rowCount: Number(count), rows: project(all, { where: allOf(tests), columns: others }) }
+    const rows = project(all, { where: allOf(tests), columns: others })
+    return { kind: 'stored', values, rowCount: Number(count), rows }
   })
 }
