@@ -62,10 +62,10 @@ export function ownPart(path: string, size: number, width: number, dialect: Dial
 export function textRows(parts: readonly SourcePart[], fields: readonly TextField[], context: TextContext): SourceRows {
   const table = new TextTable(parts, { threads: context.engine.threads })
   const text = { table, fields }
-  /** The bets for speed that were lost, which say nothing against the others. */
+  /** The speed bets that were lost, which say nothing against the others. */
   const lost = new Set<string>()
   const isOpen = (parsing: Parsing): boolean =>
-    !parsing.isOptional || (lost.size < MOST_LOST && !lost.has(parsing.half ? GROUP_CODES : formKey(formOf(parsing))))
+    !parsing.isSpeedBet || (lost.size < MOST_LOST && !lost.has(parsing.half ? GROUP_CODES : formKey(formOf(parsing))))
   const scans = new Map<string, Sql>()
   const select = (columns: readonly ScanColumn[], bets: readonly Parsing[] = []): Sql => {
     const key = JSON.stringify([columns, bets])
@@ -183,7 +183,7 @@ function selectFrom(
     if (fields[column.place]?.decode)
       return column.kind === 'other' ? fieldValue(column.place) : sql`CAST(NULL AS ${sqlType(column.type)})`
     if (column.kind === 'other') return vector(formOf(column), { isOthers: true })
-    if (column.isOptional) return vector(formOf(column), { isBet: true, half: column.half })
+    if (column.isSpeedBet) return vector(formOf(column), { isSpeedBet: true, half: column.half })
     return plainValue(formOf(column), column.type)
   })
   const isNumbered = wanted.size === 0 || values.includes(undefined)

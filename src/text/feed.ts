@@ -21,7 +21,7 @@ function typeOf({ column: { form, scale }, isOthers, half }: WantedVector): Vect
   return form === codes.TEXT || isOthers ? 'text' : (TYPES[form] ?? { precision: MOST_PLAIN_DIGITS, scale })
 }
 
-/** Hands the engine the vectors of some columns and then, if `isNumbered`, each row's number. See `ScanResult` for `lost`. */
+/** Hands the engine the vectors of some columns and then, if `isNumbered`, each row's number. `lost` collects the lost speed bets. */
 export function feedOf(table: TextTable, wanted: Wanted, isNumbered: boolean, lost: Set<string>): Feed {
   const types = wanted.vectors.map(typeOf)
   let scan: ReturnType<TextTable['scan']> | undefined
@@ -37,8 +37,8 @@ export function feedOf(table: TextTable, wanted: Wanted, isNumbered: boolean, lo
       if (!pieces.every(isSound)) throw new UnsoundText()
       const rows = pieces.reduce((sum, { rows }) => sum + rows, 0)
       const { result, buffer } = ticket.wait()
-      if (result.lostForSpeed?.length) {
-        for (const name of result.lostForSpeed) lost.add(name)
+      if (result.lostSpeedBets?.length) {
+        for (const name of result.lostSpeedBets) lost.add(name)
         throw new LostBet()
       }
       const vectors = result.vectors.map((vector): [PackedVector, ArrayBuffer] => [vector, buffer])

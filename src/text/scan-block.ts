@@ -19,7 +19,9 @@ export function scanBlock({ vectors, bets }: ScanTask, indexed: IndexedBlock, be
   const isAmount = ({ place, form, isVerbatim }: ColumnForm): boolean =>
     form === codes.FLOAT &&
     !isVerbatim &&
-    vectors.some(({ column, isBet }) => isBet && column.place === place && column.scale > 0 && isPlain(column))
+    vectors.some(
+      ({ column, isSpeedBet }) => isSpeedBet && column.place === place && column.scale > 0 && isPlain(column),
+    )
   const losesBet = !isFaulty && !bets.every((column) => isAmount(column) || isPlain(column))
   if (isFaulty || losesBet || vectors.length === 0) return { summaries, vectors: [], losesBet }
   const { kernel, arena } = bench
@@ -52,7 +54,7 @@ export function scanBlock({ vectors, bets }: ScanTask, indexed: IndexedBlock, be
     return { data: coded.get(key)?.[isHigh ? 0 : 1] }
   }
 
-  function vectorOf({ column, isOthers, half, isBet }: WantedVector): PackedVector {
+  function vectorOf({ column, isOthers, half, isSpeedBet }: WantedVector): PackedVector {
     if (half) return halfOfCodes(half)
     if (column.form === codes.EXTENT) {
       indexed.pieces[0]?.fillExtents(data)
@@ -60,7 +62,7 @@ export function scanBlock({ vectors, bets }: ScanTask, indexed: IndexedBlock, be
     }
     if (column.form === codes.TEXT) return texts(column.place, 0)
     const values = indexed.values(column)
-    if (isBet && values.others > 0) lost.add(formKey(column))
+    if (isSpeedBet && values.others > 0) lost.add(formKey(column))
     if (isOthers) return values.others > 0 ? texts(column.place, values.mask) : {}
     return {
       data: bench.put(values.data, rows * valueBytes(column.form), ALIGNMENT),
@@ -69,5 +71,5 @@ export function scanBlock({ vectors, bets }: ScanTask, indexed: IndexedBlock, be
   }
 
   const made = vectors.map(vectorOf)
-  return { summaries, vectors: made, losesBet, lostForSpeed: [...lost] }
+  return { summaries, vectors: made, losesBet, lostSpeedBets: [...lost] }
 }

@@ -33,7 +33,7 @@ export interface WantedVector {
   readonly isOthers?: boolean | undefined
   readonly half?: Half | undefined
   /** Set to bet, for speed alone, that every value is plain. */
-  readonly isBet?: boolean | undefined
+  readonly isSpeedBet?: boolean | undefined
 }
 
 /** Names the bet that every row has a group code, as `formKey` names the bet on a column. */
@@ -58,8 +58,8 @@ export interface ScanResult {
   readonly vectors: readonly PackedVector[]
   /** Set when a value of `bets` is not plain. No vectors are made then. */
   readonly losesBet: boolean
-  /** The names of the vectors' own bets that are lost. The vectors are of no use then. */
-  readonly lostForSpeed?: readonly string[] | undefined
+  /** The names of those that the block has proved wrong. The vectors are of no use then. */
+  readonly lostSpeedBets?: readonly string[] | undefined
 }
 
 export type RecordLayout = Pick<Block['pieces'][number], 'dialect' | 'width' | 'columns'>

@@ -5,7 +5,7 @@ import { AMOUNT } from '../values/plain.ts'
 import { FLOAT, sqlType } from '../values/types.ts'
 import { assumingOfEach } from './assumptions.ts'
 import type { Fold } from './group-early.ts'
-import { type Parsed, parsingBehind, quickerForm, routeTo } from './parsed-by-reader.ts'
+import { type Parsed, parsingBehind, routeTo, speedBet } from './parsed-by-reader.ts'
 import { type Column, type Relation, valueIn } from './relation.ts'
 
 export const FLOAT_OVERFLOW = 'overflow, the total is too large for a float'
@@ -51,7 +51,7 @@ function millionthsByReader({ node }: Relation, column: Column): Parsed | undefi
   const route = routeTo(node, true)
   const place = route && parsingBehind(route, valueIn(column), 'float')?.place
   return route && place !== undefined
-    ? quickerForm(route, { place, type: AMOUNT, isVerbatim: false, isInUnits: true })
+    ? speedBet(route, { place, type: AMOUNT, isVerbatim: false, isInUnits: true })
     : undefined
 }
 

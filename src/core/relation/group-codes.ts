@@ -8,7 +8,7 @@ import { bareSlot } from '../sql/slot.ts'
 import { deferred, joined, literal, type Sql, sql } from '../sql/sql.ts'
 import { INT } from '../values/types.ts'
 import type { CodedKey, Coding, PlanNode } from './node.ts'
-import { parsingBehind, quickerForm, type Route, routeTo } from './parsed-by-reader.ts'
+import { parsingBehind, type Route, routeTo, speedBet } from './parsed-by-reader.ts'
 
 /** A half of so many bits has two values fewer than that gives, since the engine keeps those for itself. */
 const [LOW_BITS, HIGH_BITS] = [9, [9, 10, 11]]
@@ -44,7 +44,7 @@ export function groupBy(node: PlanNode, values: readonly Sql[], results: () => n
   const place = coding?.keys[0]?.place
   if (!coding || place === undefined) return hashed
   const [high, low] = [true, false].map((isHigh) =>
-    quickerForm(route, { place, type: INT, isVerbatim: true, half: { isHigh, coding } }),
+    speedBet(route, { place, type: INT, isVerbatim: true, half: { isHigh, coding } }),
   )
   if (!high || !low) return hashed
 

@@ -7,7 +7,7 @@ import { newSlot, type Slot } from '../sql/slot.ts'
 import { deferred, type Sql, sql } from '../sql/sql.ts'
 import { INT } from '../values/types.ts'
 import { columnTerm, textKeys } from './order.ts'
-import { type Parsed, quickerForm, routeTo } from './parsed-by-reader.ts'
+import { type Parsed, routeTo, speedBet } from './parsed-by-reader.ts'
 import { type Column, type OrderTerm, project, type Relation, rootOf, valueIn } from './relation.ts'
 
 /** A key with more columns is a comparison of whole rows, and each column is one more bet to lose. */
@@ -17,7 +17,7 @@ function asInts({ node }: Relation, columns: readonly Column[]): (Parsed | undef
   const route = columns.length <= MOST_BET_ON ? routeTo(node, true) : undefined
   return columns.map(({ slot, type, native }) => {
     const place = type.kind === 'str' && !native?.read ? route?.scan.places.get(slot) : undefined
-    return route && place !== undefined ? quickerForm(route, { place, type: INT, isVerbatim: true }) : undefined
+    return route && place !== undefined ? speedBet(route, { place, type: INT, isVerbatim: true }) : undefined
   })
 }
 

@@ -12,7 +12,7 @@ export interface Parsing {
   /** Whether to bet that all its values are plain. */
   readonly mayBet: boolean
   /** Set when the bet is made for speed alone. It is checked only where the values are used, and is lost by itself. */
-  readonly isOptional?: boolean | undefined
+  readonly isSpeedBet?: boolean | undefined
   /** Has a decimal given as a whole number of its smallest unit. */
   readonly isInUnits?: boolean | undefined
   readonly half?: Half | undefined

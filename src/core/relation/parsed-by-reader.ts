@@ -40,9 +40,9 @@ export function parsedByReader({ node }: Relation, { slot }: Column, how: Omit<P
   return route && place !== undefined && hasPlainSpelling(how.type) ? parsedOn(route, { ...how, place }) : undefined
 }
 
-/** Asks for a column in a form that is only quicker to compute with. Undefined if the reader will not bet on it. */
-export function quickerForm(route: Route, how: Omit<Parsing, 'mayBet'>): Parsed | undefined {
-  const parsing = { ...how, mayBet: true, isOptional: true }
+/** Asks for a column in a form that changes no result, and is quicker to compute with. Undefined if the reader declines. */
+export function speedBet(route: Route, how: Omit<Parsing, 'mayBet'>): Parsed | undefined {
+  const parsing = { ...how, mayBet: true, isSpeedBet: true }
   return isBetOn(route.scan, parsing) ? parsedOn(route, parsing) : undefined
 }
 
@@ -77,6 +77,6 @@ const isBetOn = ({ source }: ScanNode, parsing: Parsing): boolean =>
 /** The fields that the plan takes to be plain throughout. A scan checks them all, even those that nothing uses. */
 export function betsOn(scan: ScanNode): Parsing[] {
   return [...scan.parsed.values()].filter(
-    (column) => column.kind === 'plain' && !column.isOptional && isBetOn(scan, column),
+    (column) => column.kind === 'plain' && !column.isSpeedBet && isBetOn(scan, column),
   )
 }

@@ -97,7 +97,8 @@ function parseAll(
     let isPlain: bool
     if (form === FLOAT) isPlain = parseDouble(text, length, isVerbatim, to)
     else if (form === DATE) isPlain = parseDate(text, length, to)
-    else if (form === DATETIME || form === INSTANT) isPlain = parseMoment(text, length, form === INSTANT, isVerbatim, to)
+    else if (form === DATETIME || form === INSTANT)
+      isPlain = parseMoment(text, length, form === INSTANT, isVerbatim, to)
     else isPlain = parseExact(text, length, precision, scale, isVerbatim, to)
     if (isPlain) continue
     store<u64>(to, 0)
