@@ -6,7 +6,7 @@ const SUITES: Record<string, string[]> = {
   quick: [
     'test/{engine,expression,manifest,operations,studio-model}/!(script|request).test.ts',
     'test/connectors/{csv,csv-settings,json,parquet,excel-cells}.test.ts',
-    'test/text/blocks.test.ts',
+    'test/text/{blocks,plain-values}.test.ts',
   ],
 }
 

@@ -65,6 +65,21 @@ test.each([
   expect(lines.filter((line) => !line.endsWith(',')).length).toBeGreaterThan(100)
 })
 
+test.each([
+  [{ type: 'float', decimal: '.' }, number, true],
+  [{ type: 'decimal(12,3)', thousands: ',', strip: '€' }, number, true],
+  [{ type: 'date', format: '%Y-%m-%d' }, day, true],
+  [{ type: 'float', thousands: '.' }, number, false],
+  [{ type: 'int', strip: '-' }, number, false],
+])('a stated spelling leaves plain values to the kernel only if it reads them alike: %j', async (v, text, isLeft) => {
+  const steps = [{ cast: { mapping: { v }, on_error: 'set_null' } }]
+  const lines = await byBothWays(sample(text), steps)
+  expect(lines.filter((line) => !line.endsWith(',')).length).toBeGreaterThan(100)
+  const files = new Files({ 'in.csv': 'n,v\n1,\n' })
+  const { stdout } = await files.hdrctl('explain', files.copying('in.csv', 'out.csv', { steps }))
+  expect(stdout.includes('plain_value(')).toBe(isLeft)
+})
+
 test('the kernel prints any float as SQL does', async () => {
   const powers = Array.from({ length: 80 }, (_, index) => 2 ** (index - 20))
   const floats = fc.oneof(

@@ -77,6 +77,17 @@ export function readText(text: Sql, type: ValueType, spelling: Spelling = {}): S
   return TEXT_READERS[type.kind](stripped(text, spelling), type, spelling)
 }
 
+/** Whether a stated spelling, such as `decimal: "."`, reads every text of `plain.ts` as the standard one does. */
+function allowsPlainSpelling(
+  type: ValueType,
+  { decimal, thousands, format, strip, isPointInDoubt }: Spelling,
+): boolean {
+  if (!isNumeric(type)) return type.kind === 'date' && format === '%Y-%m-%d' && strip === undefined
+  return (
+    (decimal ?? '.') === '.' && !isPointInDoubt && !/^[-.\d]+$/.test(strip ?? '') && !/[-.\d]/.test(thousands ?? '')
+  )
+}
+
 const safe = (convert: (value: Sql) => Sql): Conversion => ({ convert })
 const checked = (convert: (value: Sql) => Sql): Conversion => ({
   convert: (value) => once(value, convert),
@@ -94,7 +105,7 @@ export function conversion(from: ValueType, to: ValueType, options: ConversionOp
       convert: (text) => readText(text, to, options),
       // A hasty reading may raise a false alarm, since a careful one follows it.
       isFault: (text) => (isPlainOnly ? sql`${text} <> ''` : sql`NOT ${isBlank(text)}`),
-      readsPlainly: isStandard,
+      readsPlainly: isStandard || allowsPlainSpelling(to, options),
       isCastRight: isStandard && !isPlainOnly ? CAST_TESTS[to.kind] : undefined,
     }
   }
