@@ -44,3 +44,10 @@ test('a small float is not lost between two large ones that cancel', async () =>
   const steps = [AS_FLOAT, 'aggregate: {agg: {total: {func: sum, col: v}}}']
   expect(await transform({ input: lines('v', '1e19', '0.1234567', '-1e19'), steps })).toBe(lines('total', '0.1234567'))
 })
+
+test.each(['1.5', '0.1234567', '1e300'])("a group's float sum is the same beside a group with %s", async (other) => {
+  const columns = { k: ['a', 'a', 'b'], v: ['100.10', '-100.00', other] }
+  const totals = async (step) => (await lastColumn(columnsJob(columns, [AS_FLOAT, step]))).values
+  expect((await totals('aggregate: {by: k, agg: {total: {func: sum, col: v}}}'))[0]).toBe('0.1')
+  expect((await totals('window: {partition_by: k, columns: {total: {func: cumsum, col: v}}}'))[1]).toBe('0.1')
+})

@@ -15,7 +15,7 @@ import {
   typeName,
   type ValueType,
 } from '../values/types.ts'
-import { FLOAT_OVERFLOW, type FloatSums, floatSums, inRange, isAmount, type Windows } from './float-sums.ts'
+import { FLOAT_OVERFLOW, type FloatSums, floatSums, inRange, isAmount, type WindowSpecs } from './float-sums.ts'
 import { type Fold, groupingOf } from './group-early.ts'
 import { type GroupKey, groupKeys, inOwnSlot, withKeyColumns } from './keys.ts'
 import type { Check } from './node.ts'
@@ -69,8 +69,8 @@ function finishedSum(total: Sql, type: ValueType): [Sql, ValueType] {
 }
 
 /** The `sum` over a window. */
-export function runningSum(column: Column, floats: FloatSums, windows: Windows): [Sql, ValueType] {
-  const exact = sql`sum(${valueIn(column)}) OVER (${windows.anyhow})`
+export function runningSum(column: Column, floats: FloatSums, windows: WindowSpecs): [Sql, ValueType] {
+  const exact = sql`sum(${valueIn(column)}) OVER (${windows.fast})`
   return finishedSum(column.type.kind === 'float' ? floats.totalOf(column, windows) : exact, column.type)
 }
 

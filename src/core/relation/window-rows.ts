@@ -75,9 +75,9 @@ export function windowRows(
     else if (column && func === 'cumsum') {
       requireNumbers(func, column, step)
       ;[value, type] = runningSum(column, floats, {
-        anyhow: sql`${inOrder} ROWS UNBOUNDED PRECEDING`,
+        fast: sql`${inOrder} ROWS UNBOUNDED PRECEDING`,
         // The engine shares partitions out by the number of threads, which would change how floats are grouped.
-        repeatably: sql`ORDER BY ${joined([...values, place.slot])} ROWS ${place.slot} - 1 PRECEDING`,
+        deterministic: sql`ORDER BY ${joined([...values, place.slot])} ROWS ${place.slot} - 1 PRECEDING`,
       })
     } else if (column) value = sql`${func === 'lag' ? sql`lag` : sql`lead`}(${valueIn(column)}) OVER (${inOrder})`
     const result = newColumn(name, type, column && [column])
