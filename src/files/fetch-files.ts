@@ -1,4 +1,4 @@
-import { Slots } from '../storage/slots.ts'
+import { Semaphore } from '../storage/semaphore.ts'
 import { nameIn } from '../stores/index.ts'
 import type { LocalCopy, Store, StoreContext } from '../stores/store.ts'
 import { transferProgress } from '../stores/transfer.ts'
@@ -21,14 +21,14 @@ export function fetchFiles(
 ): Promise<FetchedFile>[] {
   const total = files.reduce((sum, { size }) => sum + size, 0)
   const onBytes = transferProgress(total, emit)
-  const slots = new Slots(FILES_AT_ONCE)
+  const semaphore = new Semaphore(FILES_AT_ONCE)
   let failure: { error: unknown } | undefined
   async function fetchOne(file: FoundFile): Promise<LocalCopy> {
     if (file.stagedAt === undefined) return store.fetch(file, onBytes)
     return (await import('./committed-files.ts')).fetchStaged(store, file, file.stagedAt, scratch, onBytes)
   }
   return files.map((file) => {
-    const fetching = slots.run(async () => {
+    const fetching = semaphore.run(async () => {
       signal.throwIfAborted()
       if (failure) throw failure.error
       const { path, version, stagedAt, ...facts } = file

@@ -4,7 +4,7 @@ import { sql } from '../core/sql/sql.ts'
 import { STR } from '../core/values/types.ts'
 import { encoded } from '../formats/json/byte-text.ts'
 import { scanLines } from '../formats/json/scan.ts'
-import { Spool } from '../formats/json/spool.ts'
+import { JsonSpool } from '../formats/json/spool.ts'
 import { Api } from '../http/api.ts'
 import { inParallel } from '../storage/in-parallel.ts'
 import { rowOf } from '../web/fill-row.ts'
@@ -18,7 +18,7 @@ const FIELDS = ['key', 'reply', 'refusal'].map((name) => ({ name, type: STR }))
 /** What one step has been answered so far. */
 interface Replies {
   readonly keys: Set<string>
-  readonly file: Spool
+  readonly file: JsonSpool
   size: number
   longestLine: number
 }
@@ -30,7 +30,7 @@ function repliesOf(settings: object, session: Session): Replies {
   const steps = answered.get(session) ?? new Map<object, Replies>()
   const replies = steps.get(settings) ?? {
     keys: new Set(),
-    file: new Spool(session.scratch.file('jsonl')),
+    file: new JsonSpool(session.scratch.file('jsonl')),
     size: 0,
     longestLine: 0,
   }

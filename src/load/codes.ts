@@ -1,6 +1,6 @@
 import { quoted } from '../core/diagnostics/wording.ts'
 import { guarded, offenders } from '../core/relation/checks.ts'
-import type { Target } from '../core/relation/convert-columns.ts'
+import type { ConversionTarget } from '../core/relation/convert-columns.ts'
 import { type Column, type Relation, valueIn } from '../core/relation/relation.ts'
 import type { StepContext } from '../core/relation/step.ts'
 import { anyOf, type Sql, sql } from '../core/sql/sql.ts'
@@ -9,7 +9,11 @@ import { matches } from '../core/values/text.ts'
 import { isNumeric, typeName } from '../core/values/types.ts'
 
 /** The same rows, provided that no text which is to become a number is a code, such as `01067`. */
-export function withoutCodes(rows: Relation, targets: ReadonlyMap<Column, Target>, step: StepContext): Relation {
+export function withoutCodes(
+  rows: Relation,
+  targets: ReadonlyMap<Column, ConversionTarget>,
+  step: StepContext,
+): Relation {
   const exposed = [...targets].filter(([column, { type }]) => column.type.kind === 'str' && isNumeric(type))
   if (exposed.length === 0) return rows
   const isCode = (column: Column): Sql => matches(valueIn(column), CODE)

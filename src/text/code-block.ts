@@ -6,7 +6,7 @@ import { INT, TEXT_TABLE_BYTES } from './kernel/codes.ts'
 import type { Workbench } from './task-runner.ts'
 import { formKey, GROUP_CODES, type Range } from './tasks.ts'
 
-const [CODE_BYTES, HALF_BYTES, ALIGNMENT] = [4, 2, 16]
+const [CODE_BYTES, HALF_BYTES] = [4, 2]
 
 /** The two halves of each row's group code, the high one first. The names of any bets that fail go in `lost`. */
 export function codeBlock({ keys, lows }: Coding, indexed: IndexedBlock, bench: Workbench, lost: Set<string>): Range[] {
@@ -34,5 +34,5 @@ export function codeBlock({ keys, lows }: Coding, indexed: IndexedBlock, bench: 
   if (misses > 0) lost.add(GROUP_CODES)
   const halves = [arena.allocate(rows * HALF_BYTES), arena.allocate(rows * HALF_BYTES)] as const
   exports.splitCodes(codes, rows, lows, ...halves)
-  return halves.map((half) => bench.put(half, rows * HALF_BYTES, ALIGNMENT))
+  return halves.map((half) => bench.put(half, rows * HALF_BYTES))
 }

@@ -7,7 +7,6 @@ import * as codes from './kernel/codes.ts'
 import type { Workbench } from './task-runner.ts'
 import { type ColumnForm, formKey, type Range, type ScanResult, type ScanTask, type WantedVector } from './tasks.ts'
 
-const ALIGNMENT = 16
 const MOST_BYTES_PER_CHARACTER = 3
 
 /** Makes the engine's vectors of some columns of a block. */
@@ -16,13 +15,13 @@ export function scanBlock({ vectors, bets }: ScanTask, indexed: IndexedBlock, be
   const isFaulty = summaries.some(({ fault }) => fault)
   const isPlain = (column: ColumnForm): boolean => indexed.values(column).others === 0
   // A text that is a plain amount is a plain float too, and need not be parsed twice to show it.
-  const isAmount = ({ place, form, isVerbatim }: ColumnForm): boolean =>
+  const isPlainAsAmount = ({ place, form, isVerbatim }: ColumnForm): boolean =>
     form === codes.FLOAT &&
     !isVerbatim &&
     vectors.some(
       ({ column, isSpeedBet }) => isSpeedBet && column.place === place && column.scale > 0 && isPlain(column),
     )
-  const losesBet = !isFaulty && !bets.every((column) => isAmount(column) || isPlain(column))
+  const losesBet = !isFaulty && !bets.every((column) => isPlainAsAmount(column) || isPlain(column))
   if (isFaulty || losesBet || vectors.length === 0) return { summaries, vectors: [], losesBet }
   const { kernel, arena } = bench
   const { exports } = kernel
@@ -40,9 +39,9 @@ export function scanBlock({ vectors, bets }: ScanTask, indexed: IndexedBlock, be
       exports.fillTexts(first, stride, row, end, data, mask, heap, unlessParsed),
     )
     return {
-      data: bench.put(data, rows * codes.TEXT_BYTES, ALIGNMENT),
-      validity: exports.nullCount.value > 0 ? bench.put(mask, maskBytes(rows), ALIGNMENT) : undefined,
-      heap: exports.heapBytes.value > 0 ? bench.put(heap, exports.heapBytes.value, ALIGNMENT) : undefined,
+      data: bench.put(data, rows * codes.TEXT_BYTES),
+      validity: exports.nullCount.value > 0 ? bench.put(mask, maskBytes(rows)) : undefined,
+      heap: exports.heapBytes.value > 0 ? bench.put(heap, exports.heapBytes.value) : undefined,
     }
   }
 
@@ -58,15 +57,15 @@ export function scanBlock({ vectors, bets }: ScanTask, indexed: IndexedBlock, be
     if (half) return halfOfCodes(half)
     if (column.form === codes.EXTENT) {
       indexed.pieces[0]?.fillExtents(data)
-      return { data: bench.put(data, rows * valueBytes(column.form), ALIGNMENT) }
+      return { data: bench.put(data, rows * valueBytes(column.form)) }
     }
     if (column.form === codes.TEXT) return texts(column.place, 0)
     const values = indexed.values(column)
     if (isSpeedBet && values.others > 0) lost.add(formKey(column))
     if (isOthers) return values.others > 0 ? texts(column.place, values.mask) : {}
     return {
-      data: bench.put(values.data, rows * valueBytes(column.form), ALIGNMENT),
-      validity: values.nulls > 0 ? bench.put(values.mask, maskBytes(rows), ALIGNMENT) : undefined,
+      data: bench.put(values.data, rows * valueBytes(column.form)),
+      validity: values.nulls > 0 ? bench.put(values.mask, maskBytes(rows)) : undefined,
     }
   }
 

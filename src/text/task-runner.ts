@@ -17,12 +17,13 @@ export interface Workbench {
   /** Indexes a block, until the task ends. */
   index(block: Block): IndexedBlock
   /** Adds some of the kernel's bytes to the result's buffer, and gives their offset and length there. */
-  put(address: number, length: number, alignment: number): [offset: number, length: number]
+  put(address: number, length: number, alignment?: number): [offset: number, length: number]
 }
 
 /** A block may be kept for printing and then not be printed, so the oldest are dropped. */
 const MOST_KEPT_BYTES = 24 << 20
 const MOST_KEPT_BLOCKS = 16
+const VECTOR_ALIGNMENT = 16
 
 /** Runs tasks on one thread. `buffer` holds a task's bytes and then its result's, and the caller may take it away. */
 export class TaskRunner {
@@ -77,7 +78,7 @@ export class TaskRunner {
     this.#kept.delete(id)
   }
 
-  readonly #put: Workbench['put'] = (address, length, alignment) => {
+  readonly #put: Workbench['put'] = (address, length, alignment = VECTOR_ALIGNMENT) => {
     const offset = Math.ceil(this.#length / alignment) * alignment
     if (offset + length > this.buffer.byteLength) {
       const written = new Uint8Array(this.buffer, 0, this.#length)

@@ -21,9 +21,9 @@ const IN_PAGES: Partial<Record<Kind, Transport>> = {
   instant: AS_TIMESTAMP,
 }
 
-/** Undefined for a type that has to come as text. `isPaged` is set for Parquet. */
-export function transportOf(type: ValueType, isPaged: boolean): Transport | undefined {
-  if (!isPaged || type.kind !== 'decimal') return (isPaged ? IN_PAGES : IN_LINES)[type.kind]
+/** Undefined for a type that has to come as text. `isParquet` is set for Parquet. */
+export function transportOf(type: ValueType, isParquet: boolean): Transport | undefined {
+  if (!isParquet || type.kind !== 'decimal') return (isParquet ? IN_PAGES : IN_LINES)[type.kind]
   const [isWide, { scale }] = [type.precision > MOST_PLAIN_DIGITS, type]
   const vector = { precision: isWide ? MAX_PRECISION : MOST_PLAIN_DIGITS, scale }
   return [isWide ? codes.WIDE_DECIMAL : codes.DECIMAL, vector, sqlType({ ...type, ...vector })]

@@ -15,8 +15,7 @@ export interface Chunk {
   readonly to: number
 }
 
-/** A chunk that has been measured. */
-export interface Part extends Chunk {
+export interface MeasuredChunk extends Chunk {
   /** For each vector, the stretch of its heap that the rows use. */
   readonly heaps: readonly { readonly start: number; readonly end: number }[]
   /** For each held text, the records that the rows take from it. */
@@ -59,14 +58,14 @@ function longTextsIn(
 /** What each row takes in the indexes of picked records, whether it has such a record or not. */
 export const pickedIndexBytes = ({ held }: Shape): number => sumOf(held, ({ layout }) => strideOf(layout.width))
 
-export function measured(chunk: Chunk, { held, firstHeld }: Shape): Part {
+export function measured(chunk: Chunk, { held, firstHeld }: Shape): MeasuredChunk {
   const heaps = chunk.vectors.map((vector) => longTextsIn(vector, chunk))
   const records = held.map((_, at) => measureExtents(chunk.vectors[firstHeld + at] as Vector, chunk.from, chunk.to))
   return { ...chunk, heaps, records, bytes: sumOf([...heaps, ...records], ({ bytes }) => bytes) }
 }
 
 /** Cuts a chunk that is too much for one task. Each row takes `rowBytes` more in a block that it is spliced into. */
-export function* inParts(chunk: Chunk, shape: Shape, rowBytes = 0): Generator<Part> {
+export function* inParts(chunk: Chunk, shape: Shape, rowBytes = 0): Generator<MeasuredChunk> {
   const [part, { from, to }] = [measured(chunk, shape), chunk]
   if (part.bytes + (to - from) * rowBytes <= MOST_TASK_BYTES || to - from === 1) yield part
   else
@@ -81,9 +80,9 @@ const sumOf = <Item>(items: readonly Item[], numberOf: (item: Item) => number | 
 export class Batch {
   rows = 0
   bytes = 0
-  readonly #parts: Part[] = []
+  readonly #parts: MeasuredChunk[] = []
 
-  add(part: Part): void {
+  add(part: MeasuredChunk): void {
     this.#parts.push(part)
     this.rows += part.to - part.from
     this.bytes += part.bytes
@@ -129,7 +128,7 @@ function viewOf(buffer: ArrayBuffer, { data = [0, 0], validity, heap }: PackedVe
 function fill(
   buffer: ArrayBuffer,
   packed: PackedVector,
-  chunks: readonly Part[],
+  chunks: readonly MeasuredChunk[],
   index: number,
   type: VectorType,
 ): void {
@@ -142,7 +141,7 @@ function fill(
     data.set(vector.data.subarray(from * size, to * size), row * size)
     if (mask && vector.validity) copyNulls(vector.validity, from, to, mask, row)
     if (heap && vector.heap) {
-      const { start, end } = heaps[index] as Part['heaps'][number]
+      const { start, end } = heaps[index] as MeasuredChunk['heaps'][number]
       heap.set(vector.heap.subarray(start, end), heapBytes)
       shiftOffsets(wordsOf(data.subarray(row * size, (row + to - from) * size)), heapBytes - start)
       heapBytes += end - start

@@ -13,14 +13,14 @@ import type { ColumnForm, OwnColumn } from '../text/tasks.ts'
 /** A record is picked whole, which costs about as much as having the engine carry this share of its cells. */
 const SHARE_OF_COLUMNS = 1 / 4
 
-export const textOf = ({ source }: ScanNode): SourceText | undefined => (source as SourceRows).text
-export const hasText = (scan: ScanNode): boolean => scan.source.select !== undefined && textOf(scan) !== undefined
+export const sourceTextOf = ({ source }: ScanNode): SourceText | undefined => (source as SourceRows).text
+export const hasText = (scan: ScanNode): boolean => scan.source.select !== undefined && sourceTextOf(scan) !== undefined
 
 /** Tells which of the scan's columns a column is, if the steps have left its values as the reader gives them. */
 export function ownColumns(
   scan: ScanNode,
   nodes: readonly Needed[],
-  isPaged: boolean,
+  isParquet: boolean,
 ): (column: Column) => ColumnForm | undefined {
   const computed = new Map(nodes.flatMap(({ node }) => (node.kind === 'select' ? [...node.computed] : [])))
   const bets = new Set<unknown>(betsOn(scan))
@@ -29,8 +29,8 @@ export function ownColumns(
     if (native?.read) return undefined
     const place = scan.places.get(slot)
     if (place !== undefined) {
-      const { decode, isPrinted } = textOf(scan)?.fields[place] ?? {}
-      return (type.kind === 'str' && !decode) || (isPrinted && !isPaged) ? formOf({ place }) : undefined
+      const { decode, isPrinted } = sourceTextOf(scan)?.fields[place] ?? {}
+      return (type.kind === 'str' && !decode) || (isPrinted && !isParquet) ? formOf({ place }) : undefined
     }
     const parsing = scan.parsed.get(bareSlot(computed.get(slot)) ?? slot)
     return parsing && bets.has(parsing) ? formOf(parsing) : undefined
@@ -42,12 +42,14 @@ export function pickedColumns(
   scan: ScanNode,
   picked: number,
   nodes: readonly Needed[],
-  isPaged: boolean,
+  isParquet: boolean,
 ): (column: Column) => OwnColumn | undefined {
-  const ownColumn = ownColumns(scan, nodes, isPaged)
+  const ownColumn = ownColumns(scan, nodes, isParquet)
   return (column) => {
     const own = ownColumn(column)
-    return own && typeof textOf(scan)?.table.parts[0]?.columns[own.place] === 'number' ? { ...own, picked } : undefined
+    return own && typeof sourceTextOf(scan)?.table.parts[0]?.columns[own.place] === 'number'
+      ? { ...own, picked }
+      : undefined
   }
 }
 
@@ -56,14 +58,14 @@ export function scansToHold(
   scans: readonly ScanNode[],
   cells: readonly PrintedCell[],
   nodes: readonly Needed[],
-  { isPaged, spareBytes }: { readonly isPaged: boolean; readonly spareBytes: number },
+  { isParquet, spareBytes }: { readonly isParquet: boolean; readonly spareBytes: number },
 ): ScanNode[] {
   let room = spareBytes
   return scans.filter((scan) => {
-    const [part, other] = (hasText(scan) && textOf(scan)?.table.parts) || []
+    const [part, other] = (hasText(scan) && sourceTextOf(scan)?.table.parts) || []
     // An escape at the very end would take in the line feed that is put after the last record.
     if (!part || other || part.dialect.escape || part.end > Math.min(room, MOST_HELD_BYTES)) return false
-    const ownColumn = pickedColumns(scan, 0, nodes, isPaged)
+    const ownColumn = pickedColumns(scan, 0, nodes, isParquet)
     if (
       cells.filter((cell) => cell && !(cell instanceof Sql) && ownColumn(cell)).length <
       part.width * SHARE_OF_COLUMNS

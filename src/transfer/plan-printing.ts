@@ -12,7 +12,7 @@ import * as codes from '../text/kernel/codes.ts'
 import type { ColumnForm, OwnColumn, PrintedColumn } from '../text/tasks.ts'
 import type { TextTable } from '../text/text-table.ts'
 import { transportOf } from '../text/transport.ts'
-import { hasText, ownColumns, pickedColumns, scansToHold, textOf } from './own-columns.ts'
+import { hasText, ownColumns, pickedColumns, scansToHold, sourceTextOf } from './own-columns.ts'
 
 /**
  * The ways from rows to lines of text or pages of Parquet, the quickest first.
@@ -49,7 +49,7 @@ export interface PrintingOptions {
   /** Streaming bets that no row has two matches in a join, and that the other sides fit in memory. */
   readonly mayStream: boolean
   /** Set for Parquet, which takes every value in its own type. */
-  readonly isPaged: boolean
+  readonly isParquet: boolean
   /** The room for held texts. */
   readonly spareBytes: number
 }
@@ -60,7 +60,7 @@ export function planPrinting(rows: Relation, cells: readonly PrintedCell[], opti
 
 /** The way that the rows would take, also from sources that have only been described, and so have no text yet. */
 export function expectedWay(rows: Relation): Way {
-  const options = { mayStream: true, isPaged: false, spareBytes: 0 }
+  const options = { mayStream: true, isParquet: false, spareBytes: 0 }
   const isText: ScanTest = ({ source }) => source.select !== undefined
   const { way } = plan(rows, rows.columns, options, isText)
   const mayPick = orderingScans(rows, prune(sql`FROM ${rows.node}`)).some(isText)
@@ -71,12 +71,12 @@ export function canSplice(rows: Relation, spareBytes: number): boolean {
   const nodes = prune(sql`FROM ${rows.node}`)
   return (
     leadingScan(rows, nodes, hasText) !== undefined ||
-    scansToHold(orderingScans(rows, nodes), rows.columns, nodes, { isPaged: false, spareBytes }).length > 0
+    scansToHold(orderingScans(rows, nodes), rows.columns, nodes, { isParquet: false, spareBytes }).length > 0
   )
 }
 
 function plan(rows: Relation, cells: readonly PrintedCell[], options: PrintingOptions, isText: ScanTest): Printing {
-  const { mayStream, isPaged } = options
+  const { mayStream, isParquet } = options
   const nodes = prune(sql`FROM ${rows.node}`)
   const scan = leadingScan(rows, nodes, isText)
   const flows = nodes.every(takesRowByRow)
@@ -85,8 +85,8 @@ function plan(rows: Relation, cells: readonly PrintedCell[], options: PrintingOp
   const others = !scan || isShuffled ? orderingScans(rows, nodes).filter((other) => other !== scan) : []
   const held = scansToHold(others, cells, nodes, options)
   const readers = [
-    ...(scan ? [ownColumns(scan, nodes, isPaged)] : []),
-    ...held.map((other, picked) => pickedColumns(other, picked, nodes, isPaged)),
+    ...(scan ? [ownColumns(scan, nodes, isParquet)] : []),
+    ...held.map((other, picked) => pickedColumns(other, picked, nodes, isParquet)),
   ]
   const ownColumn = (column: Column): OwnColumn | undefined => readers.map((read) => read(column)).find(Boolean)
   const values = [...(scan ? [scan.position] : []), ...held.map(({ extent }) => extent)].map((slot) => sql`${slot}`)
@@ -94,12 +94,12 @@ function plan(rows: Relation, cells: readonly PrintedCell[], options: PrintingOp
 
   const columns = cells.map((cell): PrintedColumn => {
     if (!cell) return null
-    const [own, transport] = cell instanceof Sql ? [] : [ownColumn(cell), transportOf(cell.type, isPaged)]
-    if (own?.isVerbatim && !isPaged) return { ...own, ...formOf({ place: own.place }) }
+    const [own, transport] = cell instanceof Sql ? [] : [ownColumn(cell), transportOf(cell.type, isParquet)]
+    if (own?.isVerbatim && !isParquet) return { ...own, ...formOf({ place: own.place }) }
     if (own && (own.form === codes.TEXT || transport)) return own
     const [form, vector, type] = transport ?? [codes.TEXT, 'text', sql`VARCHAR`]
     const value = sql`CAST(${cell instanceof Sql ? cell : transport ? valueIn(cell) : textIn(cell)} AS ${type})`
-    values.push(scan && isShuffled && !transport ? madeAnew(value, scan) : value)
+    values.push(scan && isShuffled && !transport ? compacted(value, scan) : value)
     types.push(vector)
     return form
   })
@@ -109,10 +109,10 @@ function plan(rows: Relation, cells: readonly PrintedCell[], options: PrintingOp
   const way = scan ? spliced : held.length > 0 ? 'pick' : 'fetch'
   const query = sql`SELECT ${values.length > 0 ? joined(values) : sql`1`} FROM ${rows.node}${way === 'stream' ? EMPTY : orderBy(byExtents(rows, held))}`
   const bets = scan ? betsOn(scan).map(formOf) : []
-  const heldTables = held.map((other) => (textOf(other) as SourceText).table)
+  const heldTables = held.map((other) => (sourceTextOf(other) as SourceText).table)
   return {
     way,
-    text: scan && textOf(scan),
+    text: scan && sourceTextOf(scan),
     heldTables,
     bets,
     query,
@@ -124,10 +124,10 @@ function plan(rows: Relation, cells: readonly PrintedCell[], options: PrintingOp
 }
 
 /**
- * A join's long texts lie all over its hash table. Made anew, they lie together, and one copy fetches them. The engine
- * would see through anything that did not depend on the row.
+ * A join's long texts lie all over its hash table. This copies them into one buffer, which can be fetched at once. The
+ * empty suffix depends on the row, or the engine would optimize the copy away.
  */
-function madeAnew(text: Sql, { position }: ScanNode): Sql {
+function compacted(text: Sql, { position }: ScanNode): Sql {
   return sql`CASE WHEN strlen(${text}) > ${codes.LONGEST_INLINE} THEN ${text} || if(${position} > 0, '', NULL) ELSE ${text} END`
 }
 
@@ -147,7 +147,7 @@ function flowFrom(scan: ScanNode, last: PlanNode, nodes: readonly Needed[]): Set
     flow.add(input)
   }
   const readings = nodes.flatMap(({ inputs }) => inputs.filter((input) => flow.has(input)))
-  const scans = nodes.filter(({ node }) => node.kind === 'scan' && textOf(node) === textOf(scan))
+  const scans = nodes.filter(({ node }) => node.kind === 'scan' && sourceTextOf(node) === sourceTextOf(scan))
   return readings.length === flow.size - 1 && scans.length === 1 ? flow : undefined
 }
 

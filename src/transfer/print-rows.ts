@@ -37,7 +37,7 @@ export async function printRows(
   let [mayStream, mayPick] = [true, true]
   const query = (): Sql => {
     const spareBytes = mayPick ? engine.spareBytes : 0
-    printing = planPrinting(rows, cells, { mayStream, isPaged: 'types' in style, spareBytes })
+    printing = planPrinting(rows, cells, { mayStream, isParquet: 'types' in style, spareBytes })
     return printing.query
   }
   return execute(query, async (text, call, { preparations }) => {

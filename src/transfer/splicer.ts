@@ -1,7 +1,7 @@
 import type { Vector } from '../engine/vectors.ts'
 import type { PrintTask } from '../text/tasks.ts'
 import type { Settled, TextTable } from '../text/text-table.ts'
-import { Batch, inParts, MOST_TASK_BYTES, measured, type Part, pickedIndexBytes, type Shape } from './batch.ts'
+import { Batch, inParts, type MeasuredChunk, MOST_TASK_BYTES, measured, pickedIndexBytes, type Shape } from './batch.ts'
 import { CannotStream, type OutputFile } from './output-file.ts'
 import type { Printing } from './plan-printing.ts'
 
@@ -79,7 +79,7 @@ export class Splicer {
     this.#file.add(worker.post({ kind: 'print', splice, columns, given, style: this.#style }, buffer))
   }
 
-  #addTo(block: number, part: Part): Batch {
+  #addTo(block: number, part: MeasuredChunk): Batch {
     const batch = this.#batches.get(block) ?? new Batch()
     this.#batches.set(block, batch)
     batch.add(part)

@@ -11,7 +11,7 @@ import { validateJob } from '../job/validate-job.ts'
 import { checkBindingOptions } from '../project/bindings.ts'
 import { loadParameters, undeclaredParameter } from '../project/environments.ts'
 import { placesOf } from '../project/places.ts'
-import { Slots } from '../storage/slots.ts'
+import { Semaphore } from '../storage/semaphore.ts'
 import { bindAhead } from './bind-ahead.ts'
 import { unknownParameters } from './check-names.ts'
 import { compileTest } from './evaluate.ts'
@@ -35,13 +35,13 @@ async function checkSteps(
   { workflow, places }: OpenedWorkflow,
   check: (step: WorkflowStep) => Promise<void>,
 ): Promise<void> {
-  const slots = new Slots(8)
+  const semaphore = new Semaphore(8)
   async function checkAll(step: WorkflowStep): Promise<void> {
     if (step.enabled) await checkLoopParameters(step, places)
     await check(step)
   }
   const found = await Promise.all(
-    [...workflow.steps.values()].map((step) => slots.run(() => checkAll(step)).then(() => [], diagnosticsOf)),
+    [...workflow.steps.values()].map((step) => semaphore.run(() => checkAll(step)).then(() => [], diagnosticsOf)),
   )
   const distinct = new Map<string, Diagnostic>(
     [...workflow.diagnostics, ...found.flat()].map((one) => [JSON.stringify(one), one]),

@@ -1,16 +1,16 @@
 import { jobsSideBySide } from '../job/memory-share.ts'
-import { Slots } from '../storage/slots.ts'
+import { Semaphore } from '../storage/semaphore.ts'
 import type { StepExecutor } from './executor.ts'
 import { runStep } from './run-step.ts'
 
 /** Runs the steps of one run in this process: jobs within the machine's cores and memory, and actions freely. */
 export function localExecutor(): StepExecutor {
   const { count, memory: share } = jobsSideBySide()
-  const slots = new Slots(count)
+  const semaphore = new Semaphore(count)
   return {
     run: (request, hooks) =>
       request.jobRun === undefined
         ? runStep(request, hooks)
-        : slots.run(() => runStep({ ...request, memory: request.memory ?? share }, hooks), hooks.signal),
+        : semaphore.run(() => runStep({ ...request, memory: request.memory ?? share }, hooks), hooks.signal),
   }
 }

@@ -7,7 +7,7 @@ import type { Bindings } from '../core/placeholders/placeholder.ts'
 import { laterRuns, refuseIfLoadedBy } from '../job/later-runs.ts'
 import { openJob } from '../job/open-job.ts'
 import { placesOf } from '../project/places.ts'
-import { Slots } from '../storage/slots.ts'
+import { Semaphore } from '../storage/semaphore.ts'
 import { isTrue } from './evaluate.ts'
 import type { RunFacts, StepRequest } from './executor.ts'
 import { factsFor, type Item, itemsOf, loopOf } from './for-each.ts'
@@ -194,9 +194,9 @@ export class RunningWorkflow implements StepRunner {
         message: 'for_each has no items, so nothing was run',
         step: step.name,
       })
-    const slots = new Slots(context.executor.mostItemsAtOnce ?? MOST_ITEMS_AT_ONCE)
+    const semaphore = new Semaphore(context.executor.mostItemsAtOnce ?? MOST_ITEMS_AT_ONCE)
     const items = await Promise.all(
-      all.map(async (item) => ({ label: item.label, ...(await slots.run(() => run(item), signal)) })),
+      all.map(async (item) => ({ label: item.label, ...(await semaphore.run(() => run(item), signal)) })),
     )
     return { ...combined(items), items }
   }

@@ -1,6 +1,6 @@
 import * as z from 'zod'
 import { quoted } from '../diagnostics/wording.ts'
-import { convertColumns, type Target } from '../relation/convert-columns.ts'
+import { type ConversionTarget, convertColumns } from '../relation/convert-columns.ts'
 import type { Column } from '../relation/relation.ts'
 import { isConfirmed, type Planning } from '../relation/request.ts'
 import { byColumn, type StepContext } from '../relation/step.ts'
@@ -96,7 +96,7 @@ export const cast = defineOperation({
   },
   reach: 'row',
   *plan(input, { mapping, on_error, max_rejected }, step) {
-    const targets = new Map<Column, Target>()
+    const targets = new Map<Column, ConversionTarget>()
     const keyed = new Map(Array.from(mapping, ([key, settings]) => [key, { ...settings, key }]))
     for (const [column, { type, ...spelling }] of byColumn(input, keyed, step)) {
       const target = yield* verified({ ...spelling, type: typeNamed(type) }, step)
@@ -108,7 +108,7 @@ export const cast = defineOperation({
 })
 
 /** A typed column keeps its clock when it becomes a datetime, so a `timezone` would do nothing. */
-function requireZoneApplies({ name, type }: Column, target: Target, step: StepContext): void {
+function requireZoneApplies({ name, type }: Column, target: ConversionTarget, step: StepContext): void {
   if (target.timezone === undefined || target.type.kind !== 'datetime' || !isDated(type)) return
   throw step.error(`timezone does not apply when column ${quoted(name)} goes from ${typeName(type)} to datetime`, {
     at: 'timezone',
@@ -119,7 +119,7 @@ function requireZoneApplies({ name, type }: Column, target: Target, step: StepCo
   })
 }
 
-function* verified(target: Target, step: StepContext): Planning<Target> {
+function* verified(target: ConversionTarget, step: StepContext): Planning<ConversionTarget> {
   const { type, format, timezone } = target
   const applies = {
     decimal: isNumeric(type),

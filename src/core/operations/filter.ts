@@ -2,7 +2,7 @@ import * as z from 'zod'
 import { planExpression } from '../expression/plan-expression.ts'
 import { project } from '../relation/relation.ts'
 import { expression, field } from '../settings/fields.ts'
-import { UNFORESEEN_FALSE } from '../sql/failure.ts'
+import { OPAQUE_FALSE } from '../sql/failure.ts'
 import { sql } from '../sql/sql.ts'
 import { defineOperation } from './operation.ts'
 
@@ -22,7 +22,7 @@ export const filter = defineOperation({
   *plan(input, { expr }, step) {
     const { condition, check } = yield* planExpression(expr, input, step, 'filter')
     // Given a test that is always false, the engine would read nothing, and the checks upstream would see no row.
-    const where = input.isGuarded ? sql`CASE WHEN ${condition} THEN true ELSE ${UNFORESEEN_FALSE} END` : condition
+    const where = input.isGuarded ? sql`CASE WHEN ${condition} THEN true ELSE ${OPAQUE_FALSE} END` : condition
     return project(input, { where, check })
   },
 })

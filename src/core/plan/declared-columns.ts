@@ -1,4 +1,4 @@
-import { convertColumns, type Target } from '../relation/convert-columns.ts'
+import { type ConversionTarget, convertColumns } from '../relation/convert-columns.ts'
 import { type Column, newColumn, project, type Relation } from '../relation/relation.ts'
 import type { StepContext } from '../relation/step.ts'
 import { typeNamed } from '../settings/fields.ts'
@@ -16,7 +16,7 @@ export function withDeclaredColumns(
   const wanted = Array.from(declared, ([name, type]) => ({ name, type: typeNamed(type) }))
   const found = pairByName(wanted, input.columns)
   const computed = new Map<Slot, Sql>()
-  const targets = new Map<Column, Target>()
+  const targets = new Map<Column, ConversionTarget>()
   for (const field of wanted) {
     const match = found.get(field)
     const column = match ? { ...match, name: field.name } : newColumn(field.name, field.type)

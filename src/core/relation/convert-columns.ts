@@ -9,14 +9,14 @@ import { assuming } from './assumptions.ts'
 import { type Advice, adviceOn } from './bad-value.ts'
 import { fixFor, longForm } from './cast-settings.ts'
 import { offenders, setAside, tripwire } from './checks.ts'
-import { Converting, type Target } from './converting.ts'
+import { type ConversionTarget, Converting } from './converting.ts'
 import type { Check } from './node.ts'
 import { parsedByReader } from './parsed-by-reader.ts'
 import { type Column, originOf, project, type Relation, textIn, valueIn } from './relation.ts'
 import { firstRow, type Planning } from './request.ts'
 import type { StepContext } from './step.ts'
 
-export type { Target }
+export type { ConversionTarget }
 export type OnError = 'fail' | 'set_null' | 'reject'
 
 /** The SQL for rarer spellings takes milliseconds to plan. With more columns than this, it waits until one needs it. */
@@ -33,7 +33,7 @@ interface Faults {
 /** Converts columns where they stand, by the rules of `cast`. */
 export function convertColumns(
   input: Relation,
-  targets: ReadonlyMap<Column, Target>,
+  targets: ReadonlyMap<Column, ConversionTarget>,
   step: StepContext,
   onError: OnError = 'fail',
 ): Relation {

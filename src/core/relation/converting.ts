@@ -8,7 +8,7 @@ import type { ChosenSpelling } from './chosen-spellings.ts'
 import type { Parsed } from './parsed-by-reader.ts'
 import { type Column, changedColumn, newColumn, valueIn } from './relation.ts'
 
-export type Target = ConversionOptions & {
+export type ConversionTarget = ConversionOptions & {
   readonly type: ValueType
   /** The column's key in a cast's `mapping`, if a cast asks for this. */
   readonly key?: string | undefined
@@ -20,7 +20,7 @@ export class Converting {
   readonly to: Column
   /** What the engine's own cast gives. In a slot, it is computed once however often it is tested. */
   readonly cast: Column
-  readonly target: Target
+  readonly target: ConversionTarget
   /** The local spelling that its values turned out to have. */
   chosen: ChosenSpelling | undefined
   decimalComma: DecimalComma | undefined
@@ -30,7 +30,7 @@ export class Converting {
   /** Set where the source's reader can parse the column. */
   parsed: Parsed | undefined
 
-  constructor(from: Column, target: Target, recalled?: ChosenSpelling) {
+  constructor(from: Column, target: ConversionTarget, recalled?: ChosenSpelling) {
     this.from = from
     this.to = changedColumn(from, target.type)
     this.cast = newColumn(from.name, target.type)

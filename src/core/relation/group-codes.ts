@@ -10,10 +10,10 @@ import { INT } from '../values/types.ts'
 import type { CodedKey, Coding, PlanNode } from './node.ts'
 import { parsingBehind, type Route, routeTo, speedBet } from './parsed-by-reader.ts'
 
-/** A half of so many bits has two values fewer than that gives, since the engine keeps those for itself. */
+/** A half of n bits holds 2 ** n - 2 values, since the engine reserves two. */
 const [LOW_BITS, HIGH_BITS] = [9, [9, 10, 11]]
 const valuesIn = (bits: number): number => 2 ** bits - 2
-/** Fewer groups stay in the cache anyhow, and such a column, as of quantities, may well have a few outliers. */
+/** Fewer groups fit in the cache as they are. Such a column often holds quantities, whose outliers would lose the bet. */
 const FEWEST_IDS = 2000
 /** A range is this much wider than the sample's, which has not seen every id. */
 const HEADROOM = 1.25
@@ -38,7 +38,7 @@ export function groupBy(node: PlanNode, values: readonly Sql[], results: () => n
   if (!route || results() > MOST_RESULTS) return hashed
   const fields = values.map((value) => fieldBehind(route, value))
   if (!fields.every((field) => field !== undefined)) return hashed
-  // One field may be asked for twice, as a join's ints and as a group's text. Its digit is then that of the ids.
+  // A field may be wanted both as a join's ints and as a group's text. It is then coded once, as ints.
   const byPlace = new Map([...fields, ...fields.filter(({ isId }) => isId)].map((field) => [field.place, field]))
   const coding = codingOf(route, [...byPlace.values()], results())
   const place = coding?.keys[0]?.place

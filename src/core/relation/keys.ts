@@ -63,7 +63,7 @@ export function groupKeys(input: Relation, columns: readonly Column[]): GroupKey
     if (!parsed) return plainKey(column)
     const slot = newSlot()
     // Groups that were stored before the bet was lost still have ints.
-    const keys = deferred(() => (parsed.isTakenAsPlain() ? sql`${slot}` : textKeys(textOf(slot))))
+    const keys = deferred(() => (parsed.isTakenAsPlain() ? sql`${slot}` : textKeys(keyAsText(slot))))
     return { column, value: valueWhile(column, parsed), grouped: { ...column, slot }, term: { slot, keys } }
   })
 }
@@ -75,12 +75,12 @@ const plainKey = (column: Column): GroupKey => ({
   term: columnTerm(column),
 })
 
-/** For groups that compute their key. In the slot that the rows have it in, it would be read from those for nothing. */
+/** For groups that compute their key. With a new slot for it, the input's column can be pruned. */
 export function inOwnSlot(key: GroupKey): GroupKey {
   return key.grouped === key.column ? plainKey({ ...key.column, slot: newSlot(), root: rootOf(key.column) }) : key
 }
 
-const textOf = (grouped: Slot): Sql => sql`CAST(${grouped} AS VARCHAR)`
+const keyAsText = (grouped: Slot): Sql => sql`CAST(${grouped} AS VARCHAR)`
 
 /** Turns the keys of some groups back into columns like those that they were made from. */
 export function withKeyColumns(groups: Relation, keys: readonly GroupKey[]): Relation {
@@ -93,7 +93,7 @@ export function withKeyColumns(groups: Relation, keys: readonly GroupKey[]): Rel
     const column = changed.get(grouped)
     if (!column) return grouped
     const slot = newSlot()
-    computed.set(slot, textOf(grouped.slot))
+    computed.set(slot, keyAsText(grouped.slot))
     return { ...column, slot, root: rootOf(column) }
   })
   return project(groups, { computed, columns })

@@ -1,6 +1,6 @@
 import { quoted } from '../diagnostics/wording.ts'
 import { commonType, typeName, type ValueType } from '../values/types.ts'
-import { convertColumns, type Target } from './convert-columns.ts'
+import { type ConversionTarget, convertColumns } from './convert-columns.ts'
 import type { Column, Relation } from './relation.ts'
 import type { StepContext } from './step.ts'
 
@@ -34,11 +34,11 @@ export function lineUp(
   step: StepContext,
 ): LinedUp {
   const all = [...pairs]
-  const targets = all.map((pair): Target => ({ type: meetingType(pair, step) }))
+  const targets = all.map((pair): ConversionTarget => ({ type: meetingType(pair, step) }))
   const convert = (input: Relation, side: 0 | 1): { relation: Relation; moved: (column: Column) => Column } => {
     const relation = convertColumns(
       input,
-      new Map(all.map((pair, index) => [pair[side], targets[index] as Target])),
+      new Map(all.map((pair, index) => [pair[side], targets[index] as ConversionTarget])),
       step,
     )
     const moves = new Map(input.columns.map((column, index) => [column, relation.columns[index]]))

@@ -24,7 +24,7 @@ export interface Half {
   readonly coding: Coding
 }
 
-/** A code has a digit for each key, the lowest first. Its halves are the quotient by `lows` and the remainder. */
+/** A code is a mixed-radix number, with a digit for each key, the lowest first. Its halves are the quotient by `lows` and the remainder. */
 export interface Coding {
   readonly keys: readonly CodedKey[]
   readonly highs: number

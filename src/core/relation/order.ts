@@ -1,4 +1,4 @@
-import { UNFORESEEN_FALSE } from '../sql/failure.ts'
+import { OPAQUE_FALSE } from '../sql/failure.ts'
 import { newSlot, type Slot } from '../sql/slot.ts'
 import { deferred, EMPTY, joined, type Sql, sql } from '../sql/sql.ts'
 import { numberKeys } from '../values/order.ts'
@@ -91,7 +91,7 @@ export function firstOf(input: Relation, count: number): Relation {
   const terms = input.order === 'flow' ? [] : input.order
   // Given a column as the first key, the engine would skip the parts of a table that cannot make the cut.
   const sorting =
-    input.isGuarded && terms.length > 0 ? sql` ORDER BY ${UNFORESEEN_FALSE}, ${orderKeys(terms)}` : orderBy(input)
+    input.isGuarded && terms.length > 0 ? sql` ORDER BY ${OPAQUE_FALSE}, ${orderKeys(terms)}` : orderBy(input)
   return { ...input, node: selectNode(slotsOf(input), new Map(), sql`FROM ${input.node}${sorting} LIMIT ${count}`) }
 }
 

@@ -56,8 +56,8 @@ export function parsingBehind({ nodes, scan }: Route, value: Sql, kind: Kind): P
 }
 
 /**
- * The two slots are added to the nodes on the route, where they cost nothing unless something uses them. They are no
- * columns, so a node that is made later can use them, and will not pass them on.
+ * The two slots are added to the nodes on the route, where they cost nothing unless something uses them. They are
+ * hidden: the next node can read them, but does not pass them on as it does columns.
  */
 function parsedOn(route: Route, parsing: Parsing): Parsed {
   const { scan } = route

@@ -1,5 +1,5 @@
 import { pairByName } from '../values/field.ts'
-import { convertColumns, type Target } from './convert-columns.ts'
+import { type ConversionTarget, convertColumns } from './convert-columns.ts'
 import { meetingType } from './line-up.ts'
 import type { Column, Relation } from './relation.ts'
 import { stackRows } from './stack-rows.ts'
@@ -32,7 +32,7 @@ export function unionByName(
   onLacking: (side: Relation, names: string[]) => void,
 ): Relation {
   const stacks = stackByName(sides.map(({ columns }) => columns))
-  const targets = new Map<Column, Target>()
+  const targets = new Map<Column, ConversionTarget>()
   for (const { places } of stacks) {
     const columns = Array.from(places, ([index, place]) => sides[index]?.columns[place] as Column)
     const type = meetingType(columns, step)
@@ -41,7 +41,11 @@ export function unionByName(
   const converted = sides.map((side, index) => {
     const lacking = stacks.filter(({ places }) => !places.has(index)).map(({ name }) => name)
     if (lacking.length > 0) onLacking(side, lacking)
-    return convertColumns(side, new Map(side.columns.map((column) => [column, targets.get(column) as Target])), step)
+    return convertColumns(
+      side,
+      new Map(side.columns.map((column) => [column, targets.get(column) as ConversionTarget])),
+      step,
+    )
   })
   return stackRows(
     converted,

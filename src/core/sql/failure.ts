@@ -8,8 +8,8 @@ export function failure(reason: string, type: Sql): Sql {
   return sql`CAST(CAST(CAST(${literal(`<<${reason}>>`)} AS BOOLEAN) AS VARCHAR) AS ${type})`
 }
 
-/** False, which the engine finds out only as rows come. So it cannot leave out the checks that those rows must pass. */
-export const UNFORESEEN_FALSE = sql`current_query_id() IS NULL`
+/** Always false, but the optimizer cannot fold it into a constant, and so cannot skip the checks ahead of it. */
+export const OPAQUE_FALSE = sql`current_query_id() IS NULL`
 
 /** Why the engine stopped on a value, in the user's terms. */
 export function failureReason(engineMessage: string): string {

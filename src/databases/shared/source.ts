@@ -8,7 +8,7 @@ import { joined, sql } from '../../core/sql/sql.ts'
 import { STR } from '../../core/values/types.ts'
 import type { Fetch } from './dialect.ts'
 import { type Mapping, type ServerColumn, sourceField } from './server-type.ts'
-import { type Spool, spool, wholeLines } from './spool.ts'
+import { type SpooledRows, spool, wholeLines } from './spool.ts'
 import { CHUNK_BYTES } from './tabbed-text.ts'
 
 /** A source's lines as its server wrote them, if they mean just the same to these columns. */
@@ -62,7 +62,7 @@ export async function receiveRows(
 /** The columns whose values call for another mapping than their declared type gave. */
 async function reviewValues(
   columns: readonly ServerColumn[],
-  rows: Spool,
+  rows: SpooledRows,
   context: ConnectorContext,
 ): Promise<Map<ServerColumn, Mapping>> {
   const cells = scanned(

@@ -10,7 +10,7 @@ import { CHUNK_BYTES, NEWLINE } from './tabbed-text.ts'
 const LONGEST_SOUGHT = 64
 
 /** Rows from a server, in a temporary file. */
-export interface Spool {
+export interface SpooledRows {
   readonly part: TextPart
   /** Those of the sought texts that are somewhere in it. */
   readonly seen: ReadonlySet<string>
@@ -24,7 +24,7 @@ export async function spool(
   width: number,
   sought: ReadonlySet<string>,
   { engine, scratch, signal }: ConnectorContext,
-): Promise<Spool> {
+): Promise<SpooledRows> {
   const path = scratch.file('tsv')
   const seen = new Set<string>()
   let [size, tail] = [0, Buffer.alloc(0) as Buffer]

@@ -9,7 +9,7 @@ import { JsonCursor } from './cursor.ts'
 import { Flattener } from './flatten.ts'
 import { canScan, scanLines } from './scan.ts'
 import { type Batch, splitRows } from './split-rows.ts'
-import { Spool } from './spool.ts'
+import { JsonSpool } from './spool.ts'
 import { Survey } from './survey.ts'
 
 export interface JsonTableOptions extends ColumnOptions {
@@ -50,7 +50,7 @@ export class JsonTable {
   /** Takes rows that the survey has seen. */
   async add(rows: Batch, label?: string): Promise<void> {
     const last = this.#files.at(-1)
-    const spool = last instanceof Spool ? last : new Spool(this.#context.scratch.file('jsonl'))
+    const spool = last instanceof JsonSpool ? last : new JsonSpool(this.#context.scratch.file('jsonl'))
     if (spool !== last) this.#files.push(spool)
     const opening = label === undefined ? '' : `{${this.#labelKey}:${encoded(JSON.stringify(label))}`
     const labelled = opening ? rows.map((row) => opening + (row.includes(':') ? ',' : '') + row.slice(1)) : rows
@@ -67,7 +67,7 @@ export class JsonTable {
   }
 
   async finish(): Promise<JsonRows> {
-    for (const file of this.#files) if (file instanceof Spool) await file.finish()
+    for (const file of this.#files) if (file instanceof JsonSpool) await file.finish()
     const { root, rowCount, hasEmptyArray } = this.survey
     const { labelColumn, limit } = this.#options
     const isBlank = root.children.size === 0 && (rowCount > 0 || !(hasEmptyArray || limit === 0))
@@ -103,7 +103,7 @@ export class JsonTable {
     if (this.#isLines && !columns.some(({ isVerbatim }) => isVerbatim) && canScan(members))
       return scanLines(paths, members, longestRow)
 
-    const [flattener, flat] = [new Flattener(root, columns), new Spool(scratch.file('jsonl'))]
+    const [flattener, flat] = [new Flattener(root, columns), new JsonSpool(scratch.file('jsonl'))]
     for (const file of this.#files) {
       const cursor = new JsonCursor(file.name, byteText(file, 'utf-8', signal), flattener)
       for await (const _ of splitRows(cursor, [])) await flat.add(flattener.drain())

@@ -6,7 +6,7 @@ import { bytesOf } from './byte-text.ts'
 const BUFFER_BYTES = 1 << 18
 
 /** A temporary file that byte text is added to. A part is written while the next is gathered. */
-export class Spool implements TextFile {
+export class JsonSpool implements TextFile {
   readonly path: string
   readonly name: string
   #held = ''

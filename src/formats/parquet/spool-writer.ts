@@ -3,7 +3,7 @@ import { setImmediate } from 'node:timers/promises'
 import type { ConnectorContext, SourceRows } from '../../connectors/connector.ts'
 import type { SpoolWriter } from '../../files/format.ts'
 import type { Spool } from '../../files/spool.ts'
-import { Slots } from '../../storage/slots.ts'
+import { Semaphore } from '../../storage/semaphore.ts'
 import type { PrintResult } from '../../text/tasks.ts'
 import { idleThread, OWN_WORKER, spareBuffer, type Ticket } from '../../text/workers.ts'
 import { type Footer, readFooter } from './footers.ts'
@@ -17,7 +17,7 @@ const TASKS_AHEAD_PER_THREAD = 4
 export function spoolWriter({ cells, style, assembler }: PagePlan, context: ConnectorContext): SpoolWriter {
   const { engine, signal } = context
   // A row group takes much memory, so only one file is put together at a time.
-  const turn = new Slots(1)
+  const turn = new Semaphore(1)
 
   function* encode(spool: Spool): Generator<Ticket<PrintResult>, undefined> {
     for (const { rows, length, buffer } of spool.read(spareBuffer))

@@ -10,7 +10,7 @@ import { STABLE_SECONDS } from '../../core/endpoints/new-files.ts'
 import { fetchFiles } from '../../files/fetch-files.ts'
 import { type FoundFile, filesAt } from '../../files/find-files.ts'
 import type { ChosenFile } from '../../files/source-files.ts'
-import { Slots } from '../../storage/slots.ts'
+import { Semaphore } from '../../storage/semaphore.ts'
 import { nameIn } from '../../stores/index.ts'
 import { contentDigest } from '../../stores/local.ts'
 import { type Location, locate } from '../../stores/location.ts'
@@ -36,7 +36,7 @@ export class Inbox {
   readonly #context: ConnectorContext
   readonly #stableSeconds: number
   readonly #folders = new Map<FolderKey, string>()
-  readonly #slots = new Slots(AT_ONCE)
+  readonly #semaphore = new Semaphore(AT_ONCE)
 
   /** `destination` is where the job writes, as `keyOf` would name it. */
   constructor(
@@ -140,7 +140,7 @@ export class Inbox {
 
   /** Gives its new path. If its name is taken, `time` becomes a part of it. */
   move(file: FoundFile, key: FolderKey, time: string): Promise<string> {
-    return this.#slots.run(async () => {
+    return this.#semaphore.run(async () => {
       for (const path of this.#names(key, file, time)) if (await this.#store.move?.(file, path)) return path
       throw new TypeError('The names have no end')
     })
@@ -184,7 +184,7 @@ export class Inbox {
   }
 
   #each<Item, Result>(items: readonly Item[], work: (item: Item, index: number) => Promise<Result>): Promise<Result[]> {
-    return Promise.all(items.map((item, index) => this.#slots.run(() => work(item, index))))
+    return Promise.all(items.map((item, index) => this.#semaphore.run(() => work(item, index))))
   }
 }
 

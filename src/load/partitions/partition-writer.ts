@@ -9,7 +9,7 @@ import type { Engine } from '../../engine/engine.ts'
 import { reading } from '../../files/file-source.ts'
 import type { DataFile, ExistingFile, FileFormat, FormatWriter } from '../../files/format.ts'
 import { forEachAtOnce } from '../../storage/in-parallel.ts'
-import { Slots } from '../../storage/slots.ts'
+import { Semaphore } from '../../storage/semaphore.ts'
 import { needsRewrite, rewrite } from '../rewrite.ts'
 import { type SpooledPartition, scatterRows } from './scatter-rows.ts'
 import { type StoredPartition, splitRows } from './split-rows.ts'
@@ -61,7 +61,7 @@ export class PartitionWriter {
 
   async write(files: readonly PartitionFile[], step: StepContext): Promise<void> {
     await this.#sideBySide(files.filter(isSmallAndStored), step)
-    const turn = new Slots(1)
+    const turn = new Semaphore(1)
     const others = files.filter((file) => !isSmallAndStored(file))
     await forEachAtOnce(others, FILES_AT_ONCE, async ({ partition, fetchOld, stage }) => {
       if (partition.kind === 'spooled' && !fetchOld) return stage(partition.create)
@@ -95,14 +95,14 @@ export class PartitionWriter {
       const idle = connections.map((connection) =>
         this.#writerIn({ ...this.#context, copy: (query, path, options) => copy(query, path, options, connection) }),
       )
-      const slots = new Slots(count)
+      const semaphore = new Semaphore(count)
       async function create({ rows }: StoredPartition, path: string): Promise<void> {
         const writer = idle.pop() as FormatWriter
         await writer.create(loadOf(rows, step), path, undefined).finally(() => idle.push(writer))
       }
       await engine.withFilterPushdown(() =>
         forEachAtOnce(files, FILES_AT_ONCE, (file) =>
-          file.stage((path) => slots.run(() => create(file.partition, path))),
+          file.stage((path) => semaphore.run(() => create(file.partition, path))),
         ),
       )
     } finally {

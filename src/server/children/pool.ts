@@ -1,4 +1,4 @@
-import { Slots } from '../../storage/slots.ts'
+import { Semaphore } from '../../storage/semaphore.ts'
 import type { Child, TaskOptions } from './child.ts'
 import type { TaskInput, TaskName, TaskResult } from './messages.ts'
 
@@ -8,23 +8,23 @@ export interface PoolTaskOptions extends TaskOptions {
   onStart?: (() => void) | undefined
 }
 
-/** Warm processes for a fixed number of tasks at a time. More tasks than slots wait in order. */
+/** Warm processes for a fixed number of tasks at a time. Any others wait in order. */
 export class Pool {
   readonly #spawn: () => Child
   readonly #idle: Child[] = []
   readonly #busy = new Set<Child>()
-  readonly #slots: Slots
+  readonly #semaphore: Semaphore
   #isClosed = false
 
-  constructor(slots: number, spawn: () => Child) {
-    this.#slots = new Slots(slots)
+  constructor(size: number, spawn: () => Child) {
+    this.#semaphore = new Semaphore(size)
     this.#spawn = spawn
     this.#warm()
   }
 
   run<Name extends TaskName>(task: Name, input: TaskInput<Name>, options: PoolTaskOptions): Promise<TaskResult<Name>> {
     const { signal, onStart } = options
-    return this.#slots.run<TaskResult<Name>>(async () => {
+    return this.#semaphore.run<TaskResult<Name>>(async () => {
       signal.throwIfAborted()
       const child = this.#take()
       this.#busy.add(child)

@@ -4,7 +4,7 @@ import type { Readable } from 'node:stream'
 import { pipeline } from 'node:stream/promises'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { isOutOfRoom } from '../../storage/file-errors.ts'
-import type { Slots } from '../../storage/slots.ts'
+import type { Semaphore } from '../../storage/semaphore.ts'
 import { changedWhileRead } from '../errors.ts'
 import { inParts } from '../remote.ts'
 import type { StoredFile } from '../store.ts'
@@ -17,7 +17,7 @@ export async function download(
   bucket: Bucket,
   file: StoredFile,
   path: string,
-  requests: Slots,
+  requests: Semaphore,
   onBytes: (count: number) => void,
 ): Promise<void> {
   if (file.size > PARTS.partSize) await writeFile(path, '')

@@ -1,7 +1,7 @@
 /** Buckets of S3, and of whatever speaks its protocol. */
 import { problem } from '../../core/diagnostics/diagnostic.ts'
 import { s3Settings } from '../../core/endpoints/stores.ts'
-import { Slots } from '../../storage/slots.ts'
+import { Semaphore } from '../../storage/semaphore.ts'
 import { changedByOther } from '../errors.ts'
 import { ownSettings, placeForCopy } from '../remote.ts'
 import type { OpenStore, StoredFile } from '../store.ts'
@@ -22,7 +22,7 @@ export const openStore: OpenStore = (root, settings, context) => {
       hint: 'Give them in connection.store, or in the AWS variables.',
     })
   const bucket = new Bucket(name, ownSettings(s3Settings, settings, root), context)
-  const downloads = new Slots(REQUESTS_AT_ONCE)
+  const downloads = new Semaphore(REQUESTS_AT_ONCE)
 
   async function find(path: string): Promise<StoredFile | 'folder' | undefined> {
     const head = namesFolder(path) ? undefined : await bucket.head(path)

@@ -7,7 +7,7 @@ import { explained } from '../../http/network-failure.ts'
 import { baseFolder } from '../../project/places.ts'
 import { isOutOfRoom, temporaryFolderError } from '../../storage/file-errors.ts'
 import { fromHomeOr } from '../../storage/paths.ts'
-import { Slots } from '../../storage/slots.ts'
+import { Semaphore } from '../../storage/semaphore.ts'
 import { followerOf } from '../remote.ts'
 import type { StoreContext } from '../store.ts'
 import { rootOf } from './address.ts'
@@ -33,7 +33,7 @@ export class SftpServer {
   readonly context: StoreContext
   readonly session: SftpSession
   /** Whatever opens a file or a folder takes one of these. */
-  readonly handles = new Slots(FILES_AT_ONCE)
+  readonly handles = new Semaphore(FILES_AT_ONCE)
   readonly #root: string
   readonly #stopping: AbortController
 

@@ -1,6 +1,6 @@
 /**
  * Indexes a stretch of rows that have no quote and no escape, with no branch for each cell. It lists the stretch's marks,
- * takes each row's share of them for delimiters and a line end, and checks that by the number of delimiters afterwards.
+ * and assumes that each row has `width` of them: its delimiters and its line end. Counting the delimiters then checks that.
  */
 import { byteAt, CR, LF } from './bytes'
 import { CELL_BYTES, EMPTY_IS_NULL, IS_AS_PRINTED, IS_NULL, ROW_HEAD_BYTES } from './codes'
@@ -87,7 +87,7 @@ export function indexBareRows(start: usize, firstRow: usize, lastRow: usize, fir
       const before = v128.load16x4_u(mark)
       const texts = i32x4.add(before, starts)
       const lengths = i32x4.sub(i32x4.sub(v128.load16x4_u(mark + 2), before), ones)
-      // One less than a length of zero has the bit of a null.
+      // For an empty cell, `length - 1` wraps round, which sets `IS_NULL` with no branch.
       const flagged = v128.or(lengths, v128.and(i32x4.sub(lengths, ones), empty))
       v128.store(cell + 2 * CELL_BYTES, i32x4.shuffle(texts, flagged, 2, 6, 3, 7))
       v128.store(cell, i32x4.shuffle(texts, flagged, 0, 4, 1, 5))

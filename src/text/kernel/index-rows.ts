@@ -31,7 +31,7 @@ export let repeatedHeaders: u32 = 0
 export let misfits: u32 = 0
 export let next: usize = 0
 
-/** A stretch that was not bare was listed for nothing, so the next try is put off, twice as far after each such miss. */
+/** Where to try `indexBareRows` again. A failed try is wasted work, so the pause doubles after each. */
 let bareFrom: usize = 0
 let barePause: u32 = 0
 /** Whether every cell of the last record is blank. */

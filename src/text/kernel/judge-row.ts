@@ -10,13 +10,13 @@ function isSpace(at: usize): bool {
   return byteAt(at) === SPACE || byteAt(at) === TAB
 }
 
-/** Whether a text with these first four bytes is plainly neither blank nor the name that `dialect.ts` describes. @inline */
+/** A quick test, on a cell's first four bytes, that its row is neither blank nor a repeated header. @inline */
 export function startsLikeData(opening: u32, nameMask: u32, nameStart: u32): bool {
   const first = opening & 0xff
   return first > SPACE && first !== (BYTE_ORDER_MARK & 0xff) && (opening & nameMask) !== nameStart
 }
 
-/** Quotes make a value of what they hold, unless they stand for null. @inline */
+/** A quoted cell is never blank, unless `""` means null. @inline */
 export function isBlankCell(cell: usize): bool {
   if ((load<u32>(cell, 4) & IS_QUOTED) !== 0) return isNull(cell)
   const end = textOf(cell) + lengthOf(cell)

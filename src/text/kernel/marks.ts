@@ -23,7 +23,7 @@ function marksIn(at: usize, delimiters: v128, quotes: v128, escapes: v128, bits:
   return v128.and(isMark, bits)
 }
 
-/** A bit for each of 64 bytes. On Arm, this takes half as long as four of the instruction that is meant for it. @inline */
+/** A bit for each of 64 bytes. On Arm, this is twice as fast as four calls of `i8x16.bitmask`. @inline */
 export function marksFrom(at: usize, delimiters: v128, quotes: v128, escapes: v128, bits: v128): u64 {
   const quarters = joinPairs(
     joinPairs(marksIn(at, delimiters, quotes, escapes, bits), marksIn(at + 16, delimiters, quotes, escapes, bits)),

@@ -5,6 +5,7 @@
  */
 import { byteAt, firstBytes, MINUS, POINT, SPACE, ZERO } from './bytes'
 
+/** As `MOST_PLAIN_DIGITS`, which this code cannot import. */
 const MOST_DIGITS: u32 = 18
 const EXACT_FLOATS: u64 = 0x20000000000000
 const EACH_BYTE: u64 = 0x0101010101010101
@@ -24,7 +25,7 @@ const DAYS_IN_MONTH = memory.data<u8>([31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 3
 /** More than any plain number's digits, so the test of a type's range turns it away too. */
 const NOT_PLAIN: u64 = u64.MAX_VALUE
 
-/** Of the last number that was read: its characters from the point on, or 0 if it has none. */
+/** One more than the decimals of the last number that was read, or 0 if it has no point. */
 let fromPoint: u32 = 0
 
 /** @inline */
@@ -103,7 +104,7 @@ export function parseDouble(start: usize, length: u32, isVerbatim: bool, to: usi
   const size = f64(i64(digits)) / f64(i64(powerOfTen(decimals)))
   store<u64>(to, reinterpret<u64>(size) | (u64(sign) << 63))
   if (!isVerbatim) return true
-  // Any 15 digits survive a float. A smaller one than this is printed with an exponent.
+  // Any 15 digits survive a float. Small values may be printed with an exponent, so SQL decides on those.
   const isShortest = decimals === 1 || (decimals > 1 && byteAt(start + length - 1) !== ZERO)
   return isShortest && digits < powerOfTen(15) && size >= 1e-3
 }

@@ -2,9 +2,9 @@
 import { byteAt, copyLoosely, isValid, LF } from './bytes'
 import { CELL_BYTES, IS_NULL } from './codes'
 
-/** So many records are asked of the memory together, before any is copied. */
+/** This many records are prefetched before any is copied, so that their cache misses overlap. */
 const RECORDS_AT_ONCE: u32 = 128
-/** Never read. It keeps the compiler from dropping the loads that only ask. */
+/** Never read. It keeps the compiler from dropping the loads that prefetch. */
 export let touched: u32 = 0
 
 /** Copies the record of each extent that is not null, with a line feed at its end. Gives the end of the copies. */
@@ -32,8 +32,8 @@ export function pickRecords(text: usize, extents: usize, validity: usize, count:
 }
 
 /**
- * Makes an index of `rows` rows at `to`, all null but those that the picked records go to. They came of the engine's
- * rows that are valid, and each goes to that row's place in `positions`, less `first`, or else to its own number.
+ * Spreads the index of the picked records over a new one of `rows` rows at `to`, whose other rows are null. The nth
+ * record belongs to the engine's nth row that is not null. It goes to `positions[row] - first`, or to `row` without those.
  */
 export function spreadRows(
   from: usize,

@@ -88,8 +88,8 @@ export function printFloat(to: usize, value: f64): usize {
 }
 
 /**
- * It takes just so many decimals that neighbouring floats are 1 to 10 units of the last apart. At most one multiple of
- * ten then reads back as this float. If none does, the nearest whole number is the shortest.
+ * Scales the fraction by a power of ten, so that neighbouring floats differ by 1 to 10. If a multiple of ten then reads
+ * back as this float, it is the only one, and has the fewest digits. Otherwise the nearest whole number is taken.
  * @inline
  */
 function printFraction(to: usize, size: f64): usize {
@@ -97,17 +97,17 @@ function printFraction(to: usize, size: f64): usize {
   const fractionBits = 1075 - u32(bits >> 52)
   // A bit is worth 1233/4096 of a digit.
   const decimals = ((fractionBits * 1233) >> 12) + 1
-  // From here on, `one` stands for a unit of the last decimal, and `reach` for half the way to the next float. Powers of
-  // two have a nearer neighbour below, but their exact digits are short enough here.
+  // `one`, `halfUlp` (half the gap to the next float) and `error` are in fixed point, with `shift` bits of fraction.
+  // A power of two has a smaller gap below it, which does no harm: in this range its exact digits are the shortest.
   const shift = u64(fractionBits - decimals + 1)
   const one = i64(1) << shift
-  const reach = powerOfFive(decimals)
+  const halfUlp = powerOfFive(decimals)
   const fraction = size - trunc(size)
-  const guess = i64(fraction * f64(reach) * f64(1 << decimals))
+  const guess = i64(fraction * f64(halfUlp) * f64(1 << decimals))
   // Both products overflow, but their difference is small and so comes out exact.
-  const error = i64(fraction * reinterpret<f64>(u64(1024 + fractionBits) << 52)) * reach - (guess << shift)
-  const tens = (guess + ((error + reach) >> shift)) / 10
-  const isShorter = error - ((tens * 10 - guess) << shift) < reach
+  const error = i64(fraction * reinterpret<f64>(u64(1024 + fractionBits) << 52)) * halfUlp - (guess << shift)
+  const tens = (guess + ((error + halfUlp) >> shift)) / 10
+  const isShorter = error - ((tens * 10 - guess) << shift) < halfUlp
   const halfUp = error + (one >> 1)
   const isTie = (halfUp & (one - 1)) === 0
   const digits = select<i64>(tens * 10, (guess + (halfUp >> shift)) & ~i64(isTie), isShorter)

@@ -84,7 +84,7 @@ export function indexSimpleRows(
       ending = window + usize(ctz(marks))
       marks &= marks - 1
       byte = byteAt(ending)
-      // One less than a length of zero has the bit of a null.
+      // For an empty cell, `length - 1` wraps round, which sets `IS_NULL` with no branch.
       const length = u32(ending - at)
       store<u64>(cell, u64(at) | (u64(length | ((length - 1) & empty)) << 32))
       if (byte !== delimiter) {

@@ -7,9 +7,9 @@ import { type CommentChanges, isIn, lostComments } from './comments.ts'
 import { replaceInFlow } from './flow.ts'
 import { printFlow } from './print.ts'
 import { isSame, type Path, spelledValue, valueIn, type Writable, withValue } from './values.ts'
-import { type Change, type Slot, YamlText } from './yaml-text.ts'
+import { type Change, type YamlSlot, YamlText } from './yaml-text.ts'
 
-export function replacement(yaml: YamlText, slot: Slot, value: Writable, form: Form = 'as-it-is'): Change[] {
+export function replacement(yaml: YamlText, slot: YamlSlot, value: Writable, form: Form = 'as-it-is'): Change[] {
   return slot.parent?.flow
     ? replaceInFlow(yaml, slot, value, yaml.style)
     : replaceInBlock(yaml, slot, value, yaml.style, form)
@@ -49,7 +49,7 @@ export function applyEdit(
   yaml: YamlText,
   path: Path,
   meaning: Document,
-  proposals: (slot: Slot) => Change[][],
+  proposals: (slot: YamlSlot) => Change[][],
   comments: CommentChanges = {},
 ): string {
   const expected = withValue(yaml.value, path, meaning)
@@ -80,7 +80,7 @@ export function applyEdit(
       .find(readBack)
   }
   function* candidates(): Generator<Change[]> {
-    if (trail.length > path.length) yield* proposals(trail.at(-1) as Slot)
+    if (trail.length > path.length) yield* proposals(trail.at(-1) as YamlSlot)
     for (const [depth, slot] of [...trail.entries()].reverse()) {
       const value = valueIn(expected, path.slice(0, depth)) ?? null
       yield replacement(yaml, slot, value)

@@ -2,7 +2,7 @@ import { isCollection, isScalar, isSeq } from 'yaml'
 import type { Range } from './comments.ts'
 import { indented, type NewEntry, printBlock, printBlockEntry, printFlow, type Style } from './print.ts'
 import type { Writable } from './values.ts'
-import type { Change, Collection, Slot, YamlText } from './yaml-text.ts'
+import type { Change, Collection, YamlSlot, YamlText } from './yaml-text.ts'
 
 export type Form = 'as-it-is' | 'lines' | 'flow'
 
@@ -12,7 +12,7 @@ const commentColumn = (line: string): number => /^\s*(?=#)/.exec(line)?.[0].leng
  * The lines of an entry, with the comments that are indented below it. An item of a list, or a whole section, also
  * has those right above it. A comment above a single setting is as often another setting, switched off.
  */
-export function linesOf(yaml: YamlText, slot: Slot): Range {
+export function linesOf(yaml: YamlText, slot: YamlSlot): Range {
   const column = yaml.column(slot.start)
   let [start, end] = [yaml.lineStart(slot.start), yaml.lineEnd(slot.end)]
   while (yaml.nextLine(end) < yaml.text.length && commentColumn(yaml.lineAt(yaml.nextLine(end))) > column)
@@ -30,7 +30,7 @@ export function insertInBlock(
   style: Style,
 ): Change[] {
   const slots = yaml.slots(parent)
-  const [first, second] = slots as [Slot, ...Slot[]]
+  const [first, second] = slots as [YamlSlot, ...YamlSlot[]]
   const indent = ' '.repeat(yaml.column(first.start))
   const isAiry = second && indent !== '' && yaml.lineAt(linesOf(yaml, second).start - 1).trim() === ''
   const gap = isAiry ? '\n\n' : '\n'
@@ -41,7 +41,7 @@ export function insertInBlock(
   return [insertion(first.start, `${text.trimStart()}\n${indent}`)]
 }
 
-export function removeFromBlock(yaml: YamlText, owner: Slot, index: number, count: number): Change[] {
+export function removeFromBlock(yaml: YamlText, owner: YamlSlot, index: number, count: number): Change[] {
   const parent = owner.node as Collection
   const slots = yaml.slots(parent)
   const isBlank = (offset: number): boolean => offset < yaml.text.length && yaml.lineAt(offset).trim() === ''
@@ -61,12 +61,12 @@ export function removeFromBlock(yaml: YamlText, owner: Slot, index: number, coun
       ? { start: yaml.lineEnd(yaml.lineStart(start - 1)), end, text: '' }
       : { start, end: yaml.nextLine(end), text: '' }
   })
-  const isBelowOwner = owner.parent && yaml.startsLine((slots[0] as Slot).start)
+  const isBelowOwner = owner.parent && yaml.startsLine((slots[0] as YamlSlot).start)
   return empty && isBelowOwner ? [insertion(owner.head, ` ${empty}`), ...changes] : changes
 }
 
 /** Replaces the value of a slot that is the root, or whose parent is in block style. */
-export function replaceInBlock(yaml: YamlText, slot: Slot, value: Writable, style: Style, form: Form): Change[] {
+export function replaceInBlock(yaml: YamlText, slot: YamlSlot, value: Writable, style: Style, form: Form): Change[] {
   const { node, parent } = slot
   const like = isScalar(node) ? node.type : undefined
   const staysFlow = form === 'flow' || (form === 'as-it-is' && isCollection(node) && node.flow && node.items.length > 0)

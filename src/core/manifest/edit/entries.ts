@@ -6,7 +6,7 @@ import { insertInFlow, removeFromFlow } from './flow.ts'
 import { fragmentAt, rangeOf } from './fragments.ts'
 import { newEntries, printText } from './print.ts'
 import { entriesOf, itemsOf, meaningOf, type Path, valueIn, type Writable } from './values.ts'
-import { type Change, indexIn, type Slot, YamlText } from './yaml-text.ts'
+import { type Change, indexIn, type YamlSlot, YamlText } from './yaml-text.ts'
 
 /** The value at a path as it is spelled, or undefined if there is none. */
 export function readValue(text: string, path: Path = []): Document | undefined {
@@ -14,7 +14,7 @@ export function readValue(text: string, path: Path = []): Document | undefined {
 }
 
 /** `added` is a list or a map, like the value in the slot. */
-function insertions(yaml: YamlText, slot: Slot, index: number, added: Writable): Change[][] {
+function insertions(yaml: YamlText, slot: YamlSlot, index: number, added: Writable): Change[][] {
   const { node, parent } = slot
   return [added, meaningOf(added)].flatMap((value) => {
     // An empty `[]` is how block style writes a list with nothing in it yet.
@@ -67,7 +67,7 @@ export function insertEntries(
   const place = old.findIndex(([key]) => key === after) + 1
   const meaning = new Map([...old.slice(0, place), ...entriesOf(meaningOf(entries)), ...old.slice(place)])
   for (const [key, value] of entries) meaning.set(key, meaningOf(value))
-  const proposals = (slot: Slot): Change[][] => {
+  const proposals = (slot: YamlSlot): Change[][] => {
     const { node } = slot
     const index = after === undefined || !isCollection(node) ? 0 : indexIn(node, after) + 1 || node.items.length
     return insertions(yaml, slot, index, entries)

@@ -3,10 +3,10 @@ import { insertion } from './block.ts'
 import type { Range } from './comments.ts'
 import { type NewEntry, printFlow, printFlowEntry, type Style } from './print.ts'
 import type { Writable } from './values.ts'
-import type { Change, Collection, Slot, YamlText } from './yaml-text.ts'
+import type { Change, Collection, YamlSlot, YamlText } from './yaml-text.ts'
 
 /** Where the comma after an entry is, if it has one. */
-function commaAfter(yaml: YamlText, { end }: Slot): number | undefined {
+function commaAfter(yaml: YamlText, { end }: YamlSlot): number | undefined {
   const pattern = /(?:\s|#.*\r?\n)*,/y
   pattern.lastIndex = end
   return pattern.test(yaml.text) ? pattern.lastIndex - 1 : undefined
@@ -47,7 +47,7 @@ export function insertInFlow(
 }
 
 /** An entry with its comma and, if it has its lines to itself, the comment that ends them. */
-export function rangeInFlow(yaml: YamlText, slot: Slot): Range & { hasOwnLines: boolean } {
+export function rangeInFlow(yaml: YamlText, slot: YamlSlot): Range & { hasOwnLines: boolean } {
   const end = (commaAfter(yaml, slot) ?? slot.end - 1) + 1
   const hasOwnLines = yaml.startsLine(slot.start) && endsLine(yaml, end)
   return { start: slot.start, end: hasOwnLines ? yaml.lineEnd(end) : end, hasOwnLines }
@@ -65,12 +65,12 @@ export function removeFromFlow(yaml: YamlText, parent: Collection, index: number
       ? deletion(slot.start - spaces(yaml.text.slice(yaml.lineStart(slot.start), slot.start), / *$/), end)
       : deletion(slot.start, end + spaces(yaml.text.slice(end, yaml.lineEnd(end)), /^ */))
   })
-  const [before, last] = [slots[index - 1], slots.at(-1) as Slot]
+  const [before, last] = [slots[index - 1], slots.at(-1) as YamlSlot]
   const comma = before && index + count === slots.length && !commaAfter(yaml, last) && commaAfter(yaml, before)
   return comma ? [deletion(comma, comma + 1), ...changes] : changes
 }
 
-export function replaceInFlow(yaml: YamlText, { node, head, end }: Slot, value: Writable, style: Style): Change[] {
+export function replaceInFlow(yaml: YamlText, { node, head, end }: YamlSlot, value: Writable, style: Style): Change[] {
   const text = continued(yaml, head, printFlow(value, style, isScalar(node) ? node.type : undefined))
   if (node) return [{ start: node.range?.[0] ?? head, end, text }]
   return [insertion(head, `${yaml.text[head - 1] === ':' ? '' : ':'} ${text}`)]

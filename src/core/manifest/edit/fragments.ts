@@ -8,10 +8,10 @@ import { commentsIn, isIn, lacking, type Range } from './comments.ts'
 import { rangeInFlow } from './flow.ts'
 import { printBlock } from './print.ts'
 import { Fragment, isSame, type Path, spelledValue, valueIn } from './values.ts'
-import { type Collection, type Slot, YamlText } from './yaml-text.ts'
+import { type Collection, type YamlSlot, YamlText } from './yaml-text.ts'
 
 /** The text of an entry, with the comments that belong to it. */
-export function rangeOf(yaml: YamlText, slot: Slot): Range {
+export function rangeOf(yaml: YamlText, slot: YamlSlot): Range {
   if (!slot.parent) return slot
   if (slot.parent.flow) return rangeInFlow(yaml, slot)
   const lines = linesOf(yaml, slot)

@@ -19,7 +19,7 @@ import { type Path, spelledValue } from './values.ts'
 export type Collection = YAMLMap | YAMLSeq
 
 /** Where an item of a list or an entry of a map stands. */
-export interface Slot {
+export interface YamlSlot {
   readonly parent: Collection | undefined
   readonly key: YamlNode | undefined
   /** Undefined where nothing is written. */
@@ -67,11 +67,11 @@ export class YamlText {
   }
 
   /** The slots from the root along a path, for as far as it is written out: not through an alias or a merge. */
-  trail(path: Path): Slot[] {
+  trail(path: Path): YamlSlot[] {
     const root = written(this.parsed.document.contents)
     const start = root?.range?.[0] ?? this.text.length
     const end = root ? this.#endOf(root) : start
-    const trail: Slot[] = [{ parent: undefined, key: undefined, node: root, start, head: start, end }]
+    const trail: YamlSlot[] = [{ parent: undefined, key: undefined, node: root, start, head: start, end }]
     for (const key of path) {
       const parent = trail.at(-1)?.node
       const slot = isCollection(parent) ? this.slots(parent)[indexIn(parent, key)] : undefined
@@ -81,7 +81,7 @@ export class YamlText {
     return trail
   }
 
-  slots(parent: Collection): Slot[] {
+  slots(parent: Collection): YamlSlot[] {
     const tokens = (parent.srcToken && 'items' in parent.srcToken ? parent.srcToken.items : []).filter(
       (item) => item.key || item.sep || item.value || meaningful(item.start).length > 0,
     )

@@ -23,7 +23,7 @@ const NO_SUCH_FILE = '58P01'
 /** The classes of errors for a lack of memory or disk, and for a value past a limit. */
 const TOO_MUCH = /^5[34]/
 
-interface Slot {
+interface ReplicationSlot {
   /** Null if the server has removed some of the log that it needs. */
   readonly position: string | null
   readonly heldBytes: number | null
@@ -50,8 +50,8 @@ export function openLog(name: string, address: Address, context: ConnectorContex
     return connection
   }
 
-  async function find(): Promise<Slot | undefined> {
-    const [slot] = await (await connect()).rows<Slot>(
+  async function find(): Promise<ReplicationSlot | undefined> {
+    const [slot] = await (await connect()).rows<ReplicationSlot>(
       `SELECT CASE WHEN wal_status <> 'lost' THEN confirmed_flush_lsn::text END AS position,
         pg_wal_lsn_diff(pg_current_wal_lsn(), restart_lsn)::float8 AS "heldBytes"
       FROM pg_replication_slots WHERE slot_name = $1`,
