@@ -107,6 +107,12 @@ test.each([
   ['a part that is larger than it claims', () => claiming(100), /is damaged/],
   ['a long part that is larger than it claims', () => claiming(1_000_000), /is damaged/],
   ['a part that claims too much', () => claiming(400_000_001), /400 MB, more than 200 times its size/],
+  [
+    'entities that would grow without bound',
+    () =>
+      withSheet(workbook({ data: ROWS }, STRINGS), (xml) => `<!DOCTYPE w [<!ENTITY a "a"><!ENTITY b "&a;&a;">]>${xml}`),
+    /has a DOCTYPE/,
+  ],
   ['cells far apart', () => workbook({ data: Array(7000).fill([raw(' r="XFD1"><v>1</v>')]) }), /100,000,000 cells/],
   [
     'one long text in many cells',

@@ -7,6 +7,7 @@ import type { TextFile } from '../../files/text-streams.ts'
 import { refuseBomb } from '../../files/zip-bombs.ts'
 import {
   attribute,
+  DoctypeFound,
   type Element,
   element,
   elements,
@@ -252,7 +253,10 @@ export function unlessDamaged<Result>(name: string, parse: () => Result): Result
 
 export function damaged(name: string, error: unknown): HydraError {
   if (error instanceof HydraError) return error
-  const hint = 'It may be cut short, or still being written.'
+  const hint =
+    error instanceof DoctypeFound
+      ? 'If you trust it, open it in a spreadsheet and save it again.'
+      : 'It may be cut short, or still being written.'
   const cause =
     error instanceof RangeError ? 'its sizes do not add up' : (error as Error).message.replace('ADM-ZIP: ', '')
   return problem(`${name} is damaged: ${cause}`, { hint }, { cause: error })

@@ -100,11 +100,15 @@ export function prefixedLike({ name }: Element, xml: string): string {
   return prefix ? xml.replace(/<\/?/g, `$&${prefix}`) : xml
 }
 
+/** Expanded, its entities could grow without bound. Left as they are, they would be read as text. */
+export class DoctypeFound extends SyntaxError {}
+
 /** With no comments or CDATA sections, in which a tag is not one, and no space at the end of a closing tag. */
 export function plainXml(xml: string): string {
   const plain = xml.replace(/<!--.*?(?:-->|$)|<!\[CDATA\[(.*?)(?:\]\]>|$)/gs, (_, text = '') =>
     text.replaceAll('&', '&amp;').replaceAll('<', '&lt;'),
   )
+  if (plain.includes('<!DOCTYPE')) throw new DoctypeFound('it has a DOCTYPE, which a workbook may not have')
   return /\s>/.test(plain) ? plain.replace(/(<\/[\w:]+)\s+>/g, '$1>') : plain
 }
 
