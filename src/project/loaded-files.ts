@@ -20,6 +20,8 @@ const loadedFile = z.object({
   /** The job that loaded it, from the project's root, and a digest of the sheet or other part that it read. */
   job: z.string(),
   part: z.string().optional(),
+  /** A short digest of that job's manifests. */
+  edition: z.string().optional(),
   /** The destination's sheet that it went into, in lower case, if the job named one. */
   sheet: z.string().optional(),
   /** A digest of the pattern that last found it. Only a listing of that pattern shows it to be gone. */

@@ -189,6 +189,34 @@ test.each([
   expect(folder.names('inbox')).toEqual(['a.csv', 'b.csv'])
 })
 
+test.each([
+  ['a step', {}, ['cast: {mapping: {w: int}}']],
+  ['the destination', { table: 'lake', partition_by: ['w'] }, []],
+])(
+  'a lone file stays where it is if %s of a new or edited job names a column that it lacks',
+  async (_, load, steps) => {
+    const folder = new DropFolder(ARCHIVED)
+    await folder.drop('a.csv', 1).succeeds()
+    expect(await folder.edit(ARCHIVED, load, steps).drop('b.csv', 2).fails()).toContain('no column "w"')
+    expect([folder.names('inbox'), folder.names('failed')]).toEqual([['b.csv'], []])
+  },
+)
+
+test('a lone file is set aside for a bad value, and for its columns once the job has loaded another', async () => {
+  const folder = new DropFolder(ARCHIVED, {}, INT)
+  await folder.drop('a.csv', 'x').succeeds()
+  expect(notices(await folder.drop('b.csv', 1).succeeds())).toContain(`moved 1 file to ${folder.path('job/archive')}`)
+  await folder.write({ 'job/inbox/c.csv': lines('w', 2) }).succeeds()
+  expect(folder.names('failed').filter((name) => name.endsWith('.csv'))).toEqual(['a.csv', 'c.csv'])
+})
+
+test('a drop folder that does not exist is warned of, and an empty one is not', async () => {
+  const folder = new DropFolder()
+  expect(notices(await folder.succeeds())).toContain('does not exist')
+  mkdirSync(folder.path('job/inbox'))
+  expect(notices(await folder.succeeds())).not.toContain('does not exist')
+})
+
 test('runs at the same time load each file once', async () => {
   const folder = new DropFolder(ARCHIVED).drop('a.csv', 1)
   await Promise.all([1, 2, 3].map(() => folder.succeeds()))

@@ -1,4 +1,4 @@
-import { HydraError } from '../../core/diagnostics/diagnostic.ts'
+import { diagnosticsOf, HydraError } from '../../core/diagnostics/diagnostic.ts'
 import { DestinationFailure } from '../outlet.ts'
 import type { Arrival } from './inbox.ts'
 
@@ -13,6 +13,15 @@ export function mayBeFaultOfFile(error: unknown, source: string): boolean {
     if (severity === 'warning') return true
     return step === `source ${source}` || (/^(?:step|destination) /.test(step) && !step.includes('(request)'))
   })
+}
+
+/**
+ * Whether the files could be read, and their columns do not fit the steps or the destination. A mistake in the job looks
+ * just the same. `isChecked` says that the checks which need no rows have passed.
+ */
+export function isAboutColumns(error: unknown, source: string, isChecked: boolean): boolean {
+  const errors = diagnosticsOf(error).filter(({ severity }) => severity === 'error')
+  return errors.every(({ step, code }) => step !== `source ${source}` && (!isChecked || code === 'unknown-column'))
 }
 
 /**

@@ -72,6 +72,18 @@ export class Inbox {
     return nameIn(this.#store, path)
   }
 
+  folderName(key: FolderKey): string {
+    return this.keyOf({ path: this.#folders.get(key) ?? '' })
+  }
+
+  /** Whether the fixed part of the pattern names no folder. In a bucket, an empty folder is no folder either. */
+  async isMissing(): Promise<boolean> {
+    const { scheme, folder, table } = this.#location
+    const fixed = table.replace(/[*?[].*/s, '').replace(/[^/\\]*$/, '')
+    if (!this.#store.showsUnfinishedFiles) return false
+    return (await this.#store.stat(scheme ? folder + fixed : resolve(folder, fixed))) === undefined
+  }
+
   /** Without what the job itself has put where the pattern reaches: the files that it moved, and its destination. */
   async list(): Promise<FoundFile[]> {
     const files = await filesAt(this.#store, this.#location)

@@ -6,7 +6,6 @@
  * 2. After the commit, it saves them as loaded. If it is killed before that, the next run asks the destination.
  * 3. Only then does it move them. The next run moves any that it did not get to.
  */
-import { rm } from 'node:fs/promises'
 import type { Receipt } from '../../connectors/connector.ts'
 import { diagnosticsOf, HydraError, isInDoubt, placed, problem } from '../../core/diagnostics/diagnostic.ts'
 import { formatDiagnostic } from '../../core/diagnostics/format.ts'
@@ -24,24 +23,24 @@ import { rootOf } from '../../project/settings-files.ts'
 import { failedTo } from '../../storage/file-errors.ts'
 import { waitForTurn } from '../../stores/turn.ts'
 import { editionDigest, jobPathOf } from '../incremental/held-marks.ts'
-import { type MoveOptions, moveRows } from '../move-rows.ts'
+import type { MoveOptions } from '../move-rows.ts'
 import type { JobOptions } from '../options.ts'
 import { Outlet } from '../outlet.ts'
 import { type Ends, planContext } from '../pipeline.ts'
 import { type BoundJob, Session } from '../session.ts'
-import { findBadFiles, mayBeFaultOfFile } from './bad-files.ts'
+import { FileMover } from './file-mover.ts'
 import { findLedger, withoutUser } from './find-ledger.ts'
 import { type Arrival, Inbox } from './inbox.ts'
 import { type Reading, sortFiles } from './sort-files.ts'
 
 type Options = JobOptions & { readonly fullRefresh?: boolean | undefined }
+type Entries = ReadonlyMap<FoundFile, LoadedFile>
 
 /** The settings that choose a part of each file. */
 const PARTS = ['sheet', 'range', 'member', 'json_path', 'row_path']
 
 const shortDigest = (data: unknown): string => digestOf(data).slice(0, 8)
 
-/** The rows move in sessions of their own, since a search for bad files takes several. */
 export function loadNewFiles(bound: BoundJob, ends: Ends, options: Options, move: MoveOptions): Promise<void> {
   return Session.run(bound, options, async (session) => {
     checkIncremental(bound.job, bound.bindings)
@@ -63,8 +62,7 @@ class FileLoad {
   readonly #step: StepContext
   readonly #settings: FileSourceSettings
   readonly #appends: boolean
-  /** Of the last failure to move rows. */
-  #mayBeFaultOfFile = false
+  readonly #mover: FileMover
 
   constructor(bound: BoundJob, ends: Ends, options: Options, move: MoveOptions, session: Session) {
     this.#bound = bound
@@ -72,6 +70,7 @@ class FileLoad {
     this.#options = options
     this.#move = move
     this.#session = session
+    this.#mover = new FileMover(bound, ends, options, move, session.scratch)
     this.#step = stepContext(`source ${ends.from.name}`, ends.from.locate, planContext(session))
     this.#settings = ends.from.bind(bound.bindings) as FileSourceSettings
     this.#appends = ends.to.bind(bound.bindings).load.mode === 'append'
@@ -115,45 +114,29 @@ class FileLoad {
     if (hasNews) await save(before)
     const news = arrivals.length > 0 ? counted(arrivals.length, 'new file') : 'no new file'
     this.#step.note(`${news} at ${inbox.pattern}`)
+    if (arrivals.length === 0 && (await this.#placing(() => inbox.isMissing())))
+      this.#step.warn(`the folder of ${inbox.pattern} does not exist`)
 
     const loadedAt = new Date().toISOString()
+    const edition = before.savedBy.edition.slice(0, 8)
     const entryOf = ({ file, digest }: Arrival): LoadedFile => {
-      return { path: inbox.keyOf(file), version: inbox.versionOf(file), digest, loadedAt, ...reading }
+      return { path: inbox.keyOf(file), version: inbox.versionOf(file), digest, loadedAt, edition, ...reading }
     }
-    const bad = await this.#commitGood(arrivals, (some) => this.#commit(some, some.map(entryOf), before, save))
+    const commit = (some: readonly Arrival[]): Promise<void> => this.#commit(some, some.map(entryOf), before, save)
+    const hasWorked = entries.some((entry) => entry.edition === edition)
+    const setsAside = this.#settings.extract.bad_files_to !== undefined
+    const bad = await this.#mover.commitGood(arrivals, commit, { setsAside, hasWorked })
     const fresh = new Map(arrivals.filter((one) => !bad.has(one)).map((one) => [one.file, entryOf(one)]))
     const after = withLoaded(before, [...fresh.values()])
     // The rows have arrived, so nothing from here on fails the run.
     await this.#warning(async () => {
       if (fresh.size > 0) await save(after)
       if (this.#settings.extract.move_to === undefined || loaded.size + fresh.size === 0) return
-      for (const [file, entry] of loaded) await this.#archive(inbox, file, entry, true)
-      await Promise.all(Array.from(fresh, ([file, entry]) => this.#archive(inbox, file, entry, false)))
+      await this.#archiveAll(inbox, loaded, fresh)
       await save(after)
     })
-    if (this.#settings.extract.bad_files_to !== undefined) this.#move.tally.filesFailed = bad.size
+    if (setsAside) this.#move.tally.filesFailed = bad.size
     for (const [{ file }, error] of bad) await this.#setAside(inbox, file, error, loadedAt)
-  }
-
-  /** Gives the files that it left out, with their errors. */
-  async #commitGood(
-    arrivals: readonly Arrival[],
-    commit: (some: readonly Arrival[]) => Promise<void>,
-  ): Promise<Map<Arrival, HydraError>> {
-    if (arrivals.length === 0) return new Map()
-    const failure = await commit(arrivals).catch((error: unknown) =>
-      this.#settings.extract.bad_files_to === undefined ? Promise.reject(error) : this.#faultOfFile(error),
-    )
-    if (!failure) return new Map()
-    const bad = new Map(await findBadFiles(arrivals, failure, (some) => this.#trial(some)))
-    // When every file fails in the same words, the mistake is the job's.
-    const messages = new Set(Array.from(bad.values(), ({ message }) => message))
-    if (bad.size === 0 || (bad.size === arrivals.length && bad.size > 1 && messages.size === 1)) throw failure
-    const { tally } = this.#move
-    for (const { path } of tally.rejected) await rm(path, { force: true })
-    Object.assign(tally, { inputs: [], rowsRead: 0, rejected: [] })
-    if (bad.size < arrivals.length) await commit(arrivals.filter((one) => !bad.has(one)))
-    return bad
   }
 
   async #commit(
@@ -166,8 +149,7 @@ class FileLoad {
     let isNoted = false
     let hasRows = true
     try {
-      await this.#moveRows(arrivals, this.#options, {
-        ...this.#move,
+      await this.#mover.move(arrivals, {
         onReceipt: async (stored) => {
           receipt = stored.receipt
           hasRows = stored.rowsWritten > 0
@@ -183,47 +165,6 @@ class FileLoad {
       if (isNoted && !(error instanceof HydraError && isInDoubt(error))) await save(ledger).catch(() => undefined)
       throw error
     }
-  }
-
-  async #trial(arrivals: readonly Arrival[]): Promise<HydraError | undefined> {
-    const options = { ...this.#options, onEvent: undefined }
-    let isStaged = false
-    const move: MoveOptions = {
-      ...this.#move,
-      tally: { ...this.#move.tally, rejected: [] },
-      rejectsPath: async () => this.#session.scratch.file('rejected'),
-      async beforeCommit() {
-        isStaged = true
-        throw new Error('a trial commits nothing')
-      },
-    }
-    return this.#moveRows(arrivals, options, move).then(
-      () => undefined,
-      (error: unknown) => (isStaged ? undefined : this.#faultOfFile(error)),
-    )
-  }
-
-  #faultOfFile(error: unknown): HydraError {
-    if (!this.#mayBeFaultOfFile || !(error instanceof HydraError)) throw error
-    return error
-  }
-
-  async #moveRows(arrivals: readonly Arrival[], options: Options, move: MoveOptions): Promise<void> {
-    const { name } = this.#ends.from
-    this.#mayBeFaultOfFile = false
-    let isCommitting = false
-    const beforeCommit = async (): Promise<void> => {
-      isCommitting = true
-      await move.beforeCommit?.()
-    }
-    await Session.run(this.#bound, options, (session) => {
-      session.sources.chosenFiles.set(name, arrivals)
-      return moveRows(this.#bound.job, this.#ends, session, { ...move, beforeCommit }).catch((error: unknown) => {
-        // The session masks an error by copying it, which loses its class.
-        this.#mayBeFaultOfFile = !isCommitting && !session.signal.aborted && mayBeFaultOfFile(error, name)
-        throw error
-      })
-    })
   }
 
   /** The ledger with no commit in doubt. Throws if the destination cannot say how that ended. */
@@ -246,6 +187,14 @@ class FileLoad {
     await save(settled)
     if (tookPlace) this.#step.note(`a run that was cut off did load its ${counted(files.length, 'file')}`)
     return settled
+  }
+
+  /** `loaded` are those that an earlier run did not get to move. */
+  async #archiveAll(inbox: Inbox, loaded: Entries, fresh: Entries): Promise<void> {
+    for (const [file, entry] of loaded) await this.#archive(inbox, file, entry, true)
+    await Promise.all(Array.from(fresh, ([file, entry]) => this.#archive(inbox, file, entry, false)))
+    const moved = [...loaded.values(), ...fresh.values()].filter(({ fate }) => fate === 'moved')
+    this.#step.note(`moved ${counted(moved.length, 'file')} to ${inbox.folderName('move_to')}`)
   }
 
   async #archive(inbox: Inbox, file: FoundFile, entry: LoadedFile, mayBeHalfMoved: boolean): Promise<void> {
