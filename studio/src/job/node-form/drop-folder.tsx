@@ -17,7 +17,8 @@ export const mayBeDropFolder = (settings: Settings): boolean =>
 /** The form shows one path, so it has to say where in that path these folders start. */
 export function dropFolderHelp(key: string, settings: Settings): Partial<FormField['shape']> {
   const base = textOf(fieldValue(settings, 'connection.base_path'))
-  const start = base ? `It starts at \`${base}\`.` : "It starts at the job's folder, unless it is an address."
+  const place = base === '.' ? "the project's root" : `\`${base}\``
+  const start = base ? `It starts at ${place}.` : "It starts at the job's folder, unless it is an address."
   const help = {
     'extract.move_to': `A folder for the files that have been loaded. ${start}`,
     'extract.bad_files_to': `A folder for a file that fails, so that the others can still be loaded. ${start}`,

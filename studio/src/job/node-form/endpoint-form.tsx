@@ -45,6 +45,8 @@ function fieldPicker(schema: z.ZodObject, settings: Settings) {
 export function EndpointForm(props: NodeFormProps) {
   const { draft, document, node, schema, settings, onChange } = props
   const { isNamed, isSet, take, left } = fieldPicker(schema, settings)
+  // Judged only as the form opens, so that the field does not move while it is being filled in.
+  const [wasPartitioned] = useState(isSet('load.partition_by'))
   const [from, setFrom] = useState<From>(
     isSet('extract.query') ? 'query' : isSet('extract.tables') ? 'tables' : 'table',
   )
@@ -123,7 +125,7 @@ export function EndpointForm(props: NodeFormProps) {
   const isByPartition = fieldValue(settings, 'load.mode') === 'replace_partitions'
   const loading = [
     ...['mode', ...ofMode].flatMap((key) => take(`load.${key}`)),
-    ...(isByPartition ? take('load.partition_by', { isRequired: true }) : []),
+    ...(isByPartition || wasPartitioned ? take('load.partition_by', { isRequired: isByPartition }) : []),
   ]
   const offersDropFolder = left.has('extract.move_to') && mayBeDropFolder(settings)
   const dropping = isDropFolder(settings)
