@@ -29,19 +29,27 @@ function meet(a: FileField, b: FileField, file: DataFile | undefined): FileField
   )
 }
 
-/** For each column of the whole: its field, and its place in each file that has it. */
-function lineUpFields(tables: readonly SourceTable[], files: readonly DataFile[]): (NameStack & { field: Field })[] {
+/** One column of the whole, with its place in each file that has it. */
+interface Stack extends NameStack {
+  readonly field: Field
+  /** For the files that lack it: its value in the name of a folder. */
+  readonly inFolders: PathColumn['values'] | undefined
+}
+
+function lineUpFields(tables: readonly SourceTable[], files: readonly DataFile[]): Stack[] {
+  const partitions = new Map(partitionColumns(files).map(({ name, values }) => [name, values]))
   return stackByName(tables.map(({ fields }) => fields)).map((stack) => {
     let field: Field | undefined
     for (const [index, place] of stack.places) {
       const next = tables[index]?.fields[place] as Field
       field = field ? meet(field, next, files[index]) : next
     }
-    return { ...stack, field: field as Field }
+    const inFolders = stack.places.size < files.length ? partitions.get(stack.name) : undefined
+    return { ...stack, field: inFolders ? { name: stack.name, type: STR } : (field as Field), inFolders }
   })
 }
 
-/** A column that the files have themselves is not taken from their folders. */
+/** The columns that only the folders have. */
 function partitionsBeside(stacks: readonly { field: Field }[], files: readonly DataFile[]): PathColumn[] {
   return partitionColumns(files).filter(({ name }) => !stacks.some(({ field }) => field.name === name))
 }
@@ -111,7 +119,7 @@ export function combineRows(
   const [only] = parts
   const stacks = lineUpFields(parts, files)
   const partitions = partitionsBeside(stacks, files)
-  const usesPaths = Boolean(nameColumn) || partitions.length > 0
+  const usesPaths = Boolean(nameColumn) || partitions.length > 0 || stacks.some(({ inFolders }) => inFolders)
   if (only && parts.length === 1 && !usesPaths) return only
   const table = combineTables(parts, files)
   const fields = [...table.fields, ...(nameColumn ? [{ name: nameColumn, type: STR }] : [])]
@@ -132,7 +140,9 @@ export function combineRows(
         ...(nameColumn ? [labelOf(file)] : []),
       ]
       return (text?.table.parts ?? []).map((part) => {
-        const own = stacks.map(({ places }) => part.columns[places.get(index) ?? -1] ?? null)
+        const own = stacks.map(
+          ({ places, inFolders }) => part.columns[places.get(index) ?? -1] ?? inFolders?.get(file) ?? null,
+        )
         return { ...part, columns: [...own, ...ofPath] }
       })
     })
@@ -141,9 +151,10 @@ export function combineRows(
   }
   const branch = ({ index, scan, call, paths }: Run): Sql => {
     const [{ fields }, file] = [parts[index] as SourceRows, files[index] as DataFile]
-    const values = stacks.map(({ field, places }) => {
-      const place = places.get(index)
-      return place === undefined ? NULL : valueAs(place, fields[place] as Field, field, file)
+    const values = stacks.map(({ field, places, inFolders }) => {
+      const [place, inFolder] = [places.get(index), inFolders?.get(file)]
+      if (place !== undefined) return valueAs(place, fields[place] as Field, field, file)
+      return inFolder === undefined ? NULL : literal(inFolder)
     })
     for (const partition of partitions) {
       const value = partition.values.get(file)

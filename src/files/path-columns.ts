@@ -16,6 +16,10 @@ export const labelOf = ({ label, path }: DataFile): string => label ?? basename(
 
 export const isInPartition = ({ label }: Pick<DataFile, 'label'>): boolean => /(?:^|\/)[^=/]+=[^/]*\//.test(label ?? '')
 
+/** Whether it is a partition's file, named as Hydra, pyarrow or DuckDB name theirs. Those hold a header and then only rows. */
+export const isMadeByTool = (file: Pick<DataFile, 'label'>): boolean =>
+  isInPartition(file) && /\/(?:part-\d{1,4}|data_\d+)\.\w+$/.test(file.label ?? '')
+
 /** The column and the value of each folder such as `year=2024` in a file's path. */
 export function partitionValues(label: string): [column: string, value: string | null][] {
   return label

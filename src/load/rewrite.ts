@@ -7,6 +7,7 @@ import { type Column, project, type Relation, withValues } from '../core/relatio
 import { stackRows } from '../core/relation/stack-rows.ts'
 import { newSlot, type Slot } from '../core/sql/slot.ts'
 import { type Sql, sql } from '../core/sql/sql.ts'
+import type { Field } from '../core/values/field.ts'
 import { nullOf } from '../core/values/types.ts'
 
 export function needsRewrite({ target, mode, added }: Load, { rewritesFor }: Abilities): boolean {
@@ -19,14 +20,7 @@ export function needsRewrite({ target, mode, added }: Load, { rewritesFor }: Abi
  * values take the types of the old, so that no old value is ever converted.
  */
 export function rewrite(oldRows: Relation, load: Load): Relation {
-  const blanks = load.added.map((field) => ({ ...field, slot: newSlot() }))
-  const withBlanks = project(oldRows, {
-    computed: new Map(
-      blanks.map((blank) => [blank.slot, blank.native?.write?.(nullOf(blank.type)) ?? nullOf(blank.type)]),
-    ),
-    columns: [...oldRows.columns, ...blanks],
-  })
-  const widened = afterRetiring(withBlanks, load)
+  const widened = afterRetiring(withNullColumns(oldRows, load.added), load)
   const olds = new Map(widened.columns.map((column) => [column.name, column]))
   const oldOf = ({ name }: Column): Column => olds.get(name) as Column
   const targets = new Map(load.rows.columns.map((column) => [column, { type: oldOf(column).type }]))
@@ -53,6 +47,18 @@ export function rewrite(oldRows: Relation, load: Load): Relation {
   })
   const respelled = withValues(merged, new Map(spellings))
   return { ...respelled, columns: respelled.columns.slice(0, widened.columns.length) }
+}
+
+/** With a column of nulls for each of these fields that the rows lack. */
+export function withNullColumns(rows: Relation, fields: readonly Field[]): Relation {
+  const names = new Set(rows.columns.map(({ name }) => name))
+  const blanks = fields.filter(({ name }) => !names.has(name)).map((field) => ({ ...field, slot: newSlot() }))
+  if (blanks.length === 0) return rows
+  const nulls = blanks.map(({ slot, type, native }): [Slot, Sql] => [
+    slot,
+    native?.write?.(nullOf(type)) ?? nullOf(type),
+  ])
+  return project(rows, { computed: new Map(nulls), columns: [...rows.columns, ...blanks] })
 }
 
 /** The old rows without those that the load deletes, and with its stamps. */

@@ -17,6 +17,8 @@ export interface Dialect {
   /** Whether quotes say nothing about a value, so that `""` and a quoted null word are null too. */
   readonly quotedNulls?: boolean | undefined
   readonly skipsBlankRows?: boolean | undefined
+  /** Whether a blank row is kept even so, if it has all its fields. */
+  readonly keepsNullRows?: boolean | undefined
   /** Whether the missing last fields of a line are null. */
   readonly padsRows?: boolean | undefined
   /** Rows of names that are skipped wherever they appear again. */

@@ -199,6 +199,7 @@ export class IndexedPiece {
       (dialect.quotedNulls ? codes.QUOTED_NULLS : 0) |
       (dialect.padsRows ? codes.PADS_ROWS : 0) |
       (dialect.skipsBlankRows ? codes.SKIPS_BLANK_ROWS : 0) |
+      (dialect.keepsNullRows ? codes.KEEPS_NULL_ROWS : 0) |
       (keepsAll ? codes.KEEPS_ALL : 0)
     this.#kernel.exports.setDialect(
       this.#arena.cells([delimiter, comment, ...nullWords, ...headers.flat()]),

@@ -1,11 +1,13 @@
 import { execFileSync } from 'node:child_process'
-import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs'
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, utimesSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { DuckDBInstance } from '@duckdb/node-api'
+import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { committedFiles } from '../../src/files/committed-files.ts'
 import { opened } from '../stores/laws.ts'
+import { holds } from '../support/property.ts'
 import { describeWith } from '../support/requires.ts'
 import { fileSource, fileTarget, lines, notices, Workspace } from '../support/workspace.ts'
 
@@ -46,6 +48,11 @@ class Lake extends Workspace {
       .filter((name) => name[0] !== '.')
       .sort()
 
+  makeNewest(day) {
+    const [name] = readdirSync(this.path(`lake/day=${day}`))
+    utimesSync(this.path(`lake/day=${day}/${name}`), new Date(), new Date(Date.now() + 60_000))
+  }
+
   async rows(...steps) {
     await this.job({ sources: { s: fileSource(this.type, '../lake') }, steps }, 'read').succeeds('read')
     return this.read('read/out.csv').trim().split('\n').slice(1).join(' ')
@@ -77,9 +84,101 @@ describe.each(['parquet', 'csv', 'json'])('a folder of %s', (type) => {
     expect(await lake.rows('select: {columns: [id, n]}')).toBe('1, 2, 3,x')
     expect(await lake.rows(`filter: {expr: "day == 'mon'"}`, 'select: {columns: [id, n]}')).toBe('1,')
   })
+
+  test('keeps a column that later loads lack', async () => {
+    const [lake, header] = [new Lake(type), 'id,day,n']
+    await lake.load('append', ['1,mon'])
+    await lake.load('append', ['2,tue,x'], { header, on_new_column: 'add' })
+    await lake.load('append', ['3,mon', '4,wed'])
+    expect(await lake.rows(`filter: {expr: "day == 'wed'"}`, 'select: {columns: [id, n]}')).toBe('4,')
+    await lake.load('append', ['5,wed,y'], { header })
+    expect(await lake.rows()).toBe('1,,mon 3,,mon 2,x,tue 4,,wed 5,y,wed')
+  })
+
+  test.each([
+    ['append', {}, '1,,mon 2,x,tue 2,y,tue'],
+    ['upsert', { key: ['id'], on_new_column: 'add' }, '1,,mon 2,y,tue'],
+    ['replace_partitions', { on_new_column: 'ignore' }, '1,,mon 2,y,tue'],
+  ])('finds a column that its newest file lacks, for %s', async (mode, load, rows) => {
+    const [lake, header] = [new Lake(type), 'id,day,n']
+    await lake.load('append', ['1,mon'])
+    await lake.load('append', ['2,tue,x'], { header, on_new_column: 'add' })
+    lake.makeNewest('mon')
+    await lake.load(mode, ['2,tue,y'], { header, ...load })
+    expect(await lake.rows()).toBe(rows)
+  })
+
+  test('gives back any rows, whatever they look like', async () => {
+    const cell = fc.option(fc.constantFrom('x', 'id', 'n', 'Total', ' ', '3', '# a', 'a;b', 'a,b', 'a\nb'), { freq: 2 })
+    const rows = fc.array(fc.record({ id: cell, n: cell, day: fc.constantFrom('mon', 'tue') }), { minLength: 1 })
+    const property = fc.asyncProperty(rows, fc.constantFrom([], ['n']), async (given, exclude) => {
+      const lake = new Lake(type).write({ 'in.json': [{ id: 'x', n: 'x', day: 'fri' }, ...given] })
+      const steps = exclude.length > 0 ? [{ select: { exclude } }] : []
+      const to = fileTarget(type, '../lake', { mode: 'append', partition_by: ['day'] })
+      lake.job({ sources: { s: fileSource('json', '../in.json') }, steps, to })
+      lake.job({ sources: { s: fileSource(type, '../lake') }, to: fileTarget('json', 'out.json') }, 'read')
+      for (const job of ['job', 'job', 'read']) await lake.succeeds(job)
+      const wanted = [...given, ...given].toSorted((a, b) => a.day.localeCompare(b.day))
+      const back = JSON.parse(lake.read('read/out.json')).slice(2)
+      expect(back).toEqual(wanted.map(({ n, ...row }) => (exclude.length > 0 ? row : { ...row, n })))
+    })
+    await holds(property, type === 'csv' ? 25 : 3)
+  })
 })
 
-test('typed partition columns are matched by their spelling', async () => {
+test.each([
+  ['int', '03', '3', true],
+  ['float', '3', '3', true],
+  ['bool', 'True', 'true', true],
+  ['date', '2025-03-01%2000%3A00%3A00', '2025-03-01', true],
+  ['datetime', '2025-03-01%2000%3A00%3A00.000000', '2025-03-01 00:00:00', true],
+  ['instant', '2025-03-01%2000%3A00%3A00.000000Z', '2025-03-01 01:00:00+01', true],
+  ['str', '03', '3', false],
+  ['int', '3.5', '3', false],
+  ['date', '2025-03-01%2010%3A00%3A00', '2025-03-01', false],
+])('for a partition column of %s, whether the folder %s holds %s is %s', async (day, folder, value, isSame) => {
+  const lake = new Lake()
+  await lake.load('append', ['1,old'])
+  renameSync(lake.path('lake/day=old'), lake.path(`lake/day=${folder}`))
+  await lake.load('replace_partitions', [`2,${value}`], { steps: [{ cast: { mapping: { day } } }] })
+  expect(await lake.rows('sort: {by: id}', 'select: {columns: [id]}')).toBe(isSame ? '2' : '1 2')
+})
+
+test("a partition's column stays in files that have it, and is taken from the folder for those that do not", async () => {
+  const lake = new Lake('csv').write({ 'lake/day=mon/data_0.csv': 'id,day\n1,mon\n\n' })
+  await lake.load('append', ['2,mon', '3,tue'])
+  expect(lake.read('lake/day=tue/part-0.csv')).toBe('id,day\n3,tue\n')
+  expect(await lake.write({ 'lake/day=wed/part-0.csv': 'id\n4\n' }).rows()).toBe('1,mon 2,mon 3,tue 4,wed')
+})
+
+test('a Parquet partition whose file lacks its column takes it from the folder, beside one that has it', async () => {
+  const lake = new Lake()
+  await lake.load('append', ['1,mon', '2,tue'])
+  const to = fileTarget('parquet', '../lake/day=wed/data_0.parquet')
+  await lake
+    .write({ 'one/in.csv': 'id,day\n3,wed\n' })
+    .job({ sources: { s: fileSource('csv', 'in.csv') }, to }, 'one')
+    .succeeds('one')
+  await lake.load('append', ['4,wed', '5,mon'])
+  expect(await lake.rows()).toBe('1,mon 5,mon 2,tue 3,wed 4,wed')
+  lake.makeNewest('mon')
+  await lake.load('append', ['6,wed'])
+  expect(await lake.rows()).toBe('1,mon 5,mon 2,tue 3,wed 4,wed 6,wed')
+})
+
+test('a column whose letter case differs between partitions is one column', async () => {
+  const lake = new Lake('csv').write({
+    'lake/day=mon/part-0.csv': 'Id,n\n1,a\n',
+    'lake/day=tue/part-0.csv': 'id,n\n2,b\n',
+  })
+  lake.makeNewest('tue')
+  await lake.load('append', ['3,mon'])
+  expect(lake.read('lake/day=mon/part-0.csv')).toBe('Id,n\n1,a\n3,\n')
+  await lake.load('upsert', ['3,tue'], { key: ['id'] })
+  expect(await lake.rows()).toBe('1,a,mon 3,,tue 2,b,tue')
+})
+
+test('typed partition columns are matched by their values', async () => {
   const lake = new Lake()
   const steps = ['cast: {mapping: {id: int, day: date}}']
   await lake.load('append', ['1,2025-03-01', '2,2025-03-02'], { steps })

@@ -11,6 +11,12 @@ export interface TableOptions {
 
 export const AS_TARGET = { header: true, header_rows: 1, skip_footer: 0, isTarget: true } as const
 
+/** For a file that is known to hold a header and then only rows. What the user has set still holds. */
+export function withoutGuesses<Options extends TableOptions>(stated: Options): Options {
+  const { header = true, skip_footer = 0 } = stated
+  return { ...stated, header, header_rows: stated.header_rows ?? (header ? 1 : undefined), skip_footer, isTarget: true }
+}
+
 /** How a message names a line or a row, such as `in.csv, line 3`. */
 export type PlaceOf = (line: number) => string
 

@@ -6,7 +6,9 @@ import type { Field } from '../../core/values/field.ts'
 import { STR } from '../../core/values/types.ts'
 import { reading } from '../../files/file-source.ts'
 import { type DataFile, textBytes } from '../../files/format.ts'
+import { isMadeByTool } from '../../files/path-columns.ts'
 import { adviseOnNullWord, columnNames, reportSkipped, reportUnnamed } from '../../files/table/names.ts'
+import { withoutGuesses } from '../../files/table/options.ts'
 import { headersToSkip, repeatedHeaderTest } from '../../files/table/start.ts'
 import { notEncodedAs } from '../../files/text-streams.ts'
 import { ownKernel } from '../../text/kernel.ts'
@@ -47,7 +49,8 @@ export class CsvFile {
     this.#context = context
   }
 
-  static async open(file: DataFile, options: CsvReadOptions, context: ConnectorContext): Promise<CsvFile> {
+  static async open(file: DataFile, stated: CsvReadOptions, context: ConnectorContext): Promise<CsvFile> {
+    const options = isMadeByTool(file) ? withoutGuesses(stated) : stated
     // They start while the job is being planned.
     startThreads(threadsFor(file.size, context.engine.threads))
     return new CsvFile(file, await readLayout(file, options, context.signal), options, context)
@@ -114,7 +117,7 @@ export class CsvFile {
     const part = this.#partOf(text)
     const footer = this.#rules.options.skip_footer ?? 0
     // In a table of one column, a blank line is a null unless it is at the end.
-    const hasEnding = footer > 0 || part.width === 1
+    const hasEnding = footer > 0 || (part.width === 1 && !isMadeByTool(this.#file))
     if (limit === undefined && !hasEnding) return { part, blanksBelow: 0, isCut: false }
     const table = limit === undefined ? this.#table(part) : new TextTable([part], { threads: 1 })
     const hasEnough = (): boolean => limit !== undefined && table.rowCount > limit + footer
@@ -135,6 +138,7 @@ export class CsvFile {
       nullWords: options.null_values,
       quotedNulls: quotesAll,
       skipsBlankRows: names.length > 1,
+      keepsNullRows: isMadeByTool(this.#file),
       padsRows: options.short_rows === 'pad',
       headers: headersToSkip(this.#headerFields, options).filter(({ length }) => length === names.length),
     }

@@ -14,17 +14,18 @@ import type { Abilities } from '../../core/endpoints/endpoint.ts'
 import type { FileDestinationSettings } from '../../core/endpoints/files.ts'
 import { requireColumns } from '../../core/relation/step.ts'
 import { nameFinder } from '../../core/values/field.ts'
-import { STR } from '../../core/values/types.ts'
-import { combineRows } from '../../files/combine.ts'
 import { fetchFiles } from '../../files/fetch-files.ts'
-import type { DataFile, ExistingFile, FileFormat } from '../../files/format.ts'
-import { filesBelow, newestFirst } from '../../files/partitioned-folder.ts'
+import type { DataFile, FileFormat } from '../../files/format.ts'
+import { filesBelow } from '../../files/partitioned-folder.ts'
 import { partitionValues } from '../../files/path-columns.ts'
 import { digestOf } from '../../project/run-records.ts'
 import { storeAt } from '../../stores/index.ts'
 import { type Location, locate } from '../../stores/location.ts'
 import type { MatchedFile, Store } from '../../stores/store.ts'
-import { FolderNames, valuesOf } from './folder-names.ts'
+import { withFolderColumns } from './file-columns.ts'
+import { FolderNames, type Values } from './folder-names.ts'
+import { describeFolder, type FolderFiles } from './folder-target.ts'
+import { valuesByLabel } from './folder-values.ts'
 import { type Partition, type PartitionFile, PartitionWriter } from './partition-writer.ts'
 import { Publisher, type Turn, type WritableStore } from './publisher.ts'
 
@@ -87,18 +88,16 @@ export class FolderDestination implements Destination {
   }
 
   async describe(triesLeft = 3): Promise<Target | undefined> {
-    const files = await this.#files()
-    const [sample] = newestFirst(files)
-    if (!sample) return undefined
-    try {
-      const { fields = [] } = (sample.size > 0 && (await this.#writer.inspect(await this.#fetch(sample)))) || {}
-      const inPath = partitionValues(sample.label).filter(([name]) => !fields.some((field) => field.name === name))
-      return { fields: [...fields, ...inPath.map(([name]) => ({ name, type: STR }))], read: () => this.#readAll(files) }
-    } catch (error) {
-      // Another run may have replaced the file just then.
-      if (triesLeft > 1 && !this.#turn) return this.describe(triesLeft - 1)
-      throw error
+    const folder: FolderFiles = {
+      files: await this.#files(),
+      isTyped: this.abilities.typing === 'strict',
+      fetch: async (files) => fetchFiles(await this.#store(), files, this.#context),
+      inspect: (file) => this.#writer.inspect(file),
     }
+    // Another run may have replaced the newest file just then.
+    return describeFolder(folder, this.#context).catch((error: unknown) =>
+      triesLeft > 1 && !this.#turn ? this.describe(triesLeft - 1) : Promise.reject(error),
+    )
   }
 
   async fingerprint(): Promise<Fingerprint> {
@@ -106,10 +105,11 @@ export class FolderDestination implements Destination {
   }
 
   async stage(load: Load): Promise<Staged> {
-    const { rows, step } = load
+    const { step } = load
     const publisher = await this.#publishing()
-    const columns = requireColumns(rows, this.#columns, step)
-    if (rows.columns.every((column) => columns.includes(column)))
+    const columns = requireColumns(load.rows, this.#columns, step)
+    const rows = withFolderColumns(load, columns, this.abilities.typing === 'strict')
+    if (rows.columns.length === columns.length)
       throw step.error('partition_by takes every column, which leaves none for the files', { at: 'partition_by' })
     const partitions = await this.#writer.split(rows, columns, step)
     const appends = load.mode === 'append' && this.#settings.load.mode === 'append'
@@ -118,10 +118,17 @@ export class FolderDestination implements Destination {
     /** Looks at the folder, and writes each file that is missing, or rests on an old one that has changed since. */
     const build = async () => {
       const files = await this.#files(load.mode === 'replace')
-      const old = byPartition(files.filter(({ label }) => this.#fits(label)))
+      const fitting = files.filter(({ label }) => this.#fits(label))
+      const existing = await this.#context.drive(
+        valuesByLabel(
+          fitting.map(({ label }) => label),
+          columns,
+        ),
+      )
+      const old = byPartition(fitting, existing)
       const names = new FolderNames(
         columns.map(({ name }) => name),
-        [...old.values()].flatMap((some) => some.map(({ label }) => label)),
+        existing,
       )
       const labels: string[] = []
       const unwritten: PartitionFile[] = []
@@ -203,14 +210,6 @@ export class FolderDestination implements Destination {
     return fetchFiles(await this.#store(), [file], this.#context)[0] as Promise<DataFile>
   }
 
-  async #readAll(all: readonly MatchedFile[]): ReturnType<Target['read']> {
-    const files = all.filter(({ size }) => size > 0)
-    const copies = fetchFiles(await this.#store(), files, this.#context)
-    const parts = []
-    for (const copy of copies) parts.push(await ((await this.#writer.inspect(await copy)) as ExistingFile).read())
-    return combineRows(parts, await Promise.all(copies), this.#context)
-  }
-
   /** Throws for a file that is not a partition's, so that no load mixes with such files or removes them. */
   async #files(takesAnyLayout = ['replace', 'recreate'].includes(this.#settings.load.mode)): Promise<MatchedFile[]> {
     const files = await filesBelow(await this.#store(), this.#location.path)
@@ -262,10 +261,10 @@ export class FolderDestination implements Destination {
   }
 }
 
-function byPartition(files: readonly MatchedFile[]): Map<string, MatchedFile[]> {
+function byPartition(files: readonly MatchedFile[], values: ReadonlyMap<string, Values>): Map<string, MatchedFile[]> {
   const groups = new Map<string, MatchedFile[]>()
   for (const file of files) {
-    const key = JSON.stringify(valuesOf(file.label))
+    const key = JSON.stringify(values.get(file.label))
     if (!groups.get(key)?.push(file)) groups.set(key, [file])
   }
   return groups

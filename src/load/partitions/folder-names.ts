@@ -20,11 +20,11 @@ export class FolderNames {
   readonly #byValues = new Map<string, string>()
   readonly #taken = new Set<string>()
 
-  /** `labels` are the paths of the files that are there, in this layout. */
-  constructor(columns: readonly string[], labels: readonly string[]) {
+  /** `existing` has the values of each file that is there in this layout, by its path. */
+  constructor(columns: readonly string[], existing: ReadonlyMap<string, Values>) {
     this.#columns = columns
-    for (const label of labels) {
-      const [values, folders] = [valuesOf(label), label.split('/')]
+    for (const [label, values] of existing) {
+      const folders = label.split('/')
       for (let depth = 1; depth <= values.length; depth++)
         this.#add(values.slice(0, depth), `${folders.slice(0, depth).join('/')}/`)
     }

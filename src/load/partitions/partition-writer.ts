@@ -1,5 +1,6 @@
 import { rm } from 'node:fs/promises'
-import { type ConnectorContext, FormulaFound, type Load } from '../../connectors/connector.ts'
+import { type ConnectorContext, FormulaFound, type Load, type SourceRows } from '../../connectors/connector.ts'
+import { grouped } from '../../core/diagnostics/wording.ts'
 import type { Abilities } from '../../core/endpoints/endpoint.ts'
 import type { FileDestinationSettings } from '../../core/endpoints/files.ts'
 import { type Column, type Relation, scanned } from '../../core/relation/relation.ts'
@@ -11,6 +12,7 @@ import type { DataFile, ExistingFile, FileFormat, FormatWriter } from '../../fil
 import { forEachAtOnce } from '../../storage/in-parallel.ts'
 import { Semaphore } from '../../storage/semaphore.ts'
 import { needsRewrite, rewrite } from '../rewrite.ts'
+import { linedUpWithFile } from './file-columns.ts'
 import { type SpooledPartition, scatterRows } from './scatter-rows.ts'
 import { type StoredPartition, splitRows } from './split-rows.ts'
 
@@ -37,6 +39,7 @@ export class PartitionWriter {
   readonly #writerIn: (context: ConnectorContext) => FormatWriter
   readonly #writer: FormatWriter
   readonly #abilities: Abilities
+  readonly #keyNames: readonly string[]
   readonly #context: ConnectorContext
 
   /** `abilities` are those of a single file in this format. */
@@ -45,6 +48,7 @@ export class PartitionWriter {
     this.#writerIn = (own) => format.writer(ofOneFile, own)
     this.#writer = this.#writerIn(context)
     this.#abilities = abilities
+    this.#keyNames = settings.load.partition_by ?? []
     this.#context = context
   }
 
@@ -113,19 +117,24 @@ export class PartitionWriter {
   async #writeOne(partition: Partition, old: DataFile | undefined, path: string, step: StepContext): Promise<void> {
     const { engine, scratch } = this.#context
     const target = old && (await this.inspect(old))
-    if (partition.kind === 'stored')
-      return engine.withFilterPushdown(() => this.#writeRows(loadOf(partition.rows, step), target, path))
+    const write = async (rows: Relation): Promise<void> => {
+      if (!target) return void (await this.#writer.create(loadOf(rows, step), path, undefined))
+      const keys = this.#keyNames.map((name, level) => ({ name, value: partition.values[level] ?? null }))
+      const more: Load = {
+        ...loadOf(rows, step),
+        ...linedUpWithFile(rows, keys, target.fields),
+        mode: 'append',
+        target,
+      }
+      const all = needsRewrite(more, this.#abilities) && rewrite(scanned(await target.read()), more)
+      await target.write(all ? { ...more, mode: 'replace', rows: all } : more, path)
+    }
+    if (partition.kind === 'stored') return engine.withFilterPushdown(() => write(partition.rows))
     const own = scratch.file('partition')
-    await this.#writeRows(loadOf(scanned(await partition.read(own)), step), target, path)
+    const locate = async (row: number): Promise<string> => `row ${grouped(row)} of those to add to ${old?.name}`
+    const rows: SourceRows = { ...(await partition.read(own)), locate }
+    await write(scanned(rows))
     await rm(own)
-  }
-
-  async #writeRows(own: Load, target: ExistingFile | undefined, path: string): Promise<void> {
-    if (!target) return void (await this.#writer.create(own, path, undefined))
-    const added = own.rows.columns.filter(({ name }) => !target.fields.some((field) => field.name === name))
-    const more: Load = { ...own, mode: 'append', target, added }
-    const rows = needsRewrite(more, this.#abilities) && rewrite(scanned(await target.read()), more)
-    await target.write(rows ? { ...more, mode: 'replace', rows } : more, path)
   }
 }
 

@@ -36,6 +36,7 @@ export const PADS_ROWS = 8
 export const SKIPS_BLANK_ROWS = 16
 /** Every record is kept as it is, whatever its width, comments and blank lines too. */
 export const KEEPS_ALL = 32
+export const KEEPS_NULL_ROWS = 64
 
 // The forms that a column can have.
 /**

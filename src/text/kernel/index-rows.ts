@@ -8,6 +8,7 @@ import {
   INDEX_FULL,
   IS_NULL,
   KEEPS_ALL,
+  KEEPS_NULL_ROWS,
   PADS_ROWS,
   ROW_HEAD_BYTES,
   SKIPS_BLANK_ROWS,
@@ -135,6 +136,7 @@ function placeRecord(row: usize, indexEnd: usize): usize {
     rows++
     return stored
   }
+  if (count === width && (switches & KEEPS_NULL_ROWS) !== 0) isBlank = false
   if (count === 0) comments++
   else if (isBlank && (switches & SKIPS_BLANK_ROWS) !== 0) blankRows++
   else if (isBlank && width === 1 && (switches & EMPTY_IS_NULL) !== 0) {
