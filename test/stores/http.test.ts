@@ -1,5 +1,6 @@
 import { gzipSync } from 'node:zlib'
 import { expect, test } from 'vitest'
+import { SourceText } from '../../src/core/manifest/source-text.ts'
 import { reply, startHttp } from '../support/servers/http.ts'
 import { lines } from '../support/workspace.ts'
 import { loading, reading } from './laws.ts'
@@ -44,4 +45,13 @@ test('a refusal, a part of a file and a write each fail', async () => {
   expect(seen).toEqual([])
   for (const status of [404, 206])
     expect(await reading({ connection: {} }, `${url}/${status}.csv`).fails()).toContain(`failed with ${status}`)
+})
+
+test("the line of a manifest that an error shows has no file's query", async () => {
+  const { url } = await startHttp(() => reply(404, ROWS))
+  const workspace = reading({ connection: {} }, `${url}/rows.csv?t=sesame`)
+  const { diagnostics } = await workspace.run()
+  const span = new SourceText('sources.yaml', `table: ${url}/rows.csv?t=sesame&day={{ date }}`).span(0, 5)
+  expect(span.lineText).toBe(`table: ${url}/rows.csv?********&day={{ date }}`)
+  expect(JSON.stringify(diagnostics)).toMatch(/^(?!.*sesame).*404/)
 })

@@ -7,6 +7,20 @@ const LONGEST_EXCERPT = 2000
 /** Padding keeps the columns after a secret where they are. */
 const masked = (secret: string): string => secret.replace(/[^\r\n]+/g, (part) => MASKED.padEnd(part.length))
 
+const FILE_QUERY = /(\b(?:table|base_path)["']?\s*:\s*["']?https?:\/\/[^\s"'?]{1,2000}\?)([^\s"']+)/gi
+
+/** The query of a file's address is often its signature. A placeholder in it stays, since an error may be about that. */
+const withoutQueries = (text: string): string =>
+  text.replace(
+    FILE_QUERY,
+    (_, start: string, query: string) =>
+      start +
+      query
+        .split('&')
+        .map((part) => (/\$\{|\{\{/.test(part) ? part : '*'.repeat(part.length)))
+        .join('&'),
+  )
+
 /** A manifest's name and text, which turns offsets into places. */
 export class SourceText {
   readonly file: string
@@ -42,6 +56,6 @@ export class SourceText {
     const { text } = this
     const edits = writtenSecrets(text).map(({ from, to }) => ({ from, to, text: masked(text.slice(from, to)) }))
     // On a line that is too broken to parse, only its look tells a secret.
-    return withReplaced(text, edits).replace(LOOKS_SECRET, masked)
+    return withoutQueries(withReplaced(text, edits).replace(LOOKS_SECRET, masked))
   }
 }
