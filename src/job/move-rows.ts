@@ -45,8 +45,6 @@ export interface MoveOptions {
   earlier?: { readonly stored: StoredReceipt; readonly refusal: Error } | undefined
   /** In place of the checkpoint that the job's own settings would give. */
   openCheckpoint?: ((run: CheckedRun) => Promise<Checkpoint>) | undefined
-  /** Called when the checks that need no rows have passed. */
-  onChecked?: (() => void) | undefined
   /** Called when the sources have been read, and the load is planned. */
   beforeStage?: ((load: Load | undefined, outlet: Outlet) => Promise<void>) | undefined
   onStaged?: ((staged: Staged) => void) | undefined
@@ -114,7 +112,6 @@ export async function moveRows(
 
   try {
     await withChecks(job, ends, session, true, async ({ plan, outlet }) => {
-      hooks.onChecked?.()
       tally.destination = outlet.destination.location
       if (earlier && (await isLoadedAlready(earlier, outlet, tally, session))) return
       sources.narrowTo(plan)

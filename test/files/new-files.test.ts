@@ -210,6 +210,19 @@ test('a lone file is set aside for a bad value, and for its columns once the job
   expect(folder.names('failed').filter((name) => name.endsWith('.csv'))).toEqual(['a.csv', 'c.csv'])
 })
 
+test.each([
+  ['a bad value', 'v,n\n1,x\n'],
+  ['no key', 'w,n\n1,1\n'],
+])('a lone file stays where it is if another source has %s', async (_, spoilt) => {
+  const folder = new DropFolder().drop('a.csv', 1).write({ 'job/other.csv': 'v,n\n1,1\n' })
+  const s = fileSource('csv', 'inbox/*.csv', {}, { incremental: { by: 'file' }, stable_for: 0, ...ARCHIVED })
+  const steps = ['join: {right: other, key: v}', 'cast: {mapping: {n: int}}']
+  const to = fileTarget('csv', 'out.csv', { mode: 'append' })
+  await folder.job({ sources: { s, other: fileSource('csv', 'other.csv') }, steps, to }).succeeds()
+  await folder.drop('b.csv', 1).write({ 'job/other.csv': spoilt }).fails()
+  expect([folder.names('inbox'), folder.names('failed')]).toEqual([['b.csv'], []])
+})
+
 test('a drop folder that does not exist is warned of, and an empty one is not', async () => {
   const folder = new DropFolder()
   expect(notices(await folder.succeeds())).toContain('does not exist')

@@ -1,4 +1,4 @@
-import { diagnosticsOf, HydraError } from '../../core/diagnostics/diagnostic.ts'
+import { HydraError } from '../../core/diagnostics/diagnostic.ts'
 import { DestinationFailure } from '../outlet.ts'
 import type { Arrival } from './inbox.ts'
 
@@ -15,13 +15,9 @@ export function mayBeFaultOfFile(error: unknown, source: string): boolean {
   })
 }
 
-/**
- * Whether the files could be read, and their columns do not fit the steps or the destination. A mistake in the job looks
- * just the same. `isChecked` says that the checks which need no rows have passed.
- */
-export function isAboutColumns(error: unknown, source: string, isChecked: boolean): boolean {
-  const errors = diagnosticsOf(error).filter(({ severity }) => severity === 'error')
-  return errors.every(({ step, code }) => step !== `source ${source}` && (!isChecked || code === 'unknown-column'))
+/** Whether an error is plainly about this file: the source could not read it, or a step names a place in it. */
+export function blames({ diagnostics }: HydraError, { copy }: Arrival, source: string): boolean {
+  return diagnostics.some(({ step, message }) => step === `source ${source}` || message.includes(`(${copy.name}`))
 }
 
 /**

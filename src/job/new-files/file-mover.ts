@@ -5,7 +5,7 @@ import { type MoveOptions, moveRows } from '../move-rows.ts'
 import type { JobOptions } from '../options.ts'
 import type { Ends } from '../pipeline.ts'
 import { type BoundJob, Session } from '../session.ts'
-import { findBadFiles, isAboutColumns, mayBeFaultOfFile } from './bad-files.ts'
+import { blames, findBadFiles, mayBeFaultOfFile } from './bad-files.ts'
 import type { Arrival } from './inbox.ts'
 
 interface BadFileRules {
@@ -22,7 +22,8 @@ export class FileMover {
   readonly #options: JobOptions
   readonly #move: MoveOptions
   readonly #scratch: Scratch
-  #lastFailure = { mayBeFaultOfFile: false, isAboutColumns: false }
+  /** Of the last failure to move rows. */
+  #mayBeFaultOfFile = false
 
   constructor(bound: BoundJob, ends: Ends, options: JobOptions, move: MoveOptions, scratch: Scratch) {
     this.#bound = bound
@@ -43,11 +44,8 @@ export class FileMover {
       setsAside ? this.#faultOfFile(error) : Promise.reject(error),
     )
     if (!failure) return new Map()
-    const mayBeFaultOfJob = this.#lastFailure.isAboutColumns && !hasWorked
     const bad = new Map(await findBadFiles(arrivals, failure, (some) => this.#trial(some)))
-    // When every file fails in the same words, the mistake is the job's.
-    const failAlike = bad.size > 1 && new Set(Array.from(bad.values(), ({ message }) => message)).size === 1
-    if (bad.size === 0 || (bad.size === arrivals.length && (failAlike || mayBeFaultOfJob))) throw failure
+    if (bad.size === 0 || (bad.size === arrivals.length && this.#mayBeFaultOfJob(bad, hasWorked))) throw failure
     const { tally } = this.#move
     for (const { path } of tally.rejected) await rm(path, { force: true })
     Object.assign(tally, { inputs: [], rowsRead: 0, rejected: [] })
@@ -58,14 +56,11 @@ export class FileMover {
   /** `own` takes the place of some of the run's options for moving rows. */
   async move(arrivals: readonly Arrival[], own: Partial<MoveOptions>, options = this.#options): Promise<void> {
     const { name } = this.#ends.from
-    this.#lastFailure = { mayBeFaultOfFile: false, isAboutColumns: false }
-    let [isChecked, isCommitting] = [false, false]
+    this.#mayBeFaultOfFile = false
+    let isCommitting = false
     const move: MoveOptions = {
       ...this.#move,
       ...own,
-      onChecked() {
-        isChecked = true
-      },
       async beforeCommit() {
         isCommitting = true
         await own.beforeCommit?.()
@@ -75,10 +70,7 @@ export class FileMover {
       session.sources.chosenFiles.set(name, arrivals)
       return moveRows(this.#bound.job, this.#ends, session, move).catch((error: unknown) => {
         // The session masks an error by copying it, which loses its class.
-        this.#lastFailure = {
-          mayBeFaultOfFile: !isCommitting && !session.signal.aborted && mayBeFaultOfFile(error, name),
-          isAboutColumns: isAboutColumns(error, name, isChecked),
-        }
+        this.#mayBeFaultOfFile = !isCommitting && !session.signal.aborted && mayBeFaultOfFile(error, name)
         throw error
       })
     })
@@ -100,8 +92,15 @@ export class FileMover {
     )
   }
 
+  /** For a run in which every file has failed, so that none shows the job and its other sources to be sound. */
+  #mayBeFaultOfJob(bad: ReadonlyMap<Arrival, HydraError>, hasWorked: boolean): boolean {
+    if (bad.size > 1 && new Set(Array.from(bad.values(), ({ message }) => message)).size === 1) return true
+    if (hasWorked && this.#bound.job.sources.size === 1) return false
+    return ![...bad].every(([arrival, error]) => blames(error, arrival, this.#ends.from.name))
+  }
+
   #faultOfFile(error: unknown): HydraError {
-    if (!this.#lastFailure.mayBeFaultOfFile || !(error instanceof HydraError)) throw error
+    if (!this.#mayBeFaultOfFile || !(error instanceof HydraError)) throw error
     return error
   }
 }
