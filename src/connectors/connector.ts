@@ -9,6 +9,7 @@ import type { Planning } from '../core/relation/request.ts'
 import type { StepContext } from '../core/relation/step.ts'
 import type { Sql } from '../core/sql/sql.ts'
 import type { Field } from '../core/values/field.ts'
+import type { ValueType } from '../core/values/types.ts'
 import type { Engine } from '../engine/engine.ts'
 import type { Places } from '../project/places.ts'
 import type { Scratch } from '../storage/scratch.ts'
@@ -159,6 +160,8 @@ export interface Load {
   readonly target: Target | undefined
   /** The columns that are to be added to the target. */
   readonly added: readonly Field[]
+  /** Of the columns in `partition_by`, as the job gave them, before they took the target's. */
+  readonly partitionTypes?: readonly ValueType[] | undefined
   /** For errors that point at the destination's manifest. */
   readonly step: StepContext
 }

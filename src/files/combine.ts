@@ -9,7 +9,7 @@ import { failure } from '../core/sql/failure.ts'
 import { identifier, joined, literal, NULL, type Sql, sql } from '../core/sql/sql.ts'
 import { conversion } from '../core/values/convert.ts'
 import { sharedDecimalComma } from '../core/values/decimal-marks.ts'
-import { type Field, sameNativeType } from '../core/values/field.ts'
+import { type Field, pairByName, sameNativeType } from '../core/values/field.ts'
 import { commonType, DATETIME, nullOf, STR, sameType, sqlType, typeName, type ValueType } from '../core/values/types.ts'
 import { type ReaderCall, scanOfAll } from './file-scan.ts'
 import type { DataFile, FileField, FileRows } from './format.ts'
@@ -37,21 +37,24 @@ interface Stack extends NameStack {
 }
 
 function lineUpFields(tables: readonly SourceTable[], files: readonly DataFile[]): Stack[] {
-  const partitions = new Map(partitionColumns(files).map(({ name, values }) => [name, values]))
-  return stackByName(tables.map(({ fields }) => fields)).map((stack) => {
+  const stacks = stackByName(tables.map(({ fields }) => fields))
+  const partitions = pairByName(stacks, partitionColumns(files))
+  return stacks.map((stack) => {
     let field: Field | undefined
     for (const [index, place] of stack.places) {
       const next = tables[index]?.fields[place] as Field
       field = field ? meet(field, next, files[index]) : next
     }
-    const inFolders = stack.places.size < files.length ? partitions.get(stack.name) : undefined
+    const inFolders = stack.places.size < files.length ? partitions.get(stack)?.values : undefined
     return { ...stack, field: inFolders ? { name: stack.name, type: STR } : (field as Field), inFolders }
   })
 }
 
 /** The columns that only the folders have. */
-function partitionsBeside(stacks: readonly { field: Field }[], files: readonly DataFile[]): PathColumn[] {
-  return partitionColumns(files).filter(({ name }) => !stacks.some(({ field }) => field.name === name))
+function partitionsBeside(stacks: readonly Stack[], files: readonly DataFile[]): PathColumn[] {
+  const all = partitionColumns(files)
+  const inFiles = pairByName(all, stacks)
+  return all.filter((column) => !inFiles.has(column))
 }
 
 const folderOf = (file: DataFile): string => labelOf(file).replace(/[^/]*$/, '')

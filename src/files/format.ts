@@ -78,6 +78,8 @@ export interface FileFormat<
 > {
   /** That of the files in a partitioned folder, such as `.csv`. A format without one cannot be partitioned. */
   readonly extension?: string
+  /** Set if a partition's file is read exactly only under Hydra's own name for it, so that no other name is reused. */
+  readonly needsOwnName?: boolean
   reader(settings: From, context: ConnectorContext): FormatReader
   writer(settings: To, context: ConnectorContext): FormatWriter
 }

@@ -1,6 +1,7 @@
 /** What the path of a file says about its rows. */
 import { basename } from 'node:path'
 import { unescape as percentDecoded } from 'node:querystring'
+import { nameFinder } from '../core/values/field.ts'
 import type { DataFile } from './format.ts'
 
 /** A column that has one value in each file. */
@@ -16,9 +17,14 @@ export const labelOf = ({ label, path }: DataFile): string => label ?? basename(
 
 export const isInPartition = ({ label }: Pick<DataFile, 'label'>): boolean => /(?:^|\/)[^=/]+=[^/]*\//.test(label ?? '')
 
-/** Whether it is a partition's file, named as Hydra, pyarrow or DuckDB name theirs. Those hold a header and then only rows. */
-export const isMadeByTool = (file: Pick<DataFile, 'label'>): boolean =>
-  isInPartition(file) && /\/(?:part-\d{1,4}|data_\d+)\.\w+$/.test(file.label ?? '')
+/** What Hydra and pyarrow call the file in a partition, before its extension. */
+export const OWN_FILE_STEM = 'part-0'
+
+/** The name of the file, if its own folder is a partition, even one that lies above the fixed part of a pattern. */
+export function nameInPartition({ name, label }: Pick<DataFile, 'name' | 'label'>): string | undefined {
+  const nameIn = (path = ''): string | undefined => /(?:^|[/\\])[^=/\\]+=[^/\\]*[/\\]([^/\\]+)$/.exec(path)?.[1]
+  return nameIn(label) ?? nameIn(name)
+}
 
 /** The column and the value of each folder such as `year=2024` in a file's path. */
 export function partitionValues(label: string): [column: string, value: string | null][] {
@@ -33,13 +39,13 @@ export function partitionValues(label: string): [column: string, value: string |
 
 /** The columns that folders such as `year=2024` stand for. */
 export function partitionColumns(files: readonly DataFile[]): PathColumn[] {
-  const columns = new Map<string, Map<DataFile, string>>()
+  const columns: { name: string; values: Map<DataFile, string> }[] = []
   for (const file of files) {
     for (const [name, value] of partitionValues(labelOf(file))) {
-      const values = columns.get(name) ?? new Map<DataFile, string>()
-      columns.set(name, values)
-      if (value !== null) values.set(file, value)
+      const column = nameFinder(columns)(name) ?? { name, values: new Map() }
+      if (!columns.includes(column)) columns.push(column)
+      if (value !== null) column.values.set(file, value)
     }
   }
-  return Array.from(columns, ([name, values]) => ({ name, values }))
+  return columns
 }

@@ -65,8 +65,10 @@ export function planLoad(
       ? matchColumns(input, sameNamed(target, input), { ...settings, on_new_column: 'add' }, abilities, step)
       : matchColumns(input, target.fields, settings, abilities, step)
   const untouched = rows.columns.length === input.columns.length ? wholeSource(input) : undefined
-  const load: Load = { rows, mode, isRecreated: stated === 'recreate', key: [], target, added, step, untouched }
   requireColumns(rows, settings.partition_by ?? [], step)
+  const partitionTypes = requireColumns(input, settings.partition_by ?? [], step).map(({ type }) => type)
+  const isRecreated = stated === 'recreate'
+  const load: Load = { rows, mode, isRecreated, key: [], target, added, step, untouched, partitionTypes }
   if (!settings.key) return load
 
   const key = requireColumns(rows, settings.key, step)

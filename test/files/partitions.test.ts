@@ -145,7 +145,7 @@ test.each([
 })
 
 test("a partition's column stays in files that have it, and is taken from the folder for those that do not", async () => {
-  const lake = new Lake('csv').write({ 'lake/day=mon/data_0.csv': 'id,day\n1,mon\n\n' })
+  const lake = new Lake('csv').write({ 'lake/day=mon/part-0.csv': 'id,day\n1,mon\n\n' })
   await lake.load('append', ['2,mon', '3,tue'])
   expect(lake.read('lake/day=tue/part-0.csv')).toBe('id,day\n3,tue\n')
   expect(await lake.write({ 'lake/day=wed/part-0.csv': 'id\n4\n' }).rows()).toBe('1,mon 2,mon 3,tue 4,wed')
@@ -176,6 +176,58 @@ test('a column whose letter case differs between partitions is one column', asyn
   expect(lake.read('lake/day=mon/part-0.csv')).toBe('Id,n\n1,a\n3,\n')
   await lake.load('upsert', ['3,tue'], { key: ['id'] })
   expect(await lake.rows()).toBe('1,a,mon 3,,tue 2,b,tue')
+})
+
+describe.each(['parquet', 'csv', 'json'])('a folder of %s with its own spellings', (type) => {
+  const steps = ['cast: {mapping: {day: int}}']
+
+  test.each(['upsert', 'history'])('keeps one folder for a value through %s', async (mode) => {
+    const lake = new Lake(type)
+    await lake.load(mode, ['1,03,a', '2,03,a'], { header: 'id,day,n', key: ['id'] })
+    await lake.load(mode, ['1,3,b', '3,3,b'], { header: 'id,day,n', key: ['id'], steps })
+    expect(lake.folders()).toEqual(['day=03'])
+    expect(await lake.rows('select: {columns: [id]}')).toBe(mode === 'upsert' ? '1 2 3' : '1 2 1 3')
+  })
+
+  test.each([
+    ['append', '1,03 2,3'],
+    ['replace_partitions', '2,3'],
+  ])('%s matches a key that the files hold as text, in another letter case', async (mode, rows) => {
+    const lake = new Lake(type).write({ 'one/in.csv': 'id,Day\n1,03\n' })
+    const to = fileTarget(type, `../lake/day=03/part-0.${type === 'json' ? 'jsonl' : type}`)
+    await lake.job({ sources: { s: fileSource('csv', 'in.csv') }, to }, 'one').succeeds('one')
+    await lake.load(mode, ['2,3'], { steps })
+    expect([lake.folders(), await lake.rows()]).toEqual([['day=03'], rows])
+  })
+
+  test.each(['replace', 'recreate'])("%s keeps the spelling of the key's name", async (mode) => {
+    const lake = new Lake(type)
+    await lake.load('append', ['1,mon'], { header: 'id,Day' })
+    await lake.load(mode, ['2,mon', '3,tue'])
+    expect([lake.folders(), await lake.rows()]).toEqual([['Day=mon', 'Day=tue'], '2,mon 3,tue'])
+  })
+})
+
+test('an old file takes the wider type that its folder has come to have', async () => {
+  const [lake, wide] = [new Lake(), new Lake()]
+  await lake.load('append', ['1,mon'], { steps: ['cast: {mapping: {id: int}}'] })
+  await wide.load('append', ['1.5,tue'], { steps: ['cast: {mapping: {id: float}}'] })
+  renameSync(wide.path('lake/day=tue'), lake.path('lake/day=tue'))
+  lake.makeNewest('tue')
+  await lake.load('append', ['2.5,mon'])
+  expect(await lake.rows()).toBe('1.0,mon 2.5,mon 1.5,tue')
+})
+
+test("rows of nulls survive beside another tool's CSV, and a file of another name keeps its guards", async () => {
+  const lake = new Lake('csv').write({ 'lake/day=mon/data_0.csv': 'id,n\n1,a\n', 'lake/day=tue/x.csv': 'id,n\n2,b\n' })
+  const header = 'id,n,day'
+  await lake.load('append', [',,mon'], { header })
+  await lake.load('replace_partitions', [',,tue'], { header })
+  expect(await lake.rows()).toBe('1,a,mon ,,mon ,,tue')
+  await lake.job({ sources: { s: fileSource('csv', '../lake/day=tue/*.csv') } }, 'one').succeeds('one')
+  expect(lake.read('one/out.csv')).toBe('id,n\n,\n')
+  lake.write({ 'lake/day=wed/data_1.csv': 'id,n\na,500.50\nb,599.50\nTotal,1100\n' })
+  expect(await lake.fails('read')).toContain('totals')
 })
 
 test('typed partition columns are matched by their values', async () => {
@@ -320,6 +372,17 @@ describeWith('pyarrow', existsSync(PYTHON), 'pyarrow', () => {
     const code =
       "print(json.dumps(ds.dataset('lake', partitioning='hive').to_table().sort_by('id')['day'].to_pylist()))"
     expect(JSON.parse(python(lake, code))).toEqual(expected)
+  })
+
+  test('has rows added to files that lack a column, or have only nulls in it', async () => {
+    const lake = new Lake()
+    const tables = { mon: "{'id': ['1']}", tue: "{'id': ['2'], 'n': [None]}", wed: "{'id': ['3'], 'n': [1.5]}" }
+    for (const [day, table] of Object.entries(tables))
+      python(lake, `ds.write_dataset(pa.table(${table}), 'lake/day=${day}', format='parquet')`)
+    await lake.load('append', ['4,mon'])
+    await lake.load('append', ['5,tue,2.5'], { header: 'id,day,n' })
+    const code = "print(json.dumps(ds.dataset('lake', partitioning='hive').to_table().sort_by('id')['n'].to_pylist()))"
+    expect(JSON.parse(python(lake, code))).toEqual([null, null, 1.5, null, 2.5])
   })
 
   test('has its folders read, and their partitions replaced', async () => {

@@ -6,7 +6,7 @@ import type { Field } from '../../core/values/field.ts'
 import { STR } from '../../core/values/types.ts'
 import { reading } from '../../files/file-source.ts'
 import { type DataFile, textBytes } from '../../files/format.ts'
-import { isMadeByTool } from '../../files/path-columns.ts'
+import { nameInPartition, OWN_FILE_STEM } from '../../files/path-columns.ts'
 import { adviseOnNullWord, columnNames, reportSkipped, reportUnnamed } from '../../files/table/names.ts'
 import { withoutGuesses } from '../../files/table/options.ts'
 import { headersToSkip, repeatedHeaderTest } from '../../files/table/start.ts'
@@ -50,7 +50,7 @@ export class CsvFile {
   }
 
   static async open(file: DataFile, stated: CsvReadOptions, context: ConnectorContext): Promise<CsvFile> {
-    const options = isMadeByTool(file) ? withoutGuesses(stated) : stated
+    const options = nameInPartition(file) === `${OWN_FILE_STEM}.csv` ? withoutGuesses(stated) : stated
     // They start while the job is being planned.
     startThreads(threadsFor(file.size, context.engine.threads))
     return new CsvFile(file, await readLayout(file, options, context.signal), options, context)
@@ -85,6 +85,11 @@ export class CsvFile {
     return { ...rows, adviseOn: adviseOnNullWord }
   }
 
+  /** In a partition, a row of nulls still has the values of its folders. */
+  get #keepsNullRows(): boolean {
+    return Boolean(this.#rules.options.isTarget) && nameInPartition(this.#file) !== undefined
+  }
+
   get #headerFields(): (readonly string[])[] {
     return this.layout.headerRows.map(({ fields }) => fields)
   }
@@ -117,7 +122,7 @@ export class CsvFile {
     const part = this.#partOf(text)
     const footer = this.#rules.options.skip_footer ?? 0
     // In a table of one column, a blank line is a null unless it is at the end.
-    const hasEnding = footer > 0 || (part.width === 1 && !isMadeByTool(this.#file))
+    const hasEnding = footer > 0 || (part.width === 1 && !this.#keepsNullRows)
     if (limit === undefined && !hasEnding) return { part, blanksBelow: 0, isCut: false }
     const table = limit === undefined ? this.#table(part) : new TextTable([part], { threads: 1 })
     const hasEnough = (): boolean => limit !== undefined && table.rowCount > limit + footer
@@ -138,7 +143,7 @@ export class CsvFile {
       nullWords: options.null_values,
       quotedNulls: quotesAll,
       skipsBlankRows: names.length > 1,
-      keepsNullRows: isMadeByTool(this.#file),
+      keepsNullRows: this.#keepsNullRows,
       padsRows: options.short_rows === 'pad',
       headers: headersToSkip(this.#headerFields, options).filter(({ length }) => length === names.length),
     }

@@ -6,6 +6,7 @@ import { csvWriter } from './writer.ts'
 
 export const connector = fileConnector<CsvSource, CsvDestination>({
   extension: '.csv',
+  needsOwnName: true,
   reader({ connection }, context) {
     const open = oncePerFile((file) => CsvFile.open(file, connection, context))
     return {

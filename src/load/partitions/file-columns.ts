@@ -1,34 +1,38 @@
 /** Which columns a partition's file gets. Some tools keep the partition's own columns, its keys, in the files too. */
 import type { Load } from '../../connectors/connector.ts'
+import { type ConversionTarget, convertColumns } from '../../core/relation/convert-columns.ts'
 import { type Column, newColumn, project, type Relation } from '../../core/relation/relation.ts'
+import type { StepContext } from '../../core/relation/step.ts'
 import { literal } from '../../core/sql/sql.ts'
-import { type Field, nameFinder, pairByName } from '../../core/values/field.ts'
-import { nullOf, STR } from '../../core/values/types.ts'
+import { nameFinder, pairByName } from '../../core/values/field.ts'
+import { commonType, nullOf, STR, sameType } from '../../core/values/types.ts'
 import type { FileField } from '../../files/format.ts'
 import { withNullColumns } from '../rewrite.ts'
 
 /**
- * A load's rows with the columns that its files are to have, and then `keys`. Those of the folder that the rows lack are
- * null. A key is among the files' columns too if the folder's own files have it.
+ * The columns that a load's files are to have, with nulls for those of the folder that the rows lack. `keys` are among
+ * them only if the folder's own files have those.
  */
 export function withFolderColumns({ rows, target, mode }: Load, keys: readonly Column[], isTyped: boolean): Relation {
   const given = new Set(rows.columns.map(({ name }) => name))
-  // Written as text, a column of no known type would turn the other files' values into text for a reader.
+  // For a reader, nulls of a guessed type would make text of the other files' values, and a null beside a nested
+  // object would be a column of its own.
+  const takesNulls = ({ isAllNull, type }: FileField): boolean => (isTyped ? !isAllNull : type.kind !== 'json')
   const isWritten = (field: FileField): boolean =>
-    !field.isInPath && (given.has(field.name) || (mode === 'append' && !(isTyped && field.isAllNull)))
+    !field.isInPath && (given.has(field.name) || (mode === 'append' && takesNulls(field)))
   const fields = target?.fields.filter(isWritten) ?? []
   const all = withNullColumns(rows, fields)
   const byName = new Map(all.columns.map((column) => [column.name, column]))
   const known = fields.map(({ name }) => byName.get(name) as Column)
   const others = all.columns.filter((column) => !known.includes(column) && !keys.includes(column))
-  return { ...all, columns: [...known.map((column) => ({ ...column })), ...others, ...keys] }
+  return { ...all, columns: [...known, ...others] }
 }
 
 /** Rows to add to a file that has these fields: spelled as those, and with just the keys that the file has. */
 export function linedUpWithFile(
   given: Relation,
   keys: readonly { readonly name: string; readonly value: string | null }[],
-  fields: readonly Field[],
+  fields: readonly FileField[],
 ): Pick<Load, 'rows' | 'added'> {
   const [inRows, inFile, keyNamed] = [nameFinder(given.columns), nameFinder(fields), nameFinder(keys)]
   const lacking = keys
@@ -42,4 +46,24 @@ export function linedUpWithFile(
   const pairs = pairByName(rows.columns, fields)
   const columns = rows.columns.map((column) => ({ ...column, name: pairs.get(column)?.name ?? column.name }))
   return { rows: { ...rows, columns }, added: rows.columns.filter((column) => !pairs.has(column)) }
+}
+
+/** The types that a file's columns must take to hold these rows, where the folder's have outgrown its own. */
+export function widerTypes(fields: readonly FileField[], { columns }: Relation): Map<string, ConversionTarget> {
+  const given = new Map(columns.map(({ name, type }) => [name, type]))
+  return new Map(
+    fields.flatMap(({ name, type, isAllNull }) => {
+      const wanted = given.get(name)
+      const wider = wanted && (isAllNull ? wanted : commonType(type, wanted))
+      return wider && (isAllNull || !sameType(wider, type)) ? [[name, { type: wider }]] : []
+    }),
+  )
+}
+
+export function widened(old: Relation, types: ReadonlyMap<string, ConversionTarget>, step: StepContext): Relation {
+  const targets = old.columns.flatMap((column) => {
+    const target = types.get(column.name)
+    return target ? [[column, target] as const] : []
+  })
+  return convertColumns(old, new Map(targets), step)
 }

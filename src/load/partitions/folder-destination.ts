@@ -17,7 +17,7 @@ import { nameFinder } from '../../core/values/field.ts'
 import { fetchFiles } from '../../files/fetch-files.ts'
 import type { DataFile, FileFormat } from '../../files/format.ts'
 import { filesBelow } from '../../files/partitioned-folder.ts'
-import { partitionValues } from '../../files/path-columns.ts'
+import { OWN_FILE_STEM, partitionValues } from '../../files/path-columns.ts'
 import { digestOf } from '../../project/run-records.ts'
 import { storeAt } from '../../stores/index.ts'
 import { type Location, locate } from '../../stores/location.ts'
@@ -25,7 +25,7 @@ import type { MatchedFile, Store } from '../../stores/store.ts'
 import { withFolderColumns } from './file-columns.ts'
 import { FolderNames, type Values } from './folder-names.ts'
 import { describeFolder, type FolderFiles } from './folder-target.ts'
-import { valuesByLabel } from './folder-values.ts'
+import { valuesByLabel, withKeys } from './folder-values.ts'
 import { type Partition, type PartitionFile, PartitionWriter } from './partition-writer.ts'
 import { Publisher, type Turn, type WritableStore } from './publisher.ts'
 
@@ -47,6 +47,7 @@ export class FolderDestination implements Destination {
   readonly abilities: Abilities
   readonly #writer: PartitionWriter
   readonly #extension: string
+  readonly #needsOwnName: boolean
   readonly #settings: FileDestinationSettings
   readonly #columns: readonly string[]
   readonly #location: Location
@@ -60,6 +61,7 @@ export class FolderDestination implements Destination {
     if (!format.extension) throw problem('this format cannot be partitioned', { hint: 'Use parquet, csv or json.' })
     this.abilities = { ...abilities, rewritesFor: ['upsert'] }
     this.#extension = format.extension
+    this.#needsOwnName = Boolean(format.needsOwnName)
     this.#writer = new PartitionWriter(format, abilities, settings, context)
     this.#settings = settings
     this.#columns = load.partition_by ?? []
@@ -107,11 +109,14 @@ export class FolderDestination implements Destination {
   async stage(load: Load): Promise<Staged> {
     const { step } = load
     const publisher = await this.#publishing()
-    const columns = requireColumns(load.rows, this.#columns, step)
-    const rows = withFolderColumns(load, columns, this.abilities.typing === 'strict')
-    if (rows.columns.length === columns.length)
+    const given = requireColumns(load.rows, this.#columns, step)
+    const types = load.partitionTypes ?? given.map(({ type }) => type)
+    const inFiles = withFolderColumns(load, given, this.abilities.typing === 'strict')
+    if (inFiles.columns.length === 0)
       throw step.error('partition_by takes every column, which leaves none for the files', { at: 'partition_by' })
-    const partitions = await this.#writer.split(rows, columns, step)
+    const { rows, keys } = withKeys(inFiles, given, types)
+    const partitions = await this.#writer.split(rows, keys, step)
+    const ownName = OWN_FILE_STEM + this.#extension
     const appends = load.mode === 'append' && this.#settings.load.mode === 'append'
     const built = new Map<Partition, Built>()
 
@@ -119,28 +124,24 @@ export class FolderDestination implements Destination {
     const build = async () => {
       const files = await this.#files(load.mode === 'replace')
       const fitting = files.filter(({ label }) => this.#fits(label))
-      const existing = await this.#context.drive(
-        valuesByLabel(
-          fitting.map(({ label }) => label),
-          columns,
-        ),
-      )
+      const paths = fitting.map(({ label }) => label)
+      const existing = await this.#context.drive(valuesByLabel(paths, types))
       const old = byPartition(fitting, existing)
-      const names = new FolderNames(
-        columns.map(({ name }) => name),
-        existing,
-      )
+      // A folder keeps its spelling of the keys' names, since readers would take two spellings for two columns.
+      const keyNames = paths[0] ? partitionValues(paths[0]).map(([name]) => name) : keys.map(({ name }) => name)
+      const names = new FolderNames(keyNames, existing)
       const labels: string[] = []
       const unwritten: PartitionFile[] = []
       const replaced = load.mode === 'replace' ? [...files] : []
       for (const partition of partitions) {
         const own = old.get(JSON.stringify(partition.values)) ?? []
-        const label = own[0]?.label ?? `${names.of(partition.values)}part-0${this.#extension}`
+        const reused = own.find(({ label }) => !this.#needsOwnName || label.endsWith(`/${ownName}`))
+        const label = reused?.label ?? names.of(partition.values) + ownName
         const tooLong = label.split('/').find((name) => Buffer.byteLength(name) > MOST_NAME_BYTES)
         if (tooLong) throw step.error(`${quoted(tooLong)} is too long for a folder's name`, { at: 'partition_by' })
         labels.push(label)
         if (!appends && load.mode !== 'replace') replaced.push(...own)
-        const base = appends ? own[0] : undefined
+        const base = appends ? reused : undefined
         if (built.has(partition) && built.get(partition)?.base === base?.version) continue
         unwritten.push({
           partition,

@@ -42,7 +42,8 @@ export async function describeFolder(folder: FolderFiles, context: ConnectorCont
   }
 
   function target(): Target {
-    const fields = [...own, ...levels.filter(({ name }) => !own.some((field) => field.name === name))]
+    const inFiles = pairByName(levels, own)
+    const fields = [...own, ...levels.filter((level) => !inFiles.has(level))]
     return { fields, read: () => readAll({ ...folder, files: filled }, fields, context), lookFor }
   }
 

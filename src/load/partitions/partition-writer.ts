@@ -9,10 +9,12 @@ import { identifier, sql } from '../../core/sql/sql.ts'
 import type { Engine } from '../../engine/engine.ts'
 import { reading } from '../../files/file-source.ts'
 import type { DataFile, ExistingFile, FileFormat, FormatWriter } from '../../files/format.ts'
+import { OWN_FILE_STEM } from '../../files/path-columns.ts'
 import { forEachAtOnce } from '../../storage/in-parallel.ts'
 import { Semaphore } from '../../storage/semaphore.ts'
 import { needsRewrite, rewrite } from '../rewrite.ts'
-import { linedUpWithFile } from './file-columns.ts'
+import { linedUpWithFile, widened, widerTypes } from './file-columns.ts'
+import type { Values } from './folder-names.ts'
 import { type SpooledPartition, scatterRows } from './scatter-rows.ts'
 import { type StoredPartition, splitRows } from './split-rows.ts'
 
@@ -44,7 +46,7 @@ export class PartitionWriter {
 
   /** `abilities` are those of a single file in this format. */
   constructor(format: FileFormat, abilities: Abilities, settings: FileDestinationSettings, context: ConnectorContext) {
-    const ofOneFile = { ...settings, load: { ...settings.load, table: `part-0${format.extension}` } }
+    const ofOneFile = { ...settings, load: { ...settings.load, table: OWN_FILE_STEM + format.extension } }
     this.#writerIn = (own) => format.writer(ofOneFile, own)
     this.#writer = this.#writerIn(context)
     this.#abilities = abilities
@@ -117,24 +119,29 @@ export class PartitionWriter {
   async #writeOne(partition: Partition, old: DataFile | undefined, path: string, step: StepContext): Promise<void> {
     const { engine, scratch } = this.#context
     const target = old && (await this.inspect(old))
-    const write = async (rows: Relation): Promise<void> => {
-      if (!target) return void (await this.#writer.create(loadOf(rows, step), path, undefined))
-      const keys = this.#keyNames.map((name, level) => ({ name, value: partition.values[level] ?? null }))
-      const more: Load = {
-        ...loadOf(rows, step),
-        ...linedUpWithFile(rows, keys, target.fields),
-        mode: 'append',
-        target,
-      }
-      const all = needsRewrite(more, this.#abilities) && rewrite(scanned(await target.read()), more)
-      await target.write(all ? { ...more, mode: 'replace', rows: all } : more, path)
-    }
-    if (partition.kind === 'stored') return engine.withFilterPushdown(() => write(partition.rows))
+    const write = async (rows: Relation): Promise<unknown> =>
+      target
+        ? this.#append(loadOf(rows, step), partition.values, target, path)
+        : this.#writer.create(loadOf(rows, step), path, undefined)
+    if (partition.kind === 'stored') return void (await engine.withFilterPushdown(() => write(partition.rows)))
     const own = scratch.file('partition')
     const locate = async (row: number): Promise<string> => `row ${grouped(row)} of those to add to ${old?.name}`
     const rows: SourceRows = { ...(await partition.read(own)), locate }
     await write(scanned(rows))
     await rm(own)
+  }
+
+  async #append(own: Load, values: Values, target: ExistingFile, path: string): Promise<unknown> {
+    const keys = this.#keyNames.map((name, level) => ({ name, value: values[level] ?? null }))
+    const more: Load = { ...own, ...linedUpWithFile(own.rows, keys, target.fields), mode: 'append', target }
+    const wider = widerTypes(target.fields, more.rows)
+    // What another tool has noted in a file about its columns would be wrong once they change, so it is made anew.
+    if (this.#abilities.typing === 'strict' && wider.size + more.added.length > 0) {
+      const old = widened(scanned(await target.read()), wider, own.step)
+      return this.#writer.create(loadOf(rewrite(old, more), own.step), path, undefined)
+    }
+    const all = needsRewrite(more, this.#abilities) && rewrite(scanned(await target.read()), more)
+    return target.write(all ? { ...more, mode: 'replace', rows: all } : more, path)
   }
 }
 
