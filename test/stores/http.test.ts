@@ -49,9 +49,9 @@ test('a refusal, a part of a file and a write each fail', async () => {
 
 test("the line of a manifest that an error shows has no file's query", async () => {
   const { url } = await startHttp(() => reply(404, ROWS))
-  const workspace = reading({ connection: {} }, `${url}/rows.csv?t=sesame`)
-  const { diagnostics } = await workspace.run()
+  const shown = await reading({ connection: {} }, `${url}/rows.csv?t=sesame`).fails()
+  expect(shown).toContain('404')
+  expect(shown).not.toContain('sesame')
   const span = new SourceText('sources.yaml', `table: ${url}/rows.csv?t=sesame&day={{ date }}`).span(0, 5)
   expect(span.lineText).toBe(`table: ${url}/rows.csv?********&day={{ date }}`)
-  expect(JSON.stringify(diagnostics)).toMatch(/^(?!.*sesame).*404/)
 })
