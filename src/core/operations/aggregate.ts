@@ -20,7 +20,7 @@ export const aggregate = defineOperation({
   summary: 'Gives one row for each group, with totals and other results.',
   details: `Groups come out sorted, and null is a group of its own. With no \`by\` there is always one row.
 
-Every function skips nulls. Over no values, \`sum\` is zero, the counts are zero and the rest are null. \`sum\` is exact on \`int\` and \`decimal\`. \`mean\`, \`median\` and \`std\` (of a sample) give \`float\`. Float sums, means and deviations are the same on every run, and are rounded to 15 significant digits.`,
+Every function skips nulls. Over no values, \`sum\` is zero, the counts are zero and the rest are null. \`sum\` is exact on \`int\` and \`decimal\`. \`mean\`, \`median\` and \`std\` (of a sample) give \`float\`. Float sums, means and deviations are the same on every run, and are rounded to 15 significant digits. Where all the floats of a group have up to six decimals and nine whole digits, they are added as the decimals that they show, so 100.1 − 100 is 0.1.`,
   settings: z.object({
     by: field(z.array(columnName).optional(), 'Group by', 'The columns that make a group.'),
     agg: field(
