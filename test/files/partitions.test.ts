@@ -189,6 +189,13 @@ describe.each(['parquet', 'csv', 'json'])('a folder of %s with its own spellings
     expect(await lake.rows('select: {columns: [id]}')).toBe(mode === 'upsert' ? '1 2 3' : '1 2 1 3')
   })
 
+  test('upserts with a typed key beside one of text', async () => {
+    const [lake, how] = [new Lake(type), { header: 'id,day,shop', key: ['id'], partition_by: ['day', 'shop'], steps }]
+    await lake.load('upsert', ['1,3,a', '2,4,b'], how)
+    await lake.load('upsert', ['1,4,b'], how)
+    expect(await lake.rows()).toBe('1,4,b 2,4,b')
+  })
+
   test.each([
     ['append', '1,03 2,3'],
     ['replace_partitions', '2,3'],

@@ -35,7 +35,8 @@ export function withKeys(
     return key
   })
   const columns = [...rows.columns, ...keys]
-  return { rows: computed.size > 0 ? project(rows, { computed, columns }) : { ...rows, columns }, keys }
+  if (computed.size === 0) return { rows: { ...rows, columns }, keys }
+  return { rows: project({ ...rows, columns: [...rows.columns, ...given] }, { computed, columns }), keys }
 }
 
 /** The values in each of these paths, as Hydra would spell them. */
