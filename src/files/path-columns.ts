@@ -40,10 +40,15 @@ export function partitionValues(label: string): [column: string, value: string |
 /** The columns that folders such as `year=2024` stand for. */
 export function partitionColumns(files: readonly DataFile[]): PathColumn[] {
   const columns: { name: string; values: Map<DataFile, string> }[] = []
+  let find = nameFinder(columns)
   for (const file of files) {
     for (const [name, value] of partitionValues(labelOf(file))) {
-      const column = nameFinder(columns)(name) ?? { name, values: new Map() }
-      if (!columns.includes(column)) columns.push(column)
+      let column = find(name)
+      if (!column) {
+        column = { name, values: new Map() }
+        columns.push(column)
+        find = nameFinder(columns)
+      }
       if (value !== null) column.values.set(file, value)
     }
   }

@@ -21,7 +21,7 @@ const IN_PAGES: Partial<Record<Kind, Transport>> = {
   instant: AS_TIMESTAMP,
 }
 
-/** Undefined for a type that has to come as text. `isParquet` is set for Parquet. */
+/** Undefined for a type that has to come as text. */
 export function transportOf(type: ValueType, isParquet: boolean): Transport | undefined {
   if (!isParquet || type.kind !== 'decimal') return (isParquet ? IN_PAGES : IN_LINES)[type.kind]
   const [isWide, { scale }] = [type.precision > MOST_PLAIN_DIGITS, type]

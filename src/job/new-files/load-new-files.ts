@@ -56,24 +56,24 @@ export function loadNewFiles(bound: BoundJob, ends: Ends, options: Options, move
 class FileLoad {
   readonly #bound: BoundJob
   readonly #ends: Ends
-  readonly #options: Options
   readonly #move: MoveOptions
   readonly #session: Session
   readonly #step: StepContext
   readonly #settings: FileSourceSettings
   readonly #appends: boolean
+  readonly #fullRefresh: boolean
   readonly #mover: FileMover
 
   constructor(bound: BoundJob, ends: Ends, options: Options, move: MoveOptions, session: Session) {
     this.#bound = bound
     this.#ends = ends
-    this.#options = options
     this.#move = move
     this.#session = session
     this.#mover = new FileMover(bound, ends, options, move, session.scratch)
     this.#step = stepContext(`source ${ends.from.name}`, ends.from.locate, planContext(session))
     this.#settings = ends.from.bind(bound.bindings) as FileSourceSettings
     this.#appends = ends.to.bind(bound.bindings).load.mode === 'append'
+    this.#fullRefresh = options.fullRefresh ?? false
   }
 
   async run(source: SourceFiles): Promise<void> {
@@ -97,8 +97,7 @@ class FileLoad {
   }
 
   async #load(inbox: Inbox, before: Ledger, save: (ledger: Ledger) => Promise<void>): Promise<void> {
-    const { fullRefresh = false } = this.#options
-    if (fullRefresh && this.#appends)
+    if (this.#fullRefresh && this.#appends)
       this.#step.note('a full refresh appends no file again; for that, use "hdrctl state --reset"')
     const parts = Object.entries(this.#settings.extract).filter(([key]) => PARTS.includes(key))
     const { sheet } = this.#ends.to.bind(this.#bound.bindings).load as { sheet?: string }
@@ -109,7 +108,7 @@ class FileLoad {
       sheet: sheet?.toLowerCase(),
     }
     const entries = before.files.filter((entry) => mayShareSheet(entry, reading))
-    const how = { appends: this.#appends, loadsAll: fullRefresh && !this.#appends }
+    const how = { appends: this.#appends, loadsAll: this.#fullRefresh && !this.#appends }
     const { arrivals, loaded, hasNews } = await this.#placing(() => sortFiles(inbox, entries, reading, how, this.#step))
     if (hasNews) await save(before)
     const news = arrivals.length > 0 ? counted(arrivals.length, 'new file') : 'no new file'

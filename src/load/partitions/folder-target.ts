@@ -24,10 +24,10 @@ export interface FolderFiles {
  * not, so a column that the newest lacks is looked for in the older ones.
  */
 export async function describeFolder(folder: FolderFiles, context: ConnectorContext): Promise<Target | undefined> {
-  const filled = folder.files.filter(({ size }) => size > 0)
-  const unseen = newestFirst(filled).slice(0, MOST_SEARCHED)
-  const [newest] = newestFirst(folder.files)
+  const byAge = newestFirst(folder.files)
+  const [newest] = byAge
   if (!newest) return undefined
+  const unseen = byAge.filter(isFilled).slice(0, MOST_SEARCHED)
   const levels = partitionValues(newest.label).map(([name]) => ({
     name,
     type: STR,
@@ -44,7 +44,7 @@ export async function describeFolder(folder: FolderFiles, context: ConnectorCont
   function target(): Target {
     const inFiles = pairByName(levels, own)
     const fields = [...own, ...levels.filter((level) => !inFiles.has(level))]
-    return { fields, read: () => readAll({ ...folder, files: filled }, fields, context), lookFor }
+    return { fields, read: () => readAll(folder, fields, context), lookFor }
   }
 
   async function lookFor(names: readonly string[]): Promise<Target> {
@@ -59,6 +59,7 @@ export async function describeFolder(folder: FolderFiles, context: ConnectorCont
   return target()
 }
 
+const isFilled = ({ size }: MatchedFile): boolean => size > 0
 const hasKnownType = ({ isAllNull }: FileField): boolean => !isAllNull
 
 function merged(newer: readonly FileField[], older: readonly FileField[]): FileField[] {
@@ -72,7 +73,7 @@ function merged(newer: readonly FileField[], older: readonly FileField[]): FileF
 
 /** The columns are spelled as in `fields`, whichever file has them first. */
 async function readAll(folder: FolderFiles, fields: Target['fields'], context: ConnectorContext): Promise<SourceRows> {
-  const copies = await folder.fetch(folder.files)
+  const copies = await folder.fetch(folder.files.filter(isFilled))
   const parts = []
   for (const copy of copies) parts.push(await ((await folder.inspect(await copy)) as ExistingFile).read())
   const rows = combineRows(parts, await Promise.all(copies), context)

@@ -29,6 +29,7 @@ export function withKeys(
   const computed = new Map<Slot, Sql>()
   const keys = given.map((column, level) => {
     const type = types[level] as ValueType
+    // A key is a copy, so that its column can also stay among the files' own.
     if (sameType(column.type, type) || !hasSpellings(type)) return { ...column }
     const key = newColumn(column.name, STR)
     computed.set(key.slot, respelled(textIn(column), type))
